@@ -2,6 +2,8 @@
 //!
 //! The interface is the `shaderstat` command. This library exports only its entry point.
 
+mod backend;
+mod build;
 mod cli;
 mod config;
 mod corpus;
@@ -10,7 +12,7 @@ mod digest;
 mod files;
 mod gate;
 mod process;
-mod replay;
+
 mod report;
 mod run;
 mod runner;

@@ -1,4 +1,4 @@
-//! Writes `src/replay/registry/tables.rs` from Khronos's registries. See docs/replay.md.
+//! Writes `src/backend/vulkan/registry/tables.rs` from Khronos's registries. See docs/replay.md.
 
 mod needs;
 mod registry;

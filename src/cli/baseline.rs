@@ -9,10 +9,10 @@ use clap::{Args, Parser, Subcommand};
 use super::Status;
 use super::options::{ConfigurationArgs, CorpusArgs, WorkArgs};
 use super::run::RepeatArgs;
+use crate::build::Revisions;
 use crate::config::{Configuration, RevisionSettings, Settings};
 use crate::diff::{Comparison, Filter};
 use crate::run::{self, Run, baselines};
-use crate::study::revisions::Revisions;
 use crate::terminal::counted;
 use crate::{files, report, study, terminal};
 

@@ -5,9 +5,9 @@ use bytesize::ByteSize;
 use clap::Subcommand;
 
 use super::Status;
+use crate::build::{self as revisions, MAX_KEPT_DRIVERS};
 use crate::config::cache_folder;
 use crate::runner::Cache;
-use crate::study::revisions::{self, MAX_KEPT_DRIVERS};
 use crate::terminal::counted;
 use crate::{files, terminal};
 

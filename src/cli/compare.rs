@@ -8,11 +8,11 @@ use super::accept::{Compilation, Outdated};
 use super::gate_args::{GateArgs, VerdictArgs, judge};
 use super::options::{ClusterArgs, ConfigurationArgs, CorpusArgs, SideArgs, WorkArgs};
 use super::report_args::ReportArgs;
+use crate::build::Revisions;
 use crate::config::{Configuration, Settings};
 use crate::gate::Policy;
 use crate::report::Format;
 use crate::runner::Runner;
-use crate::study::revisions::Revisions;
 use crate::study::{self, Compared, Plan};
 use crate::terminal;
 

@@ -11,8 +11,8 @@ use anyhow::{Result, anyhow};
 use super::protocol::Request;
 use super::side::Side;
 use super::worker::Worker;
+use crate::backend::vulkan::Listing;
 use crate::corpus::{Corpus, Parcel};
-use crate::replay::Listing;
 use crate::run::{Failure, FailureKind, Outcome};
 
 /// Results are handed over in bulk, since waking for each would cost more than handling it.

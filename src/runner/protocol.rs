@@ -8,9 +8,9 @@ use std::path::PathBuf;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::backend::vulkan::{DeviceInfo, Listing};
 use crate::config::spirv_opt::Optimizer;
 use crate::corpus::{MAX_BUNDLE_SIZE, Parcel};
-use crate::replay::{DeviceInfo, Listing};
 use crate::run::Outcome;
 
 const MAX_MESSAGE_SIZE: usize = 2 * MAX_BUNDLE_SIZE;

@@ -15,11 +15,11 @@ use rustix::process::{Resource, Rlimit, Signal, kill_current_process_group, setr
 
 use super::protocol::{self, FileStamp, Greeting, Reply, Request, Setup};
 use super::replies::Replies;
+use crate::backend::vulkan::{Listing, Session};
 use crate::config::spirv_opt::Optimizer;
 use crate::corpus::foz::{Entry, Tag};
 use crate::corpus::{Bundle, Object};
 use crate::digest::Digest;
-use crate::replay::{Listing, Session};
 use crate::run::{Compiled, Failure, FailureKind};
 
 const WATCH_INTERVAL: Timespec = Timespec {

@@ -15,8 +15,8 @@ use tempfile::NamedTempFile;
 
 use super::Limits;
 use super::protocol::{self, Greeting, Reply, Request, Setup};
+use crate::backend::vulkan::Listing;
 use crate::process::{self, ChildGroup};
-use crate::replay::Listing;
 use crate::run::{Failure, FailureKind, Outcome};
 
 /// The hidden command that makes the binary a worker.

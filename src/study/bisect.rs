@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::{Result, bail};
 
 use super::History;
-use super::revisions::{Commit, Range};
+use crate::build::{Commit, Range};
 use crate::config::Configuration;
 use crate::diff::{Comparison, Filter, Side};
 use crate::gate::Policy;

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::pair::confirm_failures;
-use super::revisions::{BuildFailure, Commit, Revisions};
 use super::sides::start_commit;
+use crate::build::{BuildFailure, Commit, Revisions};
 use crate::config::Configuration;
 use crate::run::Run;
 use crate::runner::Runner;

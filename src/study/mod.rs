@@ -7,7 +7,6 @@ mod compile_time;
 mod history;
 mod pair;
 mod passes;
-pub mod revisions;
 mod series;
 mod sides;
 

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::revisions::Revisions;
 use super::start_sides;
+use crate::build::Revisions;
 use crate::config::Configuration;
 use crate::corpus::is_selected;
 use crate::diff::{Comparison, Filter};

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::History;
-use super::revisions::{Commit, Range};
+use crate::build::{Commit, Range};
 use crate::config::Configuration;
 use crate::diff::{Comparison, Filter};
 use crate::report::{Figures, Options, Report, Row, Summary};

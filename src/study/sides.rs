@@ -4,7 +4,7 @@ use std::thread;
 
 use anyhow::{Result, anyhow};
 
-use super::revisions::{BuildFailure, Commit, Revisions};
+use crate::build::{BuildFailure, Commit, Revisions};
 use crate::config::Configuration;
 use crate::runner::{Options, Side};
 

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Args;
 
+use crate::build::Revisions;
 use crate::config::{Configuration, RevisionSettings, Settings, parse_variable};
-use crate::study::revisions::Revisions;
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Configuration")]

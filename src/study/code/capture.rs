@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
+use crate::backend::vulkan::Listing;
 use crate::corpus::{Corpus, KeyPrefix};
-use crate::replay::Listing;
 use crate::run::catalogue;
 use crate::run::{Amount, Failure, Run, app_names, stage_keys};
 use crate::runner::{Done, Runner, Side};

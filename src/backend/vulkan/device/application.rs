@@ -5,10 +5,10 @@ use std::ffi::CString;
 use ash::vk;
 use serde_json::{Value, json};
 
+use crate::backend::vulkan::info::Info;
+use crate::backend::vulkan::refusal::Refusal;
+use crate::backend::vulkan::registry::FeatureStruct;
 use crate::corpus::foz::Entry;
-use crate::replay::info::Info;
-use crate::replay::refusal::Refusal;
-use crate::replay::registry::FeatureStruct;
 use crate::run::Failure;
 
 pub struct Application {

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use ash::vk::{self, PipelineShaderStageCreateFlags as Flags, ShaderStageFlags as Stage};
 
 use super::{Limits, Support, within};
-use crate::replay::create_info::specialization_data;
-use crate::replay::info::Info;
-use crate::replay::refusal::{Checked, malformed, unsupported};
-use crate::replay::spirv::{EntryPoint, Module};
+use crate::backend::vulkan::create_info::specialization_data;
+use crate::backend::vulkan::info::Info;
+use crate::backend::vulkan::refusal::{Checked, malformed, unsupported};
+use crate::backend::vulkan::spirv::{EntryPoint, Module};
 
 pub fn check(support: &Support, info: Info, module: &Module) -> Checked {
     let (limits, stage) = (&support.limits, info.stage());

@@ -11,10 +11,10 @@ use std::{ptr, slice};
 use ash::vk::{self, TaggedStructure};
 
 use super::capture::Capture;
-use crate::replay::device::Device;
-use crate::replay::objects::Store;
-use crate::replay::registry::{FEATURE_STRUCTS, STRUCTS};
-use crate::replay::support::{Limits, Support};
+use crate::backend::vulkan::device::Device;
+use crate::backend::vulkan::objects::Store;
+use crate::backend::vulkan::registry::{FEATURE_STRUCTS, STRUCTS};
+use crate::backend::vulkan::support::{Limits, Support};
 use crate::run::Failure;
 
 type Base = vk::BaseInStructure<'static>;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::capture::{Capture, chain, instruction};
 use super::driver::{LACKING_FORMAT, created};
-use crate::replay::spirv::Module;
+use crate::backend::vulkan::spirv::Module;
 use crate::run::FailureKind::{self, Damaged, Unsupported};
 use crate::testing::seeded;
 

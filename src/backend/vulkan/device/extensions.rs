@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Instance;
-use crate::replay::registry;
+use crate::backend::vulkan::registry;
 
 const NEVER: [&str; 6] = [
     // Forbidden beside maintenance1.

@@ -3,8 +3,8 @@
 use ash::vk;
 
 use super::Support;
-use crate::replay::info::Info;
-use crate::replay::refusal::Checked;
+use crate::backend::vulkan::info::Info;
+use crate::backend::vulkan::refusal::Checked;
 
 pub fn check(support: &Support, info: Info) -> Checked {
     let border = info.chained::<vk::SamplerCustomBorderColorCreateInfoEXT>();

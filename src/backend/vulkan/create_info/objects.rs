@@ -4,8 +4,8 @@ use ash::vk::{self, DynamicState as Dynamic};
 use serde_json::Value;
 
 use super::{Decode, Decoder, Key, structs};
-use crate::replay::info::Info;
-use crate::replay::refusal::{Checked, ensure};
+use crate::backend::vulkan::info::Info;
+use crate::backend::vulkan::refusal::{Checked, ensure};
 
 fn is_used(reference: Info) -> bool {
     reference.number("attachment") != u64::from(vk::ATTACHMENT_UNUSED)

@@ -6,9 +6,9 @@ use ash::vk::{
 
 use super::pipeline::Referents;
 use super::{Support, Usage, within};
-use crate::replay::create_info::newer;
-use crate::replay::info::Info;
-use crate::replay::refusal::{Checked, ensure, malformed, unsupported};
+use crate::backend::vulkan::create_info::newer;
+use crate::backend::vulkan::info::Info;
+use crate::backend::vulkan::refusal::{Checked, ensure, malformed, unsupported};
 
 /// Whether a graphics pipeline neither is a library nor links any.
 pub fn is_monolithic(info: Info) -> bool {

@@ -1,9 +1,9 @@
 //! A shader module's version, capabilities and extensions, whether it uses them or not.
 
 use super::Support;
-use crate::replay::refusal::{Checked, unsupported};
-use crate::replay::registry::{self, Item, SPIRV_CAPABILITIES};
-use crate::replay::spirv::Module;
+use crate::backend::vulkan::refusal::{Checked, unsupported};
+use crate::backend::vulkan::registry::{self, Item, SPIRV_CAPABILITIES};
+use crate::backend::vulkan::spirv::Module;
 
 /// VK_AMD_shader_ballot's instructions declare it, but the registry does not list it.
 static GROUPS: Item = Item {

@@ -3,9 +3,9 @@
 use ash::vk::{self, DescriptorSetLayoutCreateFlags as SetFlags, DescriptorType as Type};
 
 use super::{Limits, Support, within};
-use crate::replay::create_info::hash;
-use crate::replay::info::Info;
-use crate::replay::refusal::{Checked, ensure, malformed, unsupported};
+use crate::backend::vulkan::create_info::hash;
+use crate::backend::vulkan::info::Info;
+use crate::backend::vulkan::refusal::{Checked, ensure, malformed, unsupported};
 
 /// What mutable descriptors hold in practice. Vulkan promises all but samplers.
 const MUTABLE_TYPES: [Type; 7] = [

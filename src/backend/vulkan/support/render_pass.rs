@@ -3,8 +3,8 @@
 use ash::vk;
 
 use super::{Support, Usage};
-use crate::replay::info::Info;
-use crate::replay::refusal::{Checked, ensure, malformed, unsupported};
+use crate::backend::vulkan::info::Info;
+use crate::backend::vulkan::refusal::{Checked, ensure, malformed, unsupported};
 
 const UNUSED: u64 = vk::ATTACHMENT_UNUSED as u64;
 const EXTERNAL: u64 = vk::SUBPASS_EXTERNAL as u64;

@@ -5,11 +5,11 @@ use ash::vk::{
 };
 
 use super::{Support, graphics, stage, within};
+use crate::backend::vulkan::create_info::{hash, newer};
+use crate::backend::vulkan::info::Info;
+use crate::backend::vulkan::refusal::{Checked, ensure, malformed, unsupported};
+use crate::backend::vulkan::spirv::Module;
 use crate::corpus::foz::Tag;
-use crate::replay::create_info::{hash, newer};
-use crate::replay::info::Info;
-use crate::replay::refusal::{Checked, ensure, malformed, unsupported};
-use crate::replay::spirv::Module;
 
 /// What a pipeline's check needs to know of the objects that it refers to, given their handles' JSON.
 pub trait Referents {

@@ -7,8 +7,8 @@ use ash::vk::{self, DynamicState as Dynamic, TaggedStructure};
 use serde_json::Value;
 
 use super::{Decode, Decoder, Key, newer, structs};
-use crate::replay::info::Info;
-use crate::replay::refusal::{Checked, ensure};
+use crate::backend::vulkan::info::Info;
+use crate::backend::vulkan::refusal::{Checked, ensure};
 
 /// Decodes one struct and puts it in front of a chain.
 type Link = fn(&Value, &mut Decoder, *const c_void) -> Checked<*const c_void>;

@@ -224,8 +224,8 @@ mod tests {
     use std::collections::HashSet;
 
     use super::FEATURES;
-    use crate::replay::registry::{STRUCTS, enumerated_items};
-    use crate::replay::tests::driver::every_fact;
+    use crate::backend::vulkan::registry::{STRUCTS, enumerated_items};
+    use crate::backend::vulkan::tests::driver::every_fact;
 
     /// A misspelt name would let its item through, and a misspelt feature would always refuse it.
     #[test]

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use ash::vk::{self, SubgroupFeatureFlags as Subgroup};
 
 use super::Instance;
-use crate::replay::registry;
-use crate::replay::support::Limits;
+use crate::backend::vulkan::registry;
+use crate::backend::vulkan::support::Limits;
 
 const SUBGROUP_OPERATIONS: [(Subgroup, &str); 9] = [
     (Subgroup::BASIC, "BASIC_BIT"),

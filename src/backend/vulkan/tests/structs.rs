@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::capture::{Capture, chain};
 use super::driver::{array, origin};
-use crate::replay::create_info::newer;
+use crate::backend::vulkan::create_info::newer;
 
 /// Chains a struct to the object at `path` in a capture, and compares what the driver reads of it.
 macro_rules! reaches {

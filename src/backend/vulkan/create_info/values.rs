@@ -8,10 +8,10 @@ use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
 use serde_json::Value;
 
 use super::{Decode, Decoder, newer};
+use crate::backend::vulkan::info::Info;
+use crate::backend::vulkan::refusal::{Checked, ensure, malformed};
+use crate::backend::vulkan::registry::Enumeration;
 use crate::corpus::foz::{EntryId, Tag};
-use crate::replay::info::Info;
-use crate::replay::refusal::{Checked, ensure, malformed};
-use crate::replay::registry::Enumeration;
 use crate::run::Hash;
 
 macro_rules! integers {

@@ -9,8 +9,8 @@ use ash::{khr, vk};
 
 use super::complaints::{self, Complaints};
 use super::{Application, Names, STATISTICS_EXTENSION, extensions};
-use crate::replay::DeviceInfo;
-use crate::replay::refusal::rejected;
+use crate::backend::vulkan::DeviceInfo;
+use crate::backend::vulkan::refusal::rejected;
 use crate::run::{Failure, FailureKind};
 
 pub struct Loader {

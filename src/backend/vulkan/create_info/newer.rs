@@ -6,7 +6,7 @@ use ash::vk::{self, TaggedStructure};
 use serde_json::Value;
 
 use super::{Decode, Decoder, Key, structs};
-use crate::replay::refusal::{Checked, ensure, unsupported};
+use crate::backend::vulkan::refusal::{Checked, ensure, unsupported};
 
 pub const DESCRIPTOR_HEAP: vk::PipelineCreateFlags2KHR =
     vk::PipelineCreateFlags2KHR::from_raw(1 << 36);

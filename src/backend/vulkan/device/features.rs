@@ -9,8 +9,8 @@ use std::sync::LazyLock;
 use ash::vk;
 
 use super::{Application, Instance};
-use crate::replay::info::Info;
-use crate::replay::registry::{FEATURE_STRUCTS, FeatureStruct};
+use crate::backend::vulkan::info::Info;
+use crate::backend::vulkan::registry::{FEATURE_STRUCTS, FeatureStruct};
 
 /// The extensions whose feature struct is chained, without `VK_`.
 const CHAINED: &str = "\

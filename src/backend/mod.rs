@@ -1,0 +1,3 @@
+//! What a worker compiles with.
+
+pub mod vulkan;
