@@ -8,6 +8,7 @@ mod graph;
 pub mod loose;
 mod parcel;
 mod select;
+pub mod spirv;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -1,6 +1,7 @@
 //! Inside a worker: the device, the support check, create infos and statistics.
 
 mod create_info;
+mod declarations;
 mod device;
 mod executables;
 mod handle;
@@ -10,7 +11,6 @@ mod pipeline;
 mod recent;
 mod refusal;
 mod registry;
-mod spirv;
 mod support;
 #[cfg(test)]
 mod tests;

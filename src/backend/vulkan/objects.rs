@@ -8,12 +8,12 @@ use ash::vk::{self, Handle};
 use serde_json::Value;
 
 use super::create_info::{self, Decode, Decoded, Objects};
+use super::declarations::Declarations;
 use super::device::Device;
 use super::handle::Owned;
 use super::info::Info;
 use super::recent::Recent;
 use super::refusal::{Checked, ensure, malformed, rejected, unsupported};
-use super::spirv::Module;
 use super::support::{self, pipeline::Referents};
 use super::{Listing, executables, pipeline};
 use crate::corpus::foz::{EntryId, Payload, Tag};
@@ -47,7 +47,7 @@ struct Created {
 
 /// What later checks need to know of an object.
 enum Summary {
-    Module(Box<Module>),
+    Module(Box<Declarations>),
     RenderPass { subpasses: u64 },
     Library,
     Other,
@@ -256,7 +256,7 @@ impl<'a, 'job> Builder<'a, 'job> {
     fn module(&mut self, payload: &Payload) -> Checked<(Owned, Summary)> {
         let decoded = self.decode::<vk::ShaderModuleCreateInfo>(&payload.info)?;
         let words = payload.spirv()?;
-        let module = Module::scan(&words)?;
+        let module = Declarations::scan(&words)?;
         support::module::check(&self.device.support, &module)?;
         // SAFETY: the create info is decoded and checked, and the handle is fresh.
         let handle = unsafe {
@@ -348,7 +348,7 @@ impl Parts {
 }
 
 impl Referents for Parts {
-    fn module(&self, handle: Info) -> Option<&Module> {
+    fn module(&self, handle: Info) -> Option<&Declarations> {
         match self.summary(Tag::Module, handle)? {
             Summary::Module(module) => Some(module),
             _ => None,

@@ -5,6 +5,8 @@ use std::path::Path;
 
 use spirv::ExecutionModel;
 
+use crate::corpus::spirv::stage_of;
+
 /// Graphics stages are in the order in which data flows through them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
@@ -24,60 +26,43 @@ pub enum Stage {
     Callable,
 }
 
+/// In the order of [`Stage`]'s variants.
+#[rustfmt::skip]
+const STAGES: [(Stage, &str, ExecutionModel); 14] = [
+    (Stage::Vertex, "vert", ExecutionModel::Vertex),
+    (Stage::TessControl, "tesc", ExecutionModel::TessellationControl),
+    (Stage::TessEvaluation, "tese", ExecutionModel::TessellationEvaluation),
+    (Stage::Geometry, "geom", ExecutionModel::Geometry),
+    (Stage::Task, "task", ExecutionModel::TaskEXT),
+    (Stage::Mesh, "mesh", ExecutionModel::MeshEXT),
+    (Stage::Fragment, "frag", ExecutionModel::Fragment),
+    (Stage::Compute, "comp", ExecutionModel::GLCompute),
+    (Stage::RayGeneration, "rgen", ExecutionModel::RayGenerationKHR),
+    (Stage::Miss, "rmiss", ExecutionModel::MissKHR),
+    (Stage::ClosestHit, "rchit", ExecutionModel::ClosestHitKHR),
+    (Stage::AnyHit, "rahit", ExecutionModel::AnyHitKHR),
+    (Stage::Intersection, "rint", ExecutionModel::IntersectionKHR),
+    (Stage::Callable, "rcall", ExecutionModel::CallableKHR),
+];
+
 impl Stage {
-    const ALL: [Self; 14] = [
-        Self::Vertex,
-        Self::TessControl,
-        Self::TessEvaluation,
-        Self::Geometry,
-        Self::Task,
-        Self::Mesh,
-        Self::Fragment,
-        Self::Compute,
-        Self::RayGeneration,
-        Self::Miss,
-        Self::ClosestHit,
-        Self::AnyHit,
-        Self::Intersection,
-        Self::Callable,
-    ];
-
-    fn facts(self) -> (&'static str, u32, ExecutionModel) {
-        use ExecutionModel as Model;
-        match self {
-            Self::Vertex => ("vert", 0x1, Model::Vertex),
-            Self::TessControl => ("tesc", 0x2, Model::TessellationControl),
-            Self::TessEvaluation => ("tese", 0x4, Model::TessellationEvaluation),
-            Self::Geometry => ("geom", 0x8, Model::Geometry),
-            Self::Task => ("task", 0x40, Model::TaskEXT),
-            Self::Mesh => ("mesh", 0x80, Model::MeshEXT),
-            Self::Fragment => ("frag", 0x10, Model::Fragment),
-            Self::Compute => ("comp", 0x20, Model::GLCompute),
-            Self::RayGeneration => ("rgen", 0x100, Model::RayGenerationKHR),
-            Self::Miss => ("rmiss", 0x800, Model::MissKHR),
-            Self::ClosestHit => ("rchit", 0x400, Model::ClosestHitKHR),
-            Self::AnyHit => ("rahit", 0x200, Model::AnyHitKHR),
-            Self::Intersection => ("rint", 0x1000, Model::IntersectionKHR),
-            Self::Callable => ("rcall", 0x2000, Model::CallableKHR),
-        }
-    }
-
     /// glslang's name for the stage, which is also its file extension.
     pub fn extension(self) -> &'static str {
-        self.facts().0
+        STAGES[self as usize].1
+    }
+
+    pub fn model(self) -> ExecutionModel {
+        STAGES[self as usize].2
     }
 
     /// Its `VkShaderStageFlagBits`.
     pub fn bit(self) -> u32 {
-        self.facts().1
-    }
-
-    pub fn model(self) -> ExecutionModel {
-        self.facts().2
+        stage_of(self.model()).as_raw()
     }
 
     pub fn from_model(model: ExecutionModel) -> Option<Self> {
-        Self::ALL.into_iter().find(|stage| stage.model() == model)
+        let mut stages = STAGES.into_iter();
+        stages.find_map(|(stage, _, known)| (known == model).then_some(stage))
     }
 
     pub fn is_ray_tracing(self) -> bool {
@@ -100,12 +85,22 @@ pub fn glsl_stage(path: &Path) -> Option<Stage> {
 
 fn strip_stage(name: &OsStr) -> Option<(&OsStr, Stage)> {
     let name = strip_extension(name, "glsl").unwrap_or(name);
-    let strip = |stage: Stage| Some((strip_extension(name, stage.extension())?, stage));
-    Stage::ALL.into_iter().find_map(strip)
+    let strip = |(stage, extension, _)| Some((strip_extension(name, extension)?, stage));
+    STAGES.into_iter().find_map(strip)
 }
 
 fn strip_extension<'a>(name: &'a OsStr, extension: &str) -> Option<&'a OsStr> {
     let name = Path::new(name);
     let matches = name.extension()?.eq_ignore_ascii_case(extension);
     name.file_stem().filter(|_| matches)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_stage_indexes_its_own_row() {
+        for (index, (stage, ..)) in super::STAGES.into_iter().enumerate() {
+            assert_eq!(stage as usize, index);
+        }
+    }
 }

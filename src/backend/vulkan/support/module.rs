@@ -1,9 +1,9 @@
 //! A shader module's version, capabilities and extensions, whether it uses them or not.
 
 use super::Support;
+use crate::backend::vulkan::declarations::Declarations;
 use crate::backend::vulkan::refusal::{Checked, unsupported};
 use crate::backend::vulkan::registry::{self, Item, SPIRV_CAPABILITIES};
-use crate::backend::vulkan::spirv::Module;
 
 /// VK_AMD_shader_ballot's instructions declare it, but the registry does not list it.
 static GROUPS: Item = Item {
@@ -12,7 +12,7 @@ static GROUPS: Item = Item {
     needs: "VK_AMD_shader_ballot",
 };
 
-pub fn check(support: &Support, module: &Module) -> Checked {
+pub fn check(support: &Support, module: &Declarations) -> Checked {
     let (major, minor) = module.version;
     let needs = match module.version {
         (1, 0) => "",

@@ -6,14 +6,14 @@ use ash::vk::{
 
 use super::{Support, graphics, stage, within};
 use crate::backend::vulkan::create_info::{hash, newer};
+use crate::backend::vulkan::declarations::Declarations;
 use crate::backend::vulkan::info::Info;
 use crate::backend::vulkan::refusal::{Checked, ensure, malformed, unsupported};
-use crate::backend::vulkan::spirv::Module;
 use crate::corpus::foz::Tag;
 
 /// What a pipeline's check needs to know of the objects that it refers to, given their handles' JSON.
 pub trait Referents {
-    fn module(&self, handle: Info) -> Option<&Module>;
+    fn module(&self, handle: Info) -> Option<&Declarations>;
     fn subpass_count(&self, handle: Info) -> Option<u64>;
 }
 

@@ -6,11 +6,11 @@ use ash::vk::{self, PipelineShaderStageCreateFlags as Flags, ShaderStageFlags as
 
 use super::{Limits, Support, within};
 use crate::backend::vulkan::create_info::specialization_data;
+use crate::backend::vulkan::declarations::{Declarations, EntryPoint};
 use crate::backend::vulkan::info::Info;
 use crate::backend::vulkan::refusal::{Checked, malformed, unsupported};
-use crate::backend::vulkan::spirv::{EntryPoint, Module};
 
-pub fn check(support: &Support, info: Info, module: &Module) -> Checked {
+pub fn check(support: &Support, info: Info, module: &Declarations) -> Checked {
     let (limits, stage) = (&support.limits, info.stage());
     let name = info.get("name").0.as_str().unwrap_or_default();
     let entry = module.entry_point(name, stage).ok_or_else(|| {
@@ -66,7 +66,7 @@ fn required_subgroup_size(limits: &Limits, info: Info) -> Checked<Option<u32>> {
     Ok(Some(size))
 }
 
-fn check_mesh_outputs(limits: &Limits, module: &Module, entry: &EntryPoint) -> Checked {
+fn check_mesh_outputs(limits: &Limits, module: &Declarations, entry: &EntryPoint) -> Checked {
     let (ext, nv) = (&limits.mesh, &limits.nv_mesh);
     let (vertices, primitives) = match entry.is_nv_mesh() {
         true => (nv.max_mesh_output_vertices, nv.max_mesh_output_primitives),

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::capture::{Capture, chain, instruction};
 use super::driver::{LACKING_FORMAT, created};
-use crate::backend::vulkan::spirv::Module;
+use crate::backend::vulkan::declarations::Declarations;
 use crate::run::FailureKind::{self, Damaged, Unsupported};
 use crate::testing::seeded;
 
@@ -334,7 +334,7 @@ proptest! {
     ) {
         let mut words = Capture::compute().spirv;
         words.extend(code.iter().flat_map(|(opcode, operands)| instruction(*opcode, operands)));
-        let module = Module::scan(&words).unwrap();
+        let module = Declarations::scan(&words).unwrap();
         let entry = module.entry_point("main", vk::ShaderStageFlags::COMPUTE).unwrap();
         module.workgroup_size(entry, &[(0, 0)].into());
     }

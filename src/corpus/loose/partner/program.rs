@@ -11,6 +11,7 @@ use spirv::{Capability, Op, StorageClass};
 use super::assembler::{Assembler, Id};
 use crate::corpus::loose::reflect::{Decorations, Number, Scalar, Shader, Type, Varying};
 use crate::corpus::loose::stage::Stage;
+use crate::corpus::spirv::bytes;
 
 /// A partner mirrors the types of the real shaders, so it needs what they need.
 const TYPE_CAPABILITIES: [Capability; 6] = [
@@ -105,9 +106,8 @@ impl Program {
     pub fn finish_with(mut self, terminator: Op, operands: &[Id]) -> Result<Shader> {
         self.code.statement(terminator, operands);
         let words = self.code.finish(self.stage.model());
-        let bytes: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
         let failed = || format!("cannot make a .{} partner", self.stage.extension());
-        let mut shaders = Shader::all_in(&bytes).with_context(failed)?;
+        let mut shaders = Shader::all_in(&Vec::from_iter(bytes(&words))).with_context(failed)?;
         shaders.pop().with_context(failed)
     }
 

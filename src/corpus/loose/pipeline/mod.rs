@@ -14,6 +14,7 @@ use super::partner;
 use super::reflect::Shader;
 use super::stage::Stage;
 use crate::corpus::foz::{Entry, EntryId, PARTNER_STAGES_KEY, Tag};
+use crate::corpus::spirv::bytes;
 use crate::digest::Digest;
 use crate::run::Hash;
 
@@ -38,12 +39,7 @@ impl Objects {
     }
 
     fn add_stage(&mut self, shader: &Shader) -> Value {
-        let bytes: Vec<u8> = shader
-            .words()
-            .iter()
-            .flat_map(|word| word.to_le_bytes())
-            .collect();
-        let hash = Hash(Digest::of([bytes]).short());
+        let hash = Hash(Digest::of([Vec::from_iter(bytes(shader.words()))]).short());
         self.0.push(Entry::from_spirv(hash, shader.words()));
         json!({
             "flags": 0,

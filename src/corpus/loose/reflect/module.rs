@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use spirv::{Capability, Decoration, Dim, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 use super::types::{Decorations, Image, Member, Number, Scalar, Type};
+use crate::corpus::spirv::{HEADER_WORDS, WrongLength, evaluate, instructions, string};
 
-const HEADER_WORDS: usize = 5;
 /// SPIR-V's own limit on nesting.
 const MAX_TYPE_DEPTH: u32 = 255;
 /// Types share their parts, so a short module can describe a vast one.
@@ -46,20 +46,23 @@ impl Module {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let words = words(bytes)?;
         let mut parser = Parser::default();
-        let mut rest = &words[HEADER_WORDS..];
         let mut last = None;
-        while let Some(first) = rest.first() {
-            let position = words.len() - rest.len();
-            let Some(([_, operands @ ..], after)) = rest.split_at_checked((first >> 16) as usize)
-            else {
-                bail!("the SPIR-V is cut short or damaged at word {position}");
-            };
-            last = Op::from_u32(first & 0xffff);
-            if let Some(op) = last {
-                let damaged = || format!("the SPIR-V has a bad Op{op:?} at word {position}");
-                parser.read(op, operands).with_context(damaged)?;
+        for instruction in instructions(&words) {
+            let instruction = instruction.map_err(|WrongLength { position }| {
+                anyhow!("the SPIR-V is cut short or damaged at word {position}")
+            })?;
+            last = instruction.op;
+            if let Some(op) = instruction.op {
+                let damaged = || {
+                    format!(
+                        "the SPIR-V has a bad Op{op:?} at word {}",
+                        instruction.position
+                    )
+                };
+                parser
+                    .read(op, instruction.operands)
+                    .with_context(damaged)?;
             }
-            rest = after;
         }
         let is_whole = matches!(last, Some(Op::FunctionEnd | Op::ExtInst | Op::NoLine));
         let entry_points = &parser.module.entry_points;
@@ -167,8 +170,7 @@ impl Parser {
     }
 
     fn entry_point(&mut self, model: u32, function: u32, rest: &[u32]) -> Result<()> {
-        let bytes = rest.iter().flat_map(|word| word.to_le_bytes());
-        let name: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
+        let name = string(rest);
         let interface = rest.get(name.len() / 4 + 1..).context("no name")?;
         self.module.entry_points.push(EntryPoint {
             model: ExecutionModel::from_u32(model).context("unknown stage")?,
@@ -202,18 +204,18 @@ impl Parser {
         found.cloned().unwrap_or_default()
     }
 
-    /// The arithmetic that array lengths use.
+    /// Array lengths are not negative, so signed operations give what unsigned ones do.
     fn evaluate(&self, op: u32, left: u32, right: u32) -> Option<u32> {
-        let (left, right) = (*self.constants.get(&left)?, *self.constants.get(&right)?);
-        match Op::from_u32(op)? {
-            Op::IAdd => Some(left.wrapping_add(right)),
-            Op::ISub => Some(left.wrapping_sub(right)),
-            Op::IMul => Some(left.wrapping_mul(right)),
-            Op::UDiv | Op::SDiv => left.checked_div(right),
-            Op::ShiftLeftLogical => left.checked_shl(right),
-            Op::ShiftRightLogical | Op::ShiftRightArithmetic => left.checked_shr(right),
-            _ => None,
-        }
+        let op = match Op::from_u32(op)? {
+            Op::SDiv => Op::UDiv,
+            Op::ShiftRightArithmetic => Op::ShiftRightLogical,
+            op => op,
+        };
+        evaluate(
+            op,
+            *self.constants.get(&left)?,
+            *self.constants.get(&right)?,
+        )
     }
 
     fn variable(&mut self, pointer: u32, id: u32, class: u32) -> Result<()> {
