@@ -74,6 +74,11 @@ impl<'a> Info<'a> {
         states.any(|dynamic| *dynamic.0 == state.as_raw())
     }
 
+    /// Of a pipeline.
+    pub fn is_library(self) -> bool {
+        (self.pipeline_flags()).contains(vk::PipelineCreateFlags2KHR::LIBRARY)
+    }
+
     /// Of a pipeline: a chained 64-bit mask replaces the 32-bit one.
     pub fn pipeline_flags(self) -> vk::PipelineCreateFlags2KHR {
         let wide = self.chained::<vk::PipelineCreateFlags2CreateInfoKHR>();

@@ -14,7 +14,7 @@ use super::handle::Owned;
 use super::info::Info;
 use super::recent::Recent;
 use super::refusal::{Checked, ensure, malformed, rejected, unsupported};
-use super::support::{self, pipeline::Referents};
+use super::support::{self, pipeline::Referent};
 use super::{Listing, executables, pipeline};
 use crate::corpus::foz::{EntryId, Payload, Tag};
 use crate::corpus::{Bundle, Object};
@@ -39,18 +39,10 @@ pub struct Store {
 struct Created {
     /// First, so that it is destroyed before what it was made from.
     handle: Owned,
-    summary: Summary,
+    referent: Referent,
     _parts: Parts,
     /// The size of its entry and of its parts' entries, as a measure of the driver's memory.
     bytes: usize,
-}
-
-/// What later checks need to know of an object.
-enum Summary {
-    Module(Box<Declarations>),
-    RenderPass { subpasses: u64 },
-    Library,
-    Other,
 }
 
 /// What an object was made from.
@@ -102,10 +94,10 @@ impl Job<'_> {
         let mut info = object.entry.payload()?.info;
         let mut builder = Builder::new(self, object, 0);
         let (handle, feedback) = builder.pipeline(&mut info)?;
-        let created = Rc::new(builder.finish(handle, pipeline_summary(&info)));
+        let created = Rc::new(builder.finish(handle, Referent::Other));
         let handle = created.handle.get();
         let result = executables::read(&device, handle, Info(&info), &feedback, with_listings)?;
-        if matches!(created.summary, Summary::Library) {
+        if Info(&info).is_library() {
             self.keep(object, &created);
         }
         Ok(result)
@@ -145,14 +137,6 @@ impl Job<'_> {
     }
 }
 
-fn pipeline_summary(info: &Value) -> Summary {
-    let flags = Info(info).pipeline_flags();
-    match flags.contains(vk::PipelineCreateFlags2KHR::LIBRARY) {
-        true => Summary::Library,
-        false => Summary::Other,
-    }
-}
-
 /// Makes one object: decodes it, checks it, and only then hands it to the driver.
 struct Builder<'a, 'job> {
     job: &'a mut Job<'job>,
@@ -173,7 +157,7 @@ impl<'a, 'job> Builder<'a, 'job> {
         }
     }
 
-    fn finish(self, handle: Owned, summary: Summary) -> Created {
+    fn finish(self, handle: Owned, referent: Referent) -> Created {
         let parts = self.parts.objects.values().map(|part| part.bytes);
         Created {
             bytes: parts.fold(
@@ -181,7 +165,7 @@ impl<'a, 'job> Builder<'a, 'job> {
                 usize::saturating_add,
             ),
             handle,
-            summary,
+            referent,
             _parts: self.parts,
         }
     }
@@ -202,25 +186,23 @@ impl<'a, 'job> Builder<'a, 'job> {
     fn dependency(mut self) -> Checked<Created> {
         let mut payload = self.object.entry.payload()?;
         let info = &mut payload.info;
-        let (handle, summary) = match self.object.entry.id.tag {
-            Tag::Sampler => (self.sampler(info)?, Summary::Other),
-            Tag::SetLayout => (self.set_layout(info)?, Summary::Other),
-            Tag::PipelineLayout => (self.pipeline_layout(info)?, Summary::Other),
+        let (handle, referent) = match self.object.entry.id.tag {
+            Tag::Sampler => (self.sampler(info)?, Referent::Other),
+            Tag::SetLayout => (self.set_layout(info)?, Referent::Other),
+            Tag::PipelineLayout => (self.pipeline_layout(info)?, Referent::Other),
             Tag::Module => self.module(&payload)?,
             Tag::RenderPass => {
                 let subpasses = Info(info).count("subpasses");
-                (
-                    self.render_pass(&payload)?,
-                    Summary::RenderPass { subpasses },
-                )
+                let handle = self.render_pass(&payload)?;
+                (handle, Referent::RenderPass { subpasses })
             }
             _ => {
-                let is_library = matches!(pipeline_summary(info), Summary::Library);
+                let is_library = Info(info).is_library();
                 ensure(is_library, "it is linked as a library, but is none")?;
-                (self.pipeline(info)?.0, Summary::Library)
+                (self.pipeline(info)?.0, Referent::Other)
             }
         };
-        Ok(self.finish(handle, summary))
+        Ok(self.finish(handle, referent))
     }
 
     fn sampler(&mut self, info: &Value) -> Checked<Owned> {
@@ -253,7 +235,7 @@ impl<'a, 'job> Builder<'a, 'job> {
         }
     }
 
-    fn module(&mut self, payload: &Payload) -> Checked<(Owned, Summary)> {
+    fn module(&mut self, payload: &Payload) -> Checked<(Owned, Referent)> {
         let decoded = self.decode::<vk::ShaderModuleCreateInfo>(&payload.info)?;
         let words = payload.spirv()?;
         let module = Declarations::scan(&words)?;
@@ -263,7 +245,7 @@ impl<'a, 'job> Builder<'a, 'job> {
             let result = (self.device.raw).create_shader_module(&decoded.info.code(&words), None);
             self.own("vkCreateShaderModule", result)?
         };
-        Ok((handle, Summary::Module(Box::new(module))))
+        Ok((handle, Referent::Module(Box::new(module))))
     }
 
     fn render_pass(&mut self, payload: &Payload) -> Checked<Owned> {
@@ -306,7 +288,8 @@ impl<'a, 'job> Builder<'a, 'job> {
             }
             _ => return Err(malformed("it is no pipeline")),
         };
-        support::pipeline::check(&self.device.support, tag, Info(info), &self.parts)?;
+        let referents = |id| Some(&self.parts.objects.get(&id)?.referent);
+        support::pipeline::check(&self.device.support, tag, Info(info), referents)?;
         let decoded = self.parts.create_info.insert(decoded);
         // SAFETY: the create info is decoded and checked, and `self.parts` keeps its handles alive.
         Ok(unsafe { pipeline::create(&self.device, decoded, Info(info)) }?)
@@ -337,28 +320,5 @@ impl Objects for Builder<'_, '_> {
         let handle = conversion.get();
         self.parts.conversions.push(conversion);
         Ok(handle)
-    }
-}
-
-impl Parts {
-    fn summary(&self, tag: Tag, handle: Info) -> Option<&Summary> {
-        let hash = create_info::hash(handle.0).ok()??;
-        Some(&self.objects.get(&EntryId { tag, hash })?.summary)
-    }
-}
-
-impl Referents for Parts {
-    fn module(&self, handle: Info) -> Option<&Declarations> {
-        match self.summary(Tag::Module, handle)? {
-            Summary::Module(module) => Some(module),
-            _ => None,
-        }
-    }
-
-    fn subpass_count(&self, handle: Info) -> Option<u64> {
-        match self.summary(Tag::RenderPass, handle)? {
-            Summary::RenderPass { subpasses } => Some(*subpasses),
-            _ => None,
-        }
     }
 }

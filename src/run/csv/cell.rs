@@ -3,6 +3,7 @@
 use anyhow::{Result, bail};
 
 use crate::run::catalogue::{self, Role};
+use crate::run::lines::leading_hash;
 use crate::run::{Hash, Value};
 
 const MANGLED: &str = "a spreadsheet has mangled the hashes by reading them as numbers; use the \
@@ -21,6 +22,12 @@ pub fn hash(cell: &str) -> Result<Hash> {
             "the pipeline hash is {cell:?}, not 16 hexadecimal digits; mend or delete the row"
         ),
     }
+}
+
+/// Whether a cell of `line` is a pipeline hash, which a title would not be.
+pub fn has_hash(line: &[u8]) -> bool {
+    let mut cells = line.split(|byte| b",;\t|\"".contains(byte));
+    cells.any(|cell| leading_hash(cell.trim_ascii()).is_some_and(|(_, rest)| rest.is_empty()))
 }
 
 /// The value of a statistic, if the cell has one. `separator` is that between the file's cells.

@@ -4,10 +4,11 @@ use std::io::Read;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::cell::has_hash;
 use super::layout::{Layout, Splitter};
 use super::rows::Rows;
 use crate::run::Run;
-use crate::run::lines::{Line, for_each_line, leading_hash};
+use crate::run::lines::{Line, for_each_line};
 
 /// How many lines that are no rows may stand above the first header.
 const MAX_TITLE_LINES: usize = 1000;
@@ -144,10 +145,4 @@ fn ends_in_quotes(line: &[u8], separator: u8, mut is_open: bool) -> bool {
         may_open = toggles || byte == separator;
     }
     is_open
-}
-
-/// Whether a cell of `line` is a pipeline hash, which a title would not be.
-pub(super) fn has_hash(line: &[u8]) -> bool {
-    let mut cells = line.split(|byte| b",;\t|\"".contains(byte));
-    cells.any(|cell| leading_hash(cell.trim_ascii()).is_some_and(|(_, rest)| rest.is_empty()))
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::{Result, ensure};
 
 use super::layout::{Field, Layout};
-use super::read::has_hash;
+
 use super::{DATABASE, EXECUTABLE_NAME, PIPELINE_HASH, cell, unguard};
 use crate::run::lines::{Line, leading_hash, leading_value};
 use crate::run::table::Table;
@@ -130,7 +130,7 @@ impl Rows {
             .apps
             .get(self.app)
             .is_some_and(|app| !database.is_empty() && app.database.starts_with(database));
-        if is_title && !starts_like_a_row && !has_hash(line.text) {
+        if is_title && !starts_like_a_row && !cell::has_hash(line.text) {
             return Ok(false);
         }
 

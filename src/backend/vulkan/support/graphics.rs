@@ -1,10 +1,7 @@
 //! The state of a graphics pipeline.
 
-use ash::vk::{
-    self, DynamicState as Dynamic, PipelineCreateFlags2KHR as Flags, ShaderStageFlags as Stage,
-};
+use ash::vk::{self, DynamicState as Dynamic, ShaderStageFlags as Stage};
 
-use super::pipeline::Referents;
 use super::{Support, Usage, within};
 use crate::backend::vulkan::create_info::newer;
 use crate::backend::vulkan::info::Info;
@@ -13,16 +10,17 @@ use crate::backend::vulkan::refusal::{Checked, ensure, malformed, unsupported};
 /// Whether a graphics pipeline neither is a library nor links any.
 pub fn is_monolithic(info: Info) -> bool {
     let links = info.chained::<vk::PipelineLibraryCreateInfoKHR>();
-    links.count("libraries") == 0 && !info.pipeline_flags().contains(Flags::LIBRARY)
+    links.count("libraries") == 0 && !info.is_library()
 }
 
-pub fn check(support: &Support, info: Info, stages: Stage, referents: &dyn Referents) -> Checked {
+/// `subpasses` is the number in its render pass, if it has one.
+pub fn check(support: &Support, info: Info, stages: Stage, subpasses: Option<u64>) -> Checked {
     if is_monolithic(info) {
         check_completeness(info, stages)?;
     } else {
         support.require("a graphics pipeline library", "graphicsPipelineLibrary")?;
     }
-    match referents.subpass_count(info.get("renderPass")) {
+    match subpasses {
         Some(count) => ensure(info.number("subpass") < count, "its subpass does not exist")?,
         None => check_dynamic_rendering(support, info)?,
     }

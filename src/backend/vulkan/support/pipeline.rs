@@ -9,15 +9,25 @@ use crate::backend::vulkan::create_info::{hash, newer};
 use crate::backend::vulkan::declarations::Declarations;
 use crate::backend::vulkan::info::Info;
 use crate::backend::vulkan::refusal::{Checked, ensure, malformed, unsupported};
-use crate::corpus::foz::Tag;
+use crate::corpus::foz::{EntryId, Tag};
 
-/// What a pipeline's check needs to know of the objects that it refers to, given their handles' JSON.
-pub trait Referents {
-    fn module(&self, handle: Info) -> Option<&Declarations>;
-    fn subpass_count(&self, handle: Info) -> Option<u64>;
+/// What a pipeline's check needs to know of an object that the pipeline refers to.
+pub enum Referent {
+    Module(Box<Declarations>),
+    RenderPass { subpasses: u64 },
+    Other,
 }
 
-pub fn check(support: &Support, tag: Tag, info: Info, referents: &dyn Referents) -> Checked {
+pub fn check<'a>(
+    support: &Support,
+    tag: Tag,
+    info: Info,
+    referents: impl Fn(EntryId) -> Option<&'a Referent>,
+) -> Checked {
+    let referent = |tag, handle: Info| {
+        let hash = hash(handle.0).ok()??;
+        referents(EntryId { tag, hash })
+    };
     let allowed = match tag {
         Tag::ComputePipeline => Stage::COMPUTE,
         Tag::GraphicsPipeline => Stage::ALL_GRAPHICS | Stage::TASK_EXT | Stage::MESH_EXT,
@@ -33,16 +43,21 @@ pub fn check(support: &Support, tag: Tag, info: Info, referents: &dyn Referents)
         let is_new = tag == Tag::RayTracingPipeline || !stages.intersects(stage);
         ensure(is_new, "it has the same stage twice")?;
         stages |= stage;
-        let module = referents.module(shader.get("module"));
-        let module = module.ok_or_else(|| malformed("a stage has no module"))?;
+        let Some(Referent::Module(module)) = referent(Tag::Module, shader.get("module")) else {
+            return Err(malformed("a stage has no module"));
+        };
         stage::check(support, shader, module)?;
     }
     let has_layout = hash(info.get("layout").0)?.is_some()
         || info.pipeline_flags().contains(newer::DESCRIPTOR_HEAP)
         || tag == Tag::GraphicsPipeline && !graphics::is_monolithic(info);
     ensure(has_layout, "it has no layout")?;
+    let subpasses = match referent(Tag::RenderPass, info.get("renderPass")) {
+        Some(&Referent::RenderPass { subpasses }) => Some(subpasses),
+        _ => None,
+    };
     match tag {
-        Tag::GraphicsPipeline => graphics::check(support, info, stages, referents),
+        Tag::GraphicsPipeline => graphics::check(support, info, stages, subpasses),
         Tag::RayTracingPipeline => check_ray_tracing(support, info),
         _ => Ok(()),
     }
