@@ -10,8 +10,10 @@ use super::refusal::rejected;
 use crate::corpus::foz::PARTNER_STAGES_KEY;
 use crate::run::{Compiled, Executable, Failure, Statistic, Value};
 
-/// `pipeline` is from `device`, and was created from `info` to capture what is asked for.
-pub fn read(
+/// # Safety
+/// `pipeline` is alive and from `device`. It was created to capture statistics and, if they are
+/// asked for, listings.
+pub unsafe fn read(
     device: &Device,
     pipeline: vk::Pipeline,
     info: Info,
@@ -20,13 +22,10 @@ pub fn read(
 ) -> Result<(Compiled, Vec<Listing>), Failure> {
     let partners = vk::ShaderStageFlags::from_raw(info.number(PARTNER_STAGES_KEY) as u32);
     let whole = vk::PipelineInfoKHR::default().pipeline(pipeline);
-    // SAFETY: the pipeline is alive and the device's.
-    let all = unsafe {
-        device
-            .executables
-            .get_pipeline_executable_properties(&whole)
-    }
-    .map_err(rejected("vkGetPipelineExecutablePropertiesKHR"))?;
+    let functions = &device.executables;
+    // SAFETY: the caller's promise.
+    let all = unsafe { functions.get_pipeline_executable_properties(&whole) }
+        .map_err(rejected("vkGetPipelineExecutablePropertiesKHR"))?;
 
     let (mut executables, mut listings) = (Vec::new(), Vec::new());
     for (index, properties) in (0..).zip(all) {
@@ -38,14 +37,16 @@ pub fn read(
             .pipeline(pipeline)
             .executable_index(index);
         if with_listings {
-            listings.extend(read_listings(device, &which, executables.len())?);
+            // SAFETY: the driver has just listed the executable; the rest is the caller's promise.
+            listings.extend(unsafe { read_listings(device, &which, executables.len()) }?);
         }
         let own = (feedback.stages.iter()).filter(|(stage, _)| stages.contains(*stage));
         executables.push(Executable {
             name: text(properties.name_as_c_str()),
             subgroup_size: properties.subgroup_size,
             stage_feedback: own.map(|(_, duration)| duration).sum(),
-            statistics: read_statistics(device, &which)?,
+            // SAFETY: as above.
+            statistics: unsafe { read_statistics(device, &which) }?,
         });
     }
     let compiled = Compiled {
@@ -55,11 +56,13 @@ pub fn read(
     Ok((compiled, listings))
 }
 
-fn read_statistics(
+/// # Safety
+/// The executable exists, and its pipeline captured statistics.
+unsafe fn read_statistics(
     device: &Device,
     which: &vk::PipelineExecutableInfoKHR,
 ) -> Result<Vec<Statistic>, Failure> {
-    // SAFETY: the executable exists, and its pipeline captured statistics.
+    // SAFETY: the caller's promise.
     let statistics = unsafe { device.executables.get_pipeline_executable_statistics(which) }
         .map_err(rejected("vkGetPipelineExecutableStatisticsKHR"))?;
     let convert = |statistic: &vk::PipelineExecutableStatisticKHR| {
@@ -80,14 +83,17 @@ fn read_statistics(
 }
 
 /// Takes three calls: for the number of listings, for their sizes, and for their text.
-fn read_listings(
+///
+/// # Safety
+/// The executable exists, and its pipeline captured internal representations.
+unsafe fn read_listings(
     device: &Device,
     which: &vk::PipelineExecutableInfoKHR,
     executable: usize,
 ) -> Result<Vec<Listing>, Failure> {
     let failed = rejected("vkGetPipelineExecutableInternalRepresentationsKHR");
     let functions = &device.executables;
-    // SAFETY: the executable exists, and its pipeline captured internal representations.
+    // SAFETY: the caller's promise.
     let mut forms = unsafe { functions.get_pipeline_executable_internal_representations(which) }
         .map_err(&failed)?;
     let mut buffers: Vec<Vec<u8>> = forms.iter().map(|form| vec![0; form.data_size]).collect();

@@ -96,7 +96,9 @@ impl Job<'_> {
         let (handle, feedback) = builder.pipeline(&mut info)?;
         let created = Rc::new(builder.finish(handle, Referent::Other));
         let handle = created.handle.get();
-        let result = executables::read(&device, handle, Info(&info), &feedback, with_listings)?;
+        // SAFETY: `created` keeps the pipeline alive, and `adjust_flags` has asked for these.
+        let result =
+            unsafe { executables::read(&device, handle, Info(&info), &feedback, with_listings) }?;
         if Info(&info).is_library() {
             self.keep(object, &created);
         }
@@ -304,12 +306,12 @@ impl Objects for Builder<'_, '_> {
         Ok(handle)
     }
 
-    fn conversion(
+    unsafe fn conversion(
         &mut self,
         info: &vk::SamplerYcbcrConversionCreateInfo,
     ) -> Checked<vk::SamplerYcbcrConversion> {
         let device = &self.device;
-        // SAFETY: the decoder has checked the create info and the feature, and the handle is fresh.
+        // SAFETY: the caller's promise, and the handle is fresh.
         let conversion = unsafe {
             let result = match device.support.has("1.1") {
                 true => device.raw.create_sampler_ycbcr_conversion(info, None),

@@ -25,8 +25,9 @@ pub use values::{hash, specialization_data};
 pub trait Objects {
     fn handle(&mut self, id: EntryId) -> Checked<u64>;
 
-    /// The pointers in `info` are valid for the call.
-    fn conversion(
+    /// # Safety
+    /// The device has the feature, and `info` is decoded and checked.
+    unsafe fn conversion(
         &mut self,
         info: &vk::SamplerYcbcrConversionCreateInfo,
     ) -> Checked<vk::SamplerYcbcrConversion>;

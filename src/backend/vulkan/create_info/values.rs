@@ -237,6 +237,7 @@ impl Decoder<'_> {
         _key: &str,
     ) -> Checked<vk::SamplerYcbcrConversion> {
         let info = Decode::decode(object, self)?;
-        self.objects.conversion(&info)
+        // SAFETY: `chain` has checked the feature, and `info` is fresh from the decoder.
+        unsafe { self.objects.conversion(&info) }
     }
 }

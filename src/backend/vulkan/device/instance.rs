@@ -11,6 +11,7 @@ use super::complaints::{self, Complaints};
 use super::{Application, Names, STATISTICS_EXTENSION, extensions};
 use crate::backend::vulkan::DeviceInfo;
 use crate::backend::vulkan::refusal::rejected;
+use crate::backend::vulkan::support::KnownFormat;
 use crate::run::{Failure, FailureKind};
 
 pub struct Loader {
@@ -153,10 +154,11 @@ impl Instance {
     }
 
     /// What a format can do in any tiling, or in a buffer.
-    pub fn format_features(&self, format: vk::Format) -> vk::FormatFeatureFlags {
-        // SAFETY: the physical device is the instance's, and the decoder has checked the format.
-        let features =
-            unsafe { (self.raw).get_physical_device_format_properties(self.physical, format) };
+    pub fn format_features(&self, format: KnownFormat) -> vk::FormatFeatureFlags {
+        // SAFETY: the physical device is the instance's, and knows the format.
+        let features = unsafe {
+            (self.raw).get_physical_device_format_properties(self.physical, format.get())
+        };
         features.linear_tiling_features
             | features.optimal_tiling_features
             | features.buffer_features

@@ -54,15 +54,15 @@ impl Device {
         let limits = properties::query(&instance, &mut facts);
         let functions = instance.raw.clone();
         let formats = Box::new(move |format| instance.format_features(format));
-        Ok(Self::around(
-            &functions,
-            raw,
-            Support::new(facts, limits, formats),
-        ))
+        let support = Support::new(facts, limits, formats);
+        // SAFETY: the device is fresh, and `support` describes it and holds its instance.
+        Ok(unsafe { Self::around(&functions, raw, support) })
     }
 
-    /// Takes ownership of `raw`.
-    pub fn around(instance: &ash::Instance, raw: ash::Device, support: Support) -> Self {
+    /// # Safety
+    /// `raw` is from `instance`, which outlives the result, and nothing else destroys it. `support`
+    /// is true of it.
+    pub unsafe fn around(instance: &ash::Instance, raw: ash::Device, support: Support) -> Self {
         Self {
             executables: khr::pipeline_executable_properties::Device::new(instance, &raw),
             ray_tracing: khr::ray_tracing_pipeline::Device::new(instance, &raw),

@@ -42,7 +42,16 @@ pub struct Limits {
     pub discard_rectangles: u32,
 }
 
-pub type FormatFeatures = Box<dyn Fn(vk::Format) -> vk::FormatFeatureFlags>;
+/// A format that the device's version or extensions define. Drivers index tables by it.
+pub struct KnownFormat(vk::Format);
+
+impl KnownFormat {
+    pub fn get(self) -> vk::Format {
+        self.0
+    }
+}
+
+pub type FormatFeatures = Box<dyn Fn(KnownFormat) -> vk::FormatFeatureFlags>;
 
 /// What one device, as it was created, can do.
 pub struct Support {
@@ -145,7 +154,8 @@ impl Support {
         };
         self.value(FORMATS, format)?;
         let is_unused = format == 0 && !matches!(usage, Usage::Vertex);
-        if is_unused || (self.formats)(vk::Format::from_raw(format as i32)).contains(feature) {
+        let known = KnownFormat(vk::Format::from_raw(format as i32));
+        if is_unused || (self.formats)(known).contains(feature) {
             return Ok(());
         }
         let name = registry::find(FORMATS.items, format).map_or("", |item| item.name);

@@ -14,7 +14,7 @@ use super::capture::Capture;
 use crate::backend::vulkan::device::Device;
 use crate::backend::vulkan::objects::Store;
 use crate::backend::vulkan::registry::{FEATURE_STRUCTS, STRUCTS};
-use crate::backend::vulkan::support::{Limits, Support};
+use crate::backend::vulkan::support::{KnownFormat, Limits, Support};
 use crate::run::Failure;
 
 type Base = vk::BaseInStructure<'static>;
@@ -170,7 +170,7 @@ pub fn store(lacking: &[&str]) -> Store {
     DRIVER.take();
     let mut facts = every_fact();
     facts.retain(|fact| !lacking.contains(&fact.as_str()));
-    let formats = |format| match format {
+    let formats = |format: KnownFormat| match format.get() {
         LACKING_FORMAT => vk::FormatFeatureFlags::empty(),
         _ => !vk::FormatFeatureFlags::empty(),
     };
@@ -182,7 +182,8 @@ pub fn store(lacking: &[&str]) -> Store {
             ash::Device::load_with(function, vk::Device::null()),
         )
     };
-    Store::new(Device::around(&instance, device, support))
+    // SAFETY: the stand-in has no state but this thread's, and accepts any call.
+    Store::new(unsafe { Device::around(&instance, device, support) })
 }
 
 /// How many objects have been created from a `T` since the store was made.
