@@ -130,7 +130,8 @@ impl Type {
         let inside = match self {
             Self::Scalar(_) => 0,
             Self::Vector(_, count) => (*count).into(),
-            Self::Matrix { rows, columns, .. } => u64::from(*rows) * u64::from(*columns),
+            // Even a column of no rows takes a step.
+            Self::Matrix { rows, columns, .. } => u64::from(*rows).max(1) * u64::from(*columns),
             Self::Array {
                 element, length, ..
             } => element.weight()?.saturating_mul((*length)?.into()),

@@ -112,3 +112,12 @@ fn vast_types_are_refused() {
     let long = shader_with([(Op::TypeArray, vec![11, 10, 2])]);
     built_from(&[("a.spv", long)]).assert_problem("hold over 131072 values");
 }
+
+#[test]
+fn a_vast_matrix_is_refused_even_if_its_columns_are_empty() {
+    let matrix = shader_with([
+        (Op::TypeVector, vec![11, 10, 0]),
+        (Op::TypeMatrix, vec![12, 11, u32::MAX]),
+    ]);
+    built_from(&[("a.spv", matrix)]).assert_problem("hold over 131072 values");
+}
