@@ -114,7 +114,8 @@ impl Declarations {
     }
 
     pub fn entry_point(&self, name: &str, stage: ShaderStageFlags) -> Option<&EntryPoint> {
-        let mut candidates = self.entry_points.iter();
+        // No stage at all would match an OpenCL kernel.
+        let mut candidates = self.entry_points.iter().filter(|_| !stage.is_empty());
         candidates.find(|entry| entry.name == name && stage_of(entry.model) == stage)
     }
 

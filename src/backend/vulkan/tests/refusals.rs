@@ -279,6 +279,14 @@ fn members_that_disagree_are_damage() {
     refused(&cut, &[], Damaged, "wrong length");
 }
 
+#[test]
+fn a_kernel_is_the_entry_point_of_no_stage() {
+    let capture = Capture::compute()
+        .with_code(15, &[6, 7, u32::from_le_bytes(*b"main"), 0])
+        .with("pipeline/stage/stage", json!(0));
+    refused(&capture, &[], Damaged, "lacks the entry point");
+}
+
 fn paths(value: &Value, path: String, found: &mut Vec<String>) {
     let members = value.as_object().into_iter().flatten();
     let members = members.map(|(key, member)| (key.clone(), member));
