@@ -26,8 +26,8 @@ const KEPT_BYTES: usize = 48 << 20;
 /// What a small object counts as, which bounds their number to 3072: under the 4000 samplers that
 /// every device allows.
 const LEAST_BYTES: usize = 16 << 10;
-/// Of objects that refer to objects. Real libraries nest two or three deep.
-const MAX_DEPTH: usize = 64;
+/// Of objects that refer to objects. As in the corpus, which refuses deeper ones first.
+const MAX_DEPTH: usize = 32;
 
 /// One device and the objects that are kept on it.
 pub struct Store {

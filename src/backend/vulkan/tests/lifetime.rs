@@ -81,7 +81,20 @@ fn a_link_to_what_is_no_library_or_to_itself_is_refused() {
         link.outcome(&[])
             .unwrap_err()
             .reason
-            .contains("nest over 64 deep")
+            .contains("nest over 32 deep")
     );
     assert_eq!(compiles(), 0);
+}
+
+#[test]
+fn libraries_nest_as_deep_as_the_corpus_allows() {
+    let nested = |depth: u64| {
+        let mut link = Capture::graphics();
+        link.pipeline = library(0, &[depth]);
+        let outer = (2..=depth).map(|hash| (hash, library(hash as u32, &[hash - 1])));
+        link.libraries = outer.chain([(1, library(1, &[]))]).collect();
+        link.outcome(&[])
+    };
+    nested(32).unwrap();
+    assert_eq!(nested(33).unwrap_err().kind, FailureKind::Unsupported);
 }
