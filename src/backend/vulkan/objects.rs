@@ -68,19 +68,20 @@ impl Store {
         with_listings: bool,
     ) -> Result<(Compiled, Vec<Listing>), Failure> {
         let dependencies = bundle.dependencies.iter();
-        let mut job = Job {
+        let mut objects = BundleObjects {
             store: self,
             dependencies: dependencies.map(|it| (it.entry.id, it)).collect(),
             made: HashMap::new(),
             with_listings,
         };
-        job.compile(&bundle.pipeline)
+        objects
+            .compile(&bundle.pipeline)
             .map_err(|refusal| refusal.about(bundle.pipeline.entry.id))
     }
 }
 
-/// The work for one bundle.
-struct Job<'a> {
+/// One bundle's objects, each made when something first refers to it.
+struct BundleObjects<'a> {
     store: &'a mut Store,
     dependencies: HashMap<EntryId, &'a Object>,
     /// Each object is made once for a bundle, even if the store forgets it meanwhile.
@@ -88,7 +89,7 @@ struct Job<'a> {
     with_listings: bool,
 }
 
-impl Job<'_> {
+impl BundleObjects<'_> {
     fn compile(&mut self, object: &Object) -> Checked<(Compiled, Vec<Listing>)> {
         let (device, with_listings) = (Rc::clone(&self.store.device), self.with_listings);
         let mut info = object.entry.payload()?.info;
@@ -140,19 +141,19 @@ impl Job<'_> {
 }
 
 /// Makes one object: decodes it, checks it, and only then hands it to the driver.
-struct Builder<'a, 'job> {
-    job: &'a mut Job<'job>,
+struct Builder<'a, 'bundle> {
+    bundle: &'a mut BundleObjects<'bundle>,
     object: &'a Object,
     device: Rc<Device>,
     parts: Parts,
     depth: usize,
 }
 
-impl<'a, 'job> Builder<'a, 'job> {
-    fn new(job: &'a mut Job<'job>, object: &'a Object, depth: usize) -> Self {
+impl<'a, 'bundle> Builder<'a, 'bundle> {
+    fn new(bundle: &'a mut BundleObjects<'bundle>, object: &'a Object, depth: usize) -> Self {
         Self {
-            device: Rc::clone(&job.store.device),
-            job,
+            device: Rc::clone(&bundle.store.device),
+            bundle,
             object,
             parts: Parts::default(),
             depth,
@@ -278,7 +279,7 @@ impl<'a, 'job> Builder<'a, 'job> {
     }
 
     fn pipeline(&mut self, info: &mut Value) -> Checked<(Owned, pipeline::Feedback)> {
-        pipeline::adjust_flags(info, self.job.with_listings);
+        pipeline::adjust_flags(info, self.bundle.with_listings);
         let tag = self.object.entry.id.tag;
         let decoded = match tag {
             Tag::GraphicsPipeline => pipeline::CreateInfo::Graphics(self.decode(info)?),
@@ -300,7 +301,7 @@ impl<'a, 'job> Builder<'a, 'job> {
 
 impl Objects for Builder<'_, '_> {
     fn handle(&mut self, id: EntryId) -> Checked<u64> {
-        let created = self.job.dependency(id, self.depth + 1)?;
+        let created = self.bundle.dependency(id, self.depth + 1)?;
         let handle = created.handle.raw();
         self.parts.objects.insert(id, created);
         Ok(handle)

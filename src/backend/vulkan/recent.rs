@@ -3,21 +3,21 @@
 use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 
-pub struct Recent<Key, Item> {
-    slots: HashMap<Key, Slot<Item>>,
-    by_last_use: BTreeMap<u64, Key>,
+pub struct Recent<K, V> {
+    slots: HashMap<K, Slot<V>>,
+    by_last_use: BTreeMap<u64, K>,
     clock: u64,
     weight: usize,
     capacity: usize,
 }
 
-struct Slot<Item> {
-    item: Item,
+struct Slot<V> {
+    item: V,
     weight: usize,
     last_use: u64,
 }
 
-impl<Key: Copy + Eq + Hash, Item> Recent<Key, Item> {
+impl<K: Copy + Eq + Hash, V> Recent<K, V> {
     pub fn new(capacity: usize) -> Self {
         Self {
             slots: HashMap::new(),
@@ -28,7 +28,7 @@ impl<Key: Copy + Eq + Hash, Item> Recent<Key, Item> {
         }
     }
 
-    pub fn get(&mut self, key: &Key) -> Option<&mut Item> {
+    pub fn get(&mut self, key: &K) -> Option<&mut V> {
         let slot = self.slots.get_mut(key)?;
         self.clock += 1;
         self.by_last_use.remove(&slot.last_use);
@@ -38,7 +38,7 @@ impl<Key: Copy + Eq + Hash, Item> Recent<Key, Item> {
     }
 
     /// The new item stays even if it outweighs the capacity alone.
-    pub fn insert(&mut self, key: Key, item: Item, weight: usize) {
+    pub fn insert(&mut self, key: K, item: V, weight: usize) {
         let weight = weight.min(self.capacity);
         self.remove(key);
         while self.weight + weight > self.capacity
@@ -57,7 +57,7 @@ impl<Key: Copy + Eq + Hash, Item> Recent<Key, Item> {
         self.slots.insert(key, slot);
     }
 
-    fn remove(&mut self, key: Key) {
+    fn remove(&mut self, key: K) {
         if let Some(slot) = self.slots.remove(&key) {
             self.by_last_use.remove(&slot.last_use);
             self.weight -= slot.weight;

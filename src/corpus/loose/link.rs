@@ -8,7 +8,7 @@ use crate::digest::Digest;
 
 /// An entry point, and the file that holds it.
 #[derive(Clone)]
-pub struct Source {
+pub struct ShaderInFile {
     pub file: String,
     /// Of the file and all that it includes.
     pub digest: Digest,
@@ -18,7 +18,7 @@ pub struct Source {
 /// Each pipeline's shaders in stage order, under a name that is unique in the group.
 ///
 /// The names go into pipeline hashes, which stored runs hold, so they never change.
-pub fn pipelines(mut sources: Vec<Source>) -> BTreeMap<String, Vec<Source>> {
+pub fn pipelines(mut sources: Vec<ShaderInFile>) -> BTreeMap<String, Vec<ShaderInFile>> {
     sources.sort_by_key(|source| source.shader.stage);
     let count = |stage| {
         sources
@@ -35,7 +35,7 @@ pub fn pipelines(mut sources: Vec<Source>) -> BTreeMap<String, Vec<Source>> {
         Stage::Geometry,
     ]);
 
-    let mut pipelines: BTreeMap<String, Vec<Source>> = BTreeMap::new();
+    let mut pipelines: BTreeMap<String, Vec<ShaderInFile>> = BTreeMap::new();
     for source in &sources {
         let stage = source.shader.stage;
         let alone = format!(

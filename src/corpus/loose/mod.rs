@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use self::link::Source;
+use self::link::ShaderInFile;
 pub use self::pack::pack;
 use self::reflect::Shader;
 use self::stage::{glsl_stage, stem};
@@ -126,7 +126,7 @@ impl Group {
     }
 }
 
-fn load(path: &Path) -> Result<Vec<Source>> {
+fn load(path: &Path) -> Result<Vec<ShaderInFile>> {
     let (module, digest) = match glsl_stage(path) {
         Some(stage) => glslang::compile(path, stage)?,
         None => {
@@ -137,7 +137,7 @@ fn load(path: &Path) -> Result<Vec<Source>> {
     };
     let shaders = Shader::all_in(&module)
         .map_err(|error| anyhow!("{error:#}; compile it again, or ask spirv-val what is wrong"))?;
-    let sources = shaders.into_iter().map(|shader| Source {
+    let sources = shaders.into_iter().map(|shader| ShaderInFile {
         file: file_name(path),
         digest,
         shader,

@@ -6,7 +6,7 @@ use std::ffi::c_void;
 use ash::vk::{self, DynamicState as Dynamic, TaggedStructure};
 use serde_json::Value;
 
-use super::{Decode, Decoder, Key, newer, structs};
+use super::{Decode, Decoder, JsonKey, newer, structs};
 use crate::backend::vulkan::info::Info;
 use crate::backend::vulkan::refusal::{Checked, ensure};
 

@@ -228,12 +228,12 @@ impl Decoder<'_> {
 }
 
 /// The key of one of ash's fields, worked out at compile time: `p_map_entries` is `mapEntries`.
-struct Key {
+struct JsonKey {
     bytes: [u8; 64],
     length: usize,
 }
 
-impl Key {
+impl JsonKey {
     const fn of(field: &str) -> Self {
         let mut rest = match field.as_bytes() {
             whole @ b"p_next" => whole,
@@ -283,7 +283,7 @@ macro_rules! structs {
         }
     )*};
     (@key $field:ident) => {{
-        const KEY: &Key = &Key::of(stringify!($field));
+        const KEY: &JsonKey = &JsonKey::of(stringify!($field));
         const { KEY.as_str() }
     }};
     (@key $field:ident $key:literal) => { $key };

@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use ash::vk::{self, TaggedStructure};
 use serde_json::Value;
 
-use super::{Decode, Decoder, Key, structs};
+use super::{Decode, Decoder, JsonKey, structs};
 use crate::backend::vulkan::refusal::{Checked, ensure, unsupported};
 
 pub const DESCRIPTOR_HEAP: vk::PipelineCreateFlags2KHR =

@@ -3,7 +3,7 @@
 use ash::vk::{self, DynamicState as Dynamic};
 use serde_json::Value;
 
-use super::{Decode, Decoder, Key, structs};
+use super::{Decode, Decoder, JsonKey, structs};
 use crate::backend::vulkan::info::Info;
 use crate::backend::vulkan::refusal::{Checked, ensure};
 

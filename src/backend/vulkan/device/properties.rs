@@ -6,7 +6,7 @@ use ash::vk::{self, SubgroupFeatureFlags as Subgroup};
 
 use super::Instance;
 use crate::backend::vulkan::registry;
-use crate::backend::vulkan::support::Limits;
+use crate::backend::vulkan::support::DeviceLimits;
 
 const SUBGROUP_OPERATIONS: [(Subgroup, &str); 9] = [
     (Subgroup::BASIC, "BASIC_BIT"),
@@ -37,7 +37,7 @@ impl Query<'_> {
 }
 
 /// Gives the limits, and adds the properties that hold to the versions and extensions in `facts`.
-pub fn query(instance: &Instance, facts: &mut HashSet<String>) -> Limits {
+pub fn query(instance: &Instance, facts: &mut HashSet<String>) -> DeviceLimits {
     let query = Query { instance, facts };
     let limits = limits(&query);
     let properties = properties(&query);
@@ -45,7 +45,7 @@ pub fn query(instance: &Instance, facts: &mut HashSet<String>) -> Limits {
     limits
 }
 
-fn limits(query: &Query) -> Limits {
+fn limits(query: &Query) -> DeviceLimits {
     let push: vk::PhysicalDevicePushDescriptorPropertiesKHR =
         query.given("1.4,VK_KHR_push_descriptor");
     let divisor: vk::PhysicalDeviceVertexAttributeDivisorPropertiesKHR =
@@ -55,7 +55,7 @@ fn limits(query: &Query) -> Limits {
     let multiview: vk::PhysicalDeviceMultiviewProperties = query.given("1.1,VK_KHR_multiview");
     let discard: vk::PhysicalDeviceDiscardRectanglePropertiesEXT =
         query.given("VK_EXT_discard_rectangles");
-    Limits {
+    DeviceLimits {
         core: query.instance.properties.limits,
         indexing: query.given("1.2,VK_EXT_descriptor_indexing"),
         inline_uniforms: query.given("1.3,VK_EXT_inline_uniform_block"),

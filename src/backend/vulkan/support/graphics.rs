@@ -2,7 +2,7 @@
 
 use ash::vk::{self, DynamicState as Dynamic, ShaderStageFlags as Stage};
 
-use super::{Support, Usage, within};
+use super::{FormatUse, Support, within};
 use crate::backend::vulkan::create_info::newer;
 use crate::backend::vulkan::info::Info;
 use crate::backend::vulkan::refusal::{Checked, ensure, malformed, unsupported};
@@ -71,12 +71,12 @@ fn check_dynamic_rendering(support: &Support, info: Info) -> Checked {
     for targets in [rendering, info.chained::<newer::CustomResolveCreateInfo>()] {
         support.color_attachments(targets.count("colorAttachmentFormats"))?;
         for format in targets.items("colorAttachmentFormats") {
-            support.format(format.value(), Usage::Color)?;
+            support.format(format.value(), FormatUse::Color)?;
         }
         let depth = targets.number("depthAttachmentFormat");
         let stencil = targets.number("stencilAttachmentFormat");
-        support.format(depth, Usage::DepthStencil)?;
-        support.format(stencil, Usage::DepthStencil)?;
+        support.format(depth, FormatUse::DepthStencil)?;
+        support.format(stencil, FormatUse::DepthStencil)?;
         if depth != 0 && stencil != 0 && depth != stencil {
             return Err(unsupported(
                 "the depth and stencil attachments differ in format",
@@ -102,7 +102,7 @@ fn check_vertex_input(support: &Support, state: Info) -> Checked {
         let count = attribute.number("location") + 1;
         let limit = limits.core.max_vertex_input_attributes;
         within("the number of vertex attributes", count, limit)?;
-        support.format(attribute.number("format"), Usage::Vertex)?;
+        support.format(attribute.number("format"), FormatUse::Vertex)?;
     }
     for divisor in divisors.map(|binding| binding.number("divisor")) {
         let needs = match divisor {

@@ -2,7 +2,7 @@
 
 use ash::vk::{self, DescriptorSetLayoutCreateFlags as SetFlags, DescriptorType as Type};
 
-use super::{Limits, Support, within};
+use super::{DeviceLimits, Support, within};
 use crate::backend::vulkan::create_info::hash;
 use crate::backend::vulkan::info::Info;
 use crate::backend::vulkan::refusal::{Checked, ensure, malformed, unsupported};
@@ -106,7 +106,7 @@ fn update_after_bind_needs(kind: Type) -> &'static str {
     }
 }
 
-fn check_counts(limits: &Limits, flags: SetFlags, bindings: &[Binding]) -> Checked {
+fn check_counts(limits: &DeviceLimits, flags: SetFlags, bindings: &[Binding]) -> Checked {
     let (core, late) = (&limits.core, &limits.indexing);
     let (dynamic, rays) = (&limits.dynamic_buffers, &limits.acceleration);
     // What is counted, of which types, the plain limit, and that for update-after-bind pools.

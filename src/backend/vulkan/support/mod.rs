@@ -22,7 +22,7 @@ use super::refusal::{Checked, unsupported};
 use super::registry::{self, Enumeration, Item};
 
 #[derive(Default)]
-pub struct Limits {
+pub struct DeviceLimits {
     pub core: vk::PhysicalDeviceLimits,
     pub indexing: vk::PhysicalDeviceDescriptorIndexingProperties<'static>,
     pub inline_uniforms: vk::PhysicalDeviceInlineUniformBlockProperties<'static>,
@@ -57,13 +57,13 @@ pub type FormatFeatures = Box<dyn Fn(KnownFormat) -> vk::FormatFeatureFlags>;
 pub struct Support {
     /// The versions, enabled extensions, enabled features and properties that hold.
     facts: HashSet<String>,
-    limits: Limits,
+    limits: DeviceLimits,
     formats: FormatFeatures,
 }
 
 /// What a format is wanted for.
 #[derive(Clone, Copy)]
-enum Usage {
+enum FormatUse {
     Vertex,
     Color,
     DepthStencil,
@@ -71,7 +71,7 @@ enum Usage {
 }
 
 impl Support {
-    pub fn new(mut facts: HashSet<String>, limits: Limits, formats: FormatFeatures) -> Self {
+    pub fn new(mut facts: HashSet<String>, limits: DeviceLimits, formats: FormatFeatures) -> Self {
         for (extension, feature) in needs::IMPLIED_FEATURES {
             if facts.contains(extension) {
                 facts.insert(feature.to_owned());
@@ -140,20 +140,20 @@ impl Support {
     }
 
     /// `UNDEFINED`, which stands for no attachment, passes.
-    fn format(&self, format: u64, usage: Usage) -> Checked {
+    fn format(&self, format: u64, usage: FormatUse) -> Checked {
         use vk::FormatFeatureFlags as Feature;
         const FORMATS: Enumeration = Enumeration::named("Format");
         let (feature, role) = match usage {
-            Usage::Vertex => (Feature::VERTEX_BUFFER, "a vertex attribute"),
-            Usage::Color => (Feature::COLOR_ATTACHMENT, "a colour attachment"),
-            Usage::DepthStencil => (
+            FormatUse::Vertex => (Feature::VERTEX_BUFFER, "a vertex attribute"),
+            FormatUse::Color => (Feature::COLOR_ATTACHMENT, "a colour attachment"),
+            FormatUse::DepthStencil => (
                 Feature::DEPTH_STENCIL_ATTACHMENT,
                 "a depth/stencil attachment",
             ),
-            Usage::Input => (Feature::SAMPLED_IMAGE, "an input attachment"),
+            FormatUse::Input => (Feature::SAMPLED_IMAGE, "an input attachment"),
         };
         self.value(FORMATS, format)?;
-        let is_unused = format == 0 && !matches!(usage, Usage::Vertex);
+        let is_unused = format == 0 && !matches!(usage, FormatUse::Vertex);
         let known = KnownFormat(vk::Format::from_raw(format as i32));
         if is_unused || (self.formats)(known).contains(feature) {
             return Ok(());

@@ -2,7 +2,7 @@
 
 use ash::vk;
 
-use super::{Support, Usage};
+use super::{FormatUse, Support};
 use crate::backend::vulkan::info::Info;
 use crate::backend::vulkan::refusal::{Checked, ensure, malformed, unsupported};
 
@@ -51,15 +51,18 @@ fn check_subpass(support: &Support, pass: Info, subpass: Info) -> Checked {
     support.color_attachments(subpass.count("colorAttachments"))?;
     let attach = |reference, usage| support.format(format_of(pass, reference)?, usage);
     for (key, usage) in [
-        ("colorAttachments", Usage::Color),
-        ("resolveAttachments", Usage::Color),
-        ("inputAttachments", Usage::Input),
+        ("colorAttachments", FormatUse::Color),
+        ("resolveAttachments", FormatUse::Color),
+        ("inputAttachments", FormatUse::Input),
     ] {
         for reference in subpass.items(key) {
             attach(reference, usage)?;
         }
     }
-    attach(subpass.get("depthStencilAttachment"), Usage::DepthStencil)?;
+    attach(
+        subpass.get("depthStencilAttachment"),
+        FormatUse::DepthStencil,
+    )?;
     let mut preserved = subpass.items("preserveAttachments");
     let exist = preserved.all(|index| index.value() < pass.count("attachments"));
     ensure(exist, "a preserved attachment does not exist")?;
@@ -92,7 +95,7 @@ fn check_texel_size(support: &Support, size: Info) -> Checked {
 }
 
 fn check_resolve(support: &Support, resolve: Info, format: u64) -> Checked {
-    support.format(format, Usage::DepthStencil)?;
+    support.format(format, FormatUse::DepthStencil)?;
     let limits = &support.limits.resolve;
     let mode = |key| vk::ResolveModeFlags::from_raw(resolve.number(key) as u32);
     let (depth, stencil) = (mode("depthResolveMode"), mode("stencilResolveMode"));

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use ash::vk::{self, PipelineShaderStageCreateFlags as Flags, ShaderStageFlags as Stage};
 
-use super::{Limits, Support, within};
+use super::{DeviceLimits, Support, within};
 use crate::backend::vulkan::create_info::specialization_data;
 use crate::backend::vulkan::declarations::{Declarations, EntryPoint};
 use crate::backend::vulkan::info::Info;
@@ -45,7 +45,7 @@ pub fn check(support: &Support, info: Info, module: &Declarations) -> Checked {
     Ok(())
 }
 
-fn required_subgroup_size(limits: &Limits, info: Info) -> Checked<Option<u32>> {
+fn required_subgroup_size(limits: &DeviceLimits, info: Info) -> Checked<Option<u32>> {
     let required = info.chained::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo>();
     if !required.is_present() {
         return Ok(None);
@@ -66,7 +66,7 @@ fn required_subgroup_size(limits: &Limits, info: Info) -> Checked<Option<u32>> {
     Ok(Some(size))
 }
 
-fn check_mesh_outputs(limits: &Limits, module: &Declarations, entry: &EntryPoint) -> Checked {
+fn check_mesh_outputs(limits: &DeviceLimits, module: &Declarations, entry: &EntryPoint) -> Checked {
     let (ext, nv) = (&limits.mesh, &limits.nv_mesh);
     let (vertices, primitives) = match entry.is_nv_mesh() {
         true => (nv.max_mesh_output_vertices, nv.max_mesh_output_primitives),
@@ -86,7 +86,11 @@ fn check_mesh_outputs(limits: &Limits, module: &Declarations, entry: &EntryPoint
 }
 
 /// For each axis and in total, if the stage has workgroups.
-fn workgroup_limits(limits: &Limits, stage: Stage, entry: &EntryPoint) -> Option<([u32; 3], u32)> {
+fn workgroup_limits(
+    limits: &DeviceLimits,
+    stage: Stage,
+    entry: &EntryPoint,
+) -> Option<([u32; 3], u32)> {
     let (core, ext, nv) = (&limits.core, &limits.mesh, &limits.nv_mesh);
     #[rustfmt::skip]
     let limits = match (stage, entry.is_nv_mesh()) {

@@ -12,7 +12,7 @@ use crate::run::Hash;
 
 /// The JSON of a pipeline and of what it refers to, for tests to edit.
 #[derive(Clone, Debug)]
-pub struct Capture {
+pub struct SampleCapture {
     pub tag: Tag,
     pub pipeline: Value,
     pub sampler: Value,
@@ -42,7 +42,7 @@ fn stage(stage: vk::ShaderStageFlags) -> Value {
     json!({"flags": 0, "stage": stage.as_raw(), "module": "1", "name": "main"})
 }
 
-impl Capture {
+impl SampleCapture {
     pub fn compute() -> Self {
         let main = u32::from_le_bytes(*b"main");
         // The vertex, compute and ray generation models, each with a function of its own.

@@ -10,17 +10,17 @@ use std::{ptr, slice};
 
 use ash::vk::{self, TaggedStructure};
 
-use super::capture::Capture;
+use super::capture::SampleCapture;
 use crate::backend::vulkan::device::Device;
 use crate::backend::vulkan::objects::Store;
 use crate::backend::vulkan::registry::{FEATURE_STRUCTS, STRUCTS};
-use crate::backend::vulkan::support::{KnownFormat, Limits, Support};
+use crate::backend::vulkan::support::{DeviceLimits, KnownFormat, Support};
 use crate::run::Failure;
 
 type Base = vk::BaseInStructure<'static>;
 
 #[derive(Default)]
-struct Driver {
+struct StandInDriver {
     /// The type of each create info so far; its position, from 1, is its handle.
     created: Vec<vk::StructureType>,
     alive: HashSet<u64>,
@@ -30,7 +30,7 @@ struct Driver {
 }
 
 thread_local! {
-    static DRIVER: RefCell<Driver> = RefCell::default();
+    static DRIVER: RefCell<StandInDriver> = RefCell::default();
 }
 
 unsafe extern "system" fn create(_: usize, info: *const Base, _: usize, handle: *mut u64) -> i32 {
@@ -123,10 +123,10 @@ pub fn every_fact() -> HashSet<String> {
 /// The one format that the stand-in cannot use.
 pub const LACKING_FORMAT: vk::Format = vk::Format::X8_D24_UNORM_PACK32;
 
-fn limits() -> Limits {
+fn limits() -> DeviceLimits {
     let square = |side| vk::Extent2D::default().width(side).height(side);
     let modes = vk::ResolveModeFlags::SAMPLE_ZERO | vk::ResolveModeFlags::MIN;
-    let mut limits = Limits {
+    let mut limits = DeviceLimits {
         core: vk::PhysicalDeviceLimits::default()
             .max_bound_descriptor_sets(4)
             .max_push_constants_size(128)
@@ -158,7 +158,7 @@ fn limits() -> Limits {
         divisor: 100,
         views: 6,
         discard_rectangles: 4,
-        ..Limits::default()
+        ..DeviceLimits::default()
     };
     limits.ray_tracing.max_ray_recursion_depth = 1;
     limits.density_layers.max_fragment_density_map_layers = 4;
@@ -249,7 +249,7 @@ fn reachable(info: *const Base, found: &mut Vec<*const Base>) {
     }
 }
 
-impl Capture {
+impl SampleCapture {
     /// Compiles it on a device without the `lacking` facts.
     pub fn outcome(&self, lacking: &[&str]) -> Result<(), Failure> {
         store(lacking).compile(&self.bundle(), false).map(|_| ())

@@ -3,13 +3,13 @@
 use ash::vk;
 use serde_json::{Value, json};
 
-use super::capture::{Capture, chain};
+use super::capture::{SampleCapture, chain};
 use super::driver::{alive, created, store};
 use crate::run::FailureKind;
 
 /// A library that differs from others by `number`, and links `libraries`.
 fn library(number: u32, libraries: &[u64]) -> Value {
-    let mut pipeline = Capture::graphics().pipeline;
+    let mut pipeline = SampleCapture::graphics().pipeline;
     pipeline["flags"] = vk::PipelineCreateFlags::LIBRARY_KHR.as_raw().into();
     pipeline["rasterizationState"]["lineWidth"] = number.into();
     let hashes: Vec<String> = libraries.iter().map(|hash| format!("{hash:x}")).collect();
@@ -23,14 +23,14 @@ fn compiles() -> usize {
 
 #[test]
 fn libraries_are_compiled_once_but_the_pipeline_always_afresh() {
-    let (mut store, mut inner) = (store(&[]), Capture::graphics());
+    let (mut store, mut inner) = (store(&[]), SampleCapture::graphics());
     inner.pipeline = library(3, &[]);
     // The same entry as that of library 1 below.
     store.compile(&inner.bundle(), false).unwrap();
     store.compile(&inner.bundle(), false).unwrap();
     assert_eq!(compiles(), 2);
 
-    let mut link = Capture::graphics();
+    let mut link = SampleCapture::graphics();
     link.pipeline = library(0, &[2]);
     link.libraries = [(1, inner.pipeline), (2, library(2, &[1]))].into();
     store.compile(&link.bundle(), false).unwrap();
@@ -49,7 +49,7 @@ fn libraries_are_compiled_once_but_the_pipeline_always_afresh() {
 
 #[test]
 fn only_what_the_pipeline_refers_to_is_created() {
-    let mut capture = Capture::compute();
+    let mut capture = SampleCapture::compute();
     capture.layout["setLayouts"] = json!([]);
     capture.outcome(&[]).unwrap();
     assert_eq!(created::<vk::PipelineLayoutCreateInfo>(), 1);
@@ -59,7 +59,7 @@ fn only_what_the_pipeline_refers_to_is_created() {
 
 #[test]
 fn the_number_of_kept_objects_is_bounded() {
-    let (mut store, mut capture) = (store(&[]), Capture::compute());
+    let (mut store, mut capture) = (store(&[]), SampleCapture::compute());
     capture.pipeline["flags"] = vk::PipelineCreateFlags::LIBRARY_KHR.as_raw().into();
     let mut bundle = capture.bundle();
     for number in 0..4000_u32 {
@@ -71,7 +71,7 @@ fn the_number_of_kept_objects_is_bounded() {
 
 #[test]
 fn a_link_to_what_is_no_library_or_to_itself_is_refused() {
-    let mut link = Capture::graphics();
+    let mut link = SampleCapture::graphics();
     link.libraries = [(2, link.pipeline.clone())].into();
     link.pipeline = library(0, &[2]);
     assert_eq!(link.outcome(&[]).unwrap_err().kind, FailureKind::Damaged);
@@ -89,7 +89,7 @@ fn a_link_to_what_is_no_library_or_to_itself_is_refused() {
 #[test]
 fn libraries_nest_as_deep_as_the_corpus_allows() {
     let nested = |depth: u64| {
-        let mut link = Capture::graphics();
+        let mut link = SampleCapture::graphics();
         link.pipeline = library(0, &[depth]);
         let outer = (2..=depth).map(|hash| (hash, library(hash as u32, &[hash - 1])));
         link.libraries = outer.chain([(1, library(1, &[]))]).collect();

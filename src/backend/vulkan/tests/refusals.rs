@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value, json};
 
-use super::capture::{Capture, chain, instruction};
+use super::capture::{SampleCapture, chain, instruction};
 use super::driver::{LACKING_FORMAT, created};
 use crate::backend::vulkan::declarations::Declarations;
 use crate::run::FailureKind::{self, Damaged, Unsupported};
@@ -18,7 +18,7 @@ fn pipelines() -> usize {
 }
 
 #[track_caller]
-fn refused(capture: &Capture, lacking: &[&str], kind: FailureKind, words: &str) {
+fn refused(capture: &SampleCapture, lacking: &[&str], kind: FailureKind, words: &str) {
     let failure = capture.outcome(lacking).unwrap_err();
     assert_eq!(failure.kind, kind, "{}", failure.reason);
     assert!(failure.reason.contains(words), "{}", failure.reason);
@@ -27,13 +27,13 @@ fn refused(capture: &Capture, lacking: &[&str], kind: FailureKind, words: &str) 
 
 /// The capture is fine on a device that has everything, and refused on one without `lacking`.
 #[track_caller]
-fn needs(capture: &Capture, lacking: &[&str], reason: &str) {
+fn needs(capture: &SampleCapture, lacking: &[&str], reason: &str) {
     capture.outcome(&[]).unwrap();
     refused(capture, lacking, Unsupported, reason);
     assert_eq!(capture.outcome(lacking).unwrap_err().reason, reason);
 }
 
-impl Capture {
+impl SampleCapture {
     /// Sets the member at `path`, which starts with the object's name.
     fn with(mut self, path: &str, value: Value) -> Self {
         let mut steps = path.split('/');
@@ -59,7 +59,7 @@ impl Capture {
 
 #[test]
 fn a_lacking_feature_extension_or_version_is_named() {
-    let graphics = Capture::graphics;
+    let graphics = SampleCapture::graphics;
     let lines = graphics().with("pipeline/rasterizationState/polygonMode", json!(1));
     needs(
         &lines,
@@ -87,12 +87,12 @@ fn a_lacking_feature_extension_or_version_is_named() {
         "a pipeline without a render pass needs dynamicRendering",
     );
     needs(
-        &Capture::ray_tracing(),
+        &SampleCapture::ray_tracing(),
         &["rayTracingPipeline"],
         "a ray-tracing pipeline needs rayTracingPipeline",
     );
     needs(
-        &Capture::render_pass_2(),
+        &SampleCapture::render_pass_2(),
         &["1.2", "VK_KHR_create_renderpass2"],
         "vkCreateRenderPass2 needs VK_KHR_create_renderpass2 or Vulkan 1.2",
     );
@@ -100,7 +100,7 @@ fn a_lacking_feature_extension_or_version_is_named() {
 
 #[test]
 fn an_unsupported_object_costs_those_above_it() {
-    let mut capture = Capture::compute();
+    let mut capture = SampleCapture::compute();
     chain::<vk::SamplerReductionModeCreateInfo>(&mut capture.sampler, json!({"reductionMode": 1}));
     let lacking = ["VK_EXT_sampler_filter_minmax", "samplerFilterMinmax"];
     needs(
@@ -114,7 +114,7 @@ fn an_unsupported_object_costs_those_above_it() {
 
 #[test]
 fn a_module_needs_all_that_it_declares() {
-    let float64 = Capture::compute().with_code(17, &[10]);
+    let float64 = SampleCapture::compute().with_code(17, &[10]);
     needs(
         &float64,
         &["shaderFloat64"],
@@ -122,27 +122,28 @@ fn a_module_needs_all_that_it_declares() {
     );
     assert_eq!(created::<vk::ShaderModuleCreateInfo>(), 0);
 
-    let mut newest = Capture::compute();
+    let mut newest = SampleCapture::compute();
     newest.spirv[1] = 0x1_0600;
     needs(&newest, &["1.3"], "SPIR-V 1.6 needs Vulkan 1.3");
     newest.spirv[1] = 0x1_0700;
     refused(&newest, &[], Unsupported, "SPIR-V 1.7");
 
-    let kernel = Capture::compute().with_code(17, &[6]);
+    let kernel = SampleCapture::compute().with_code(17, &[6]);
     refused(&kernel, &[], Unsupported, "SPIR-V capability 6 ");
-    let extension = Capture::compute().with_code(10, &[u32::from_le_bytes(*b"SPV\0")]);
+    let extension = SampleCapture::compute().with_code(10, &[u32::from_le_bytes(*b"SPV\0")]);
     refused(&extension, &[], Unsupported, "SPIR-V extension \"SPV\"");
 }
 
 #[test]
 fn an_unknown_struct_or_value_is_named() {
     let known_to_khronos = json!([{"sType": 1000018000, "rasterizationOrder": 1}]);
-    let capture = Capture::graphics().with("pipeline/rasterizationState/pNext", known_to_khronos);
+    let capture =
+        SampleCapture::graphics().with("pipeline/rasterizationState/pNext", known_to_khronos);
     let name = "VkPipelineRasterizationStateRasterizationOrderAMD (sType 1000018000)";
     refused(&capture, &[], Unsupported, name);
-    let capture = Capture::compute().with("set/pNext", json!([{"sType": 1999999000}]));
+    let capture = SampleCapture::compute().with("set/pNext", json!([{"sType": 1999999000}]));
     refused(&capture, &[], Unsupported, "sType 1999999000");
-    let capture = Capture::compute().with("sampler/addressModeU", json!(99));
+    let capture = SampleCapture::compute().with("sampler/addressModeU", json!(99));
     refused(
         &capture,
         &[],
@@ -154,7 +155,7 @@ fn an_unknown_struct_or_value_is_named() {
 #[test]
 fn what_vulkan_ignores_may_hold_anything() {
     let garbage = json!(0xcccc_cccc_u32);
-    let capture = Capture::graphics()
+    let capture = SampleCapture::graphics()
         .with("sampler/compareOp", garbage.clone())
         .with("pipeline/colorBlendState/logicOp", json!(-5))
         .with("pipeline/rasterizationState/polygonMode", json!(1))
@@ -183,20 +184,20 @@ fn formats_and_limits_are_checked() {
     ];
     for (path, value, words) in cases {
         refused(
-            &Capture::render_pass_2().with(path, value),
+            &SampleCapture::render_pass_2().with(path, value),
             &[],
             Unsupported,
             words,
         );
     }
-    let deep = Capture::ray_tracing().with("pipeline/maxPipelineRayRecursionDepth", json!(2));
+    let deep = SampleCapture::ray_tracing().with("pipeline/maxPipelineRayRecursionDepth", json!(2));
     refused(&deep, &[], Unsupported, "ray recursion");
 }
 
 #[test]
 fn the_workgroup_is_measured_after_specialization() {
     // The size is (x, x * 2, 1), where x is specialization constant 3 and is 1 by default.
-    let built_in = Capture::compute()
+    let built_in = SampleCapture::compute()
         .with_code(16, &[6, 17, 1, 1, 1])
         .with_code(71, &[10, 1, 3])
         .with_code(71, &[14, 11, 25])
@@ -224,16 +225,16 @@ fn the_workgroup_is_measured_after_specialization() {
         let full = sixteen.with("pipeline/stage/flags", json!(2));
         refused(&full, &[], Unsupported, "a multiple of 64");
     }
-    let tall = Capture::compute().with_code(16, &[6, 17, 1, 1, 65]);
+    let tall = SampleCapture::compute().with_code(16, &[6, 17, 1, 1, 65]);
     refused(&tall, &[], Unsupported, "a side of the workgroup");
 }
 
 #[test]
 fn a_required_subgroup_size_must_exist_for_its_stage() {
     let required = |size| json!([{"sType": 1000225001, "requiredSubgroupSize": size}]);
-    let narrow = Capture::compute().with("pipeline/stage/pNext", required(16));
+    let narrow = SampleCapture::compute().with("pipeline/stage/pNext", required(16));
     refused(&narrow, &[], Unsupported, "no subgroups of size 16");
-    let vertex = Capture::graphics().with("pipeline/stages/0/pNext", required(32));
+    let vertex = SampleCapture::graphics().with("pipeline/stages/0/pNext", required(32));
     refused(&vertex, &[], Unsupported, "VERTEX stage");
 }
 
@@ -270,18 +271,23 @@ fn members_that_disagree_are_damage() {
         ("pass/pNext", json!([{"sType": 1000053000, "viewMasks": [1, 1]}]), "viewMasks and subpasses differ"),
     ];
     for (path, value, words) in cases {
-        refused(&Capture::graphics().with(path, value), &[], Damaged, words);
+        refused(
+            &SampleCapture::graphics().with(path, value),
+            &[],
+            Damaged,
+            words,
+        );
     }
-    let group = Capture::ray_tracing().with("pipeline/groups/0/anyHitShader", json!(1));
+    let group = SampleCapture::ray_tracing().with("pipeline/groups/0/anyHitShader", json!(1));
     refused(&group, &[], Damaged, "a stage that does not exist");
-    let mut cut = Capture::compute();
+    let mut cut = SampleCapture::compute();
     cut.spirv.pop();
     refused(&cut, &[], Damaged, "wrong length");
 }
 
 #[test]
 fn a_kernel_is_the_entry_point_of_no_stage() {
-    let capture = Capture::compute()
+    let capture = SampleCapture::compute()
         .with_code(15, &[6, 7, u32::from_le_bytes(*b"main"), 0])
         .with("pipeline/stage/stage", json!(0));
     refused(&capture, &[], Damaged, "lacks the entry point");
@@ -319,7 +325,7 @@ proptest! {
 
     #[test]
     fn no_changed_member_panics(kind in 0..4_usize, place: Index, value in odd_value()) {
-        let makers = [Capture::graphics, Capture::render_pass_2, Capture::compute, Capture::ray_tracing];
+        let makers = [SampleCapture::graphics, SampleCapture::render_pass_2, SampleCapture::compute, SampleCapture::ray_tracing];
         let capture = makers[kind]();
         let whole = json!({
             "pipeline": capture.pipeline, "pass": capture.render_pass, "sampler": capture.sampler,
@@ -340,7 +346,7 @@ proptest! {
     fn no_declarations_panic_the_scan(
         code in prop::collection::vec((0..72_u32, prop::collection::vec(0..40_u32, 0..6)), 0..30),
     ) {
-        let mut words = Capture::compute().spirv;
+        let mut words = SampleCapture::compute().spirv;
         words.extend(code.iter().flat_map(|(opcode, operands)| instruction(*opcode, operands)));
         let module = Declarations::scan(&words).unwrap();
         let entry = module.entry_point("main", vk::ShaderStageFlags::COMPUTE).unwrap();

@@ -6,7 +6,7 @@ use std::mem::offset_of;
 use ash::vk::{self, TaggedStructure};
 use serde_json::{Value, json};
 
-use super::capture::{Capture, chain};
+use super::capture::{SampleCapture, chain};
 use super::driver::{array, origin};
 use crate::backend::vulkan::create_info::newer;
 
@@ -18,7 +18,7 @@ macro_rules! reaches {
     )*) => {$(
         #[test]
         fn $name() {
-            let mut capture = Capture::$capture();
+            let mut capture = SampleCapture::$capture();
             chain::<$type>(capture.$object.pointer_mut($path).unwrap(), json!($members));
             capture.shows(|$it: &$type| assert_eq!(json!($read), json!($expected)));
         }
@@ -245,7 +245,7 @@ reaches! {
 
 #[test]
 fn a_conversion_is_created_and_chained_in_its_create_infos_place() {
-    let mut capture = Capture::compute();
+    let mut capture = SampleCapture::compute();
     let members = json!({
         "format": 1000156003, "ycbcrModel": 2, "ycbcrRange": 1, "components": [3, 4, 5, 6],
         "xChromaOffset": 0, "yChromaOffset": 1, "chromaFilter": 0, "forceExplicitReconstruction": 1,
@@ -271,7 +271,7 @@ fn a_conversion_is_created_and_chained_in_its_create_infos_place() {
 
 #[test]
 fn render_pass_2_has_its_own_members() {
-    let mut capture = Capture::render_pass_2();
+    let mut capture = SampleCapture::render_pass_2();
     capture.render_pass["correlatedViewMasks"] = json!([5, 2]);
     capture.render_pass["subpasses"][0]["viewMask"] = json!(7);
     capture.render_pass["subpasses"][0]["resolveAttachments"] =
@@ -298,7 +298,7 @@ fn render_pass_2_has_its_own_members() {
 
 #[test]
 fn a_sample_mask_and_static_viewports_arrive() {
-    let mut capture = Capture::graphics();
+    let mut capture = SampleCapture::graphics();
     capture.pipeline["multisampleState"]["sampleMask"] = json!([u32::MAX - 1]);
     let state = &mut capture.pipeline["viewportState"];
     state["viewports"] =
@@ -319,7 +319,7 @@ fn a_sample_mask_and_static_viewports_arrive() {
 
 #[test]
 fn a_derivative_needs_no_parent_and_feedback_comes_first() {
-    let mut capture = Capture::graphics();
+    let mut capture = SampleCapture::graphics();
     capture.pipeline["flags"] = json!(0x8000_0387_u32);
     capture.pipeline["basePipelineHandle"] = json!("00000000000000ff");
     capture.pipeline["basePipelineIndex"] = json!(3);
@@ -368,7 +368,7 @@ const MAPPING_SOURCES: [(&str, &str); 11] = [
 fn every_descriptor_mapping_source_is_laid_out_as_in_c() {
     type Mapping = newer::DescriptorSetAndBindingMapping;
     for (source, (key, members)) in (0..).zip(MAPPING_SOURCES) {
-        let mut capture = Capture::compute();
+        let mut capture = SampleCapture::compute();
         let mut data = if members.is_empty() {
             json!(100)
         } else {

@@ -9,7 +9,7 @@ mod render_pass;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::link::Source;
+use super::link::ShaderInFile;
 use super::partner;
 use super::reflect::Shader;
 use super::stage::Stage;
@@ -83,7 +83,7 @@ fn application() -> Value {
 }
 
 /// The pipeline of `sources`, which are in stage order and not empty, with all that it needs.
-pub fn entries(hash: Hash, sources: &[Source]) -> Result<Vec<Entry>> {
+pub fn entries(hash: Hash, sources: &[ShaderInFile]) -> Result<Vec<Entry>> {
     let real: &[Shader] = &Vec::from_iter(sources.iter().map(|source| source.shader.clone()));
     let (tag, partners) = match real[0].stage {
         Stage::Compute => (Tag::ComputePipeline, Vec::new()),

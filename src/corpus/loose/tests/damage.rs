@@ -7,7 +7,7 @@ use proptest::sample::Index;
 use spirv::{Op, StorageClass};
 
 use super::{built_from, compiled};
-use crate::corpus::loose::link::{self, Source};
+use crate::corpus::loose::link::{self, ShaderInFile};
 use crate::corpus::loose::pipeline;
 use crate::corpus::loose::reflect::Shader;
 use crate::digest::Digest;
@@ -44,7 +44,7 @@ proptest! {
         for (position, word) in changes {
             *position.get_mut(module.as_chunks_mut().0) = word.to_le_bytes();
         }
-        let source = |shader| Source { file: String::new(), digest: Digest::default(), shader };
+        let source = |shader| ShaderInFile { file: String::new(), digest: Digest::default(), shader };
         let sources = Shader::all_in(&module).into_iter().flatten().map(source);
         for sources in link::pipelines(sources.collect()).values() {
             if let Ok(entries) = pipeline::entries(Hash(1), sources) {
