@@ -15,31 +15,20 @@ const MESH_SIZE: u32 = 3;
 /// The partners that `real`, with at most one shader a stage and in stage order, needs.
 pub fn partners(real: &[Shader]) -> Result<Vec<Shader>> {
     let stages = stages(real);
-    let mut partners = Vec::new();
-    for (position, &stage) in stages.iter().enumerate() {
-        let before = position.checked_sub(1).map(|before| stages[before]);
-        let gap = Gap {
-            real,
-            stage,
-            before: before.and_then(|stage| find(real, stage)),
-            after: stages
-                .get(position + 1)
-                .and_then(|&stage| find(real, stage)),
-        };
-        if find(real, stage).is_none() {
-            partners.push(gap.fill()?);
-        }
-    }
-    Ok(partners)
-}
-
-fn find(shaders: &[Shader], stage: Stage) -> Option<&Shader> {
-    shaders.iter().find(|shader| shader.stage == stage)
+    let real_at = |position: usize| Shader::find(real, *stages.get(position)?);
+    let missing = (0..stages.len()).filter(|&position| real_at(position).is_none());
+    let gaps = missing.map(|position| Gap {
+        real,
+        stage: stages[position],
+        before: position.checked_sub(1).and_then(real_at),
+        after: real_at(position + 1),
+    });
+    gaps.map(|gap| gap.fill()).collect()
 }
 
 /// The stages of the smallest pipeline that holds `real`.
 fn stages(real: &[Shader]) -> Vec<Stage> {
-    let has = |stage| find(real, stage).is_some();
+    let has = |stage| Shader::find(real, stage).is_some();
     let is_per_primitive = |input: &Varying| input.has(Decoration::PerPrimitiveEXT);
     let needs_mesh = matches!(real, [only] if only.inputs().iter().any(is_per_primitive));
     let mut stages = Vec::new();
@@ -167,10 +156,7 @@ impl Gap<'_> {
     }
 
     fn may_write(&self, output: &Varying) -> bool {
-        let is_multiview = self
-            .real
-            .iter()
-            .any(|real| real.declares(Capability::MultiView));
+        let is_multiview = Shader::any_declares(self.real, Capability::MultiView);
         match output.decorations.built_in() {
             Some(BuiltIn::Layer | BuiltIn::ViewportIndex) => {
                 self.stage != Stage::Mesh && !is_multiview
@@ -238,7 +224,8 @@ impl Gap<'_> {
     /// HLSL puts these modes in the control shader, and the two stages must not disagree.
     fn describe_tessellator(&self, program: &mut Program) {
         let control = |mode| self.before?.mode(mode);
-        let geometry = |mode| find(self.real, Stage::Geometry).and_then(|real| real.mode(mode));
+        let geometry =
+            |mode| Shader::find(self.real, Stage::Geometry).and_then(|real| real.mode(mode));
         let domains = [Mode::Triangles, Mode::Quads, Mode::Isolines];
         let given = domains
             .into_iter()

@@ -52,8 +52,7 @@ impl Program {
             seed: 0,
             scalars_written: 0,
         };
-        let is_needed =
-            |&capability: &Capability| real.iter().any(|real| real.declares(capability));
+        let is_needed = |&capability: &Capability| Shader::any_declares(real, capability);
         let capabilities = &mut program.code.capabilities;
         capabilities.insert(Capability::Shader);
         capabilities.extend(TYPE_CAPABILITIES.into_iter().filter(is_needed));

@@ -11,7 +11,7 @@ use crate::corpus::loose::stage::Stage;
 /// The partners that `real` needs. None is of a stage that `real` has, since results are told
 /// apart by stage.
 pub fn partners(real: &[Shader]) -> Result<Vec<Shader>> {
-    let lacks = |stage| real.iter().all(|shader| shader.stage != stage);
+    let lacks = |stage| Shader::find(real, stage).is_none();
     let mut partners = Vec::new();
     if lacks(Stage::RayGeneration) {
         partners.push(caller(real)?);
@@ -76,7 +76,7 @@ fn caller(real: &[Shader]) -> Result<Shader> {
         program.read(&payload);
     }
     let mut calls = types_in(real, StorageClass::IncomingCallableDataKHR);
-    if calls.is_empty() && real.iter().any(|shader| shader.stage == Stage::Callable) {
+    if calls.is_empty() && Shader::find(real, Stage::Callable).is_some() {
         calls.push(&Type::Scalar(Scalar::FLOAT));
     }
     for ty in calls {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
+use ash::vk::{self, BlendFactor, CompareOp, DynamicState, PrimitiveTopology as Topology};
 use serde_json::{Value, json};
 use spirv::{BuiltIn, Capability, ExecutionMode as Mode, StorageClass};
 
@@ -12,38 +13,17 @@ use crate::corpus::foz::Tag;
 use crate::corpus::loose::reflect::{Shader, Slot, Varying};
 use crate::corpus::loose::stage::Stage;
 
-const DYNAMIC_VIEWPORT_AND_SCISSOR: [u32; 2] = [0, 1];
-const COMPARE_LESS: u32 = 1;
-const COMPARE_ALWAYS: u32 = 7;
-const STENCIL_REPLACE: u32 = 2;
-const BLEND_ONE: u32 = 1;
-const BLEND_SRC1_COLOR: u32 = 15;
-const BLEND_SRC1_ALPHA: u32 = 17;
-const WRITE_RGBA: u32 = 0xf;
-
-/// `VkPrimitiveTopology`.
-#[derive(Clone, Copy)]
-enum Topology {
-    Points = 0,
-    Lines = 1,
-    Triangles = 3,
-    LinesWithAdjacency = 6,
-    TrianglesWithAdjacency = 8,
-    Patches = 10,
-}
-
 /// `shaders` is a complete pipeline, in stage order.
 pub fn state(shaders: &[Shader], objects: &mut Objects) -> Result<Value> {
-    let find = |stage| shaders.iter().find(|shader| shader.stage == stage);
+    let find = |stage| Shader::find(shaders, stage);
     let attachments = Attachments::of(find(Stage::Fragment).context("no fragment shader")?)?;
-    let is_multiview = shaders
-        .iter()
-        .any(|shader| shader.declares(Capability::MultiView));
+    let is_multiview = Shader::any_declares(shaders, Capability::MultiView);
+    let dynamic = [DynamicState::VIEWPORT, DynamicState::SCISSOR].map(DynamicState::as_raw);
     let mut info = json!({
         "renderPass": objects.add(Tag::RenderPass, attachments.render_pass(is_multiview)),
         "subpass": 0,
         "viewportState": {"flags": 0, "viewportCount": 1, "scissorCount": 1},
-        "dynamicState": {"flags": 0, "dynamicState": DYNAMIC_VIEWPORT_AND_SCISSOR},
+        "dynamicState": {"flags": 0, "dynamicState": dynamic},
         "rasterizationState": rasterization(),
         "multisampleState": multisample(&attachments),
         "colorBlendState": blend(&attachments),
@@ -55,7 +35,7 @@ pub fn state(shaders: &[Shader], objects: &mut Objects) -> Result<Value> {
         && vertex.stage == Stage::Vertex
     {
         info["vertexInputState"] = vertex_input(vertex)?;
-        let topology = topology(vertex, next) as u32;
+        let topology = topology(vertex, next).as_raw();
         info["inputAssemblyState"] =
             json!({"flags": 0, "topology": topology, "primitiveRestartEnable": 0});
     }
@@ -68,17 +48,16 @@ pub fn state(shaders: &[Shader], objects: &mut Objects) -> Result<Value> {
 }
 
 fn topology(vertex: &Shader, next: &Shader) -> Topology {
-    let has = |mode| next.mode(mode).is_some();
+    let takes = |mode| next.stage == Stage::Geometry && next.mode(mode).is_some();
+    let sizes_points = || vertex.uses(StorageClass::Output, BuiltIn::PointSize);
     match next.stage {
-        Stage::TessControl => Topology::Patches,
-        Stage::Geometry if has(Mode::InputPoints) => Topology::Points,
-        Stage::Geometry if has(Mode::InputLines) => Topology::Lines,
-        Stage::Geometry if has(Mode::InputLinesAdjacency) => Topology::LinesWithAdjacency,
-        Stage::Geometry if has(Mode::InputTrianglesAdjacency) => Topology::TrianglesWithAdjacency,
-        Stage::Fragment if vertex.uses(StorageClass::Output, BuiltIn::PointSize) => {
-            Topology::Points
-        }
-        _ => Topology::Triangles,
+        Stage::TessControl => Topology::PATCH_LIST,
+        Stage::Fragment if sizes_points() => Topology::POINT_LIST,
+        _ if takes(Mode::InputPoints) => Topology::POINT_LIST,
+        _ if takes(Mode::InputLines) => Topology::LINE_LIST,
+        _ if takes(Mode::InputLinesAdjacency) => Topology::LINE_LIST_WITH_ADJACENCY,
+        _ if takes(Mode::InputTrianglesAdjacency) => Topology::TRIANGLE_LIST_WITH_ADJACENCY,
+        _ => Topology::TRIANGLE_LIST,
     }
 }
 
@@ -95,8 +74,9 @@ fn vertex_input(vertex: &Shader) -> Result<Value> {
         let (format, size) = format::holding(slot.scalar, slot.components)?;
         alignment = alignment.max(slot.scalar.bits / 8);
         let offset = end.next_multiple_of(alignment);
-        attributes
-            .push(json!({"location": location, "binding": 0, "format": format, "offset": offset}));
+        attributes.push(json!({
+            "location": location, "binding": 0, "format": format.as_raw(), "offset": offset,
+        }));
         end = offset + size;
     }
     let binding = json!({"binding": 0, "stride": end.next_multiple_of(alignment), "inputRate": 0});
@@ -134,17 +114,17 @@ fn multisample(attachments: &Attachments) -> Value {
 
 /// Blending is on only where it is what reads an output.
 fn blend(attachments: &Attachments) -> Value {
-    let is_enabled = u32::from(attachments.is_dual_source);
+    let is_enabled = i32::from(attachments.is_dual_source);
     let states = attachments.colours.iter().map(|colour| {
         json!({
             "blendEnable": is_enabled,
-            "srcColorBlendFactor": BLEND_ONE,
-            "dstColorBlendFactor": BLEND_SRC1_COLOR * is_enabled,
+            "srcColorBlendFactor": BlendFactor::ONE.as_raw(),
+            "dstColorBlendFactor": BlendFactor::SRC1_COLOR.as_raw() * is_enabled,
             "colorBlendOp": 0,
-            "srcAlphaBlendFactor": BLEND_ONE,
-            "dstAlphaBlendFactor": BLEND_SRC1_ALPHA * is_enabled,
+            "srcAlphaBlendFactor": BlendFactor::ONE.as_raw(),
+            "dstAlphaBlendFactor": BlendFactor::SRC1_ALPHA.as_raw() * is_enabled,
             "alphaBlendOp": 0,
-            "colorWriteMask": colour.map_or(0, |_| WRITE_RGBA),
+            "colorWriteMask": colour.map_or(0, |_| vk::ColorComponentFlags::RGBA.as_raw()),
         })
     });
     json!({
@@ -159,9 +139,9 @@ fn blend(attachments: &Attachments) -> Value {
 fn depth_stencil(attachments: &Attachments) -> Value {
     let stencil = json!({
         "failOp": 0,
-        "passOp": STENCIL_REPLACE,
+        "passOp": vk::StencilOp::REPLACE.as_raw(),
         "depthFailOp": 0,
-        "compareOp": COMPARE_ALWAYS,
+        "compareOp": CompareOp::ALWAYS.as_raw(),
         "compareMask": 0xff,
         "writeMask": 0xff,
         "reference": 0,
@@ -170,7 +150,7 @@ fn depth_stencil(attachments: &Attachments) -> Value {
         "flags": 0,
         "depthTestEnable": 1,
         "depthWriteEnable": 1,
-        "depthCompareOp": COMPARE_LESS,
+        "depthCompareOp": CompareOp::LESS.as_raw(),
         "depthBoundsTestEnable": 0,
         "minDepthBounds": 0.0,
         "maxDepthBounds": 1.0,

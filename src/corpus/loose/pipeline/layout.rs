@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
+use ash::vk::{DescriptorType as Descriptor, StructureType};
 use serde_json::{Value, json};
 use spirv::{Decoration, Dim, StorageClass};
 
@@ -15,23 +16,6 @@ use crate::corpus::loose::stage::Stage;
 const MAX_SETS: u32 = 64;
 /// The descriptors that an array of unknown length gets.
 const RUNTIME_ARRAY_LENGTH: u32 = 64;
-const MUTABLE_DESCRIPTOR_TYPE_CREATE_INFO: u32 = 1_000_351_002;
-
-/// `VkDescriptorType`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Descriptor {
-    Sampler = 0,
-    CombinedImageSampler = 1,
-    SampledImage = 2,
-    StorageImage = 3,
-    UniformTexelBuffer = 4,
-    StorageTexelBuffer = 5,
-    UniformBuffer = 6,
-    StorageBuffer = 7,
-    InputAttachment = 10,
-    AccelerationStructure = 1_000_150_000,
-    Mutable = 1_000_351_000,
-}
 
 /// All the variables that share a set and a binding number.
 #[derive(Default)]
@@ -64,15 +48,13 @@ fn sets(shaders: &[Shader]) -> Result<Vec<BTreeMap<u32, Binding>>> {
             let Some(descriptor) = descriptor(variable, shader.stage) else {
                 continue;
             };
-            let set = variable
-                .decorations
-                .get(Decoration::DescriptorSet)
-                .unwrap_or(0);
+            let decorations = &variable.decorations;
+            let set = decorations.get(Decoration::DescriptorSet).unwrap_or(0);
             ensure!(
                 set < MAX_SETS,
                 "descriptor set {set} is over the limit of {MAX_SETS} sets; renumber it"
             );
-            let number = variable.decorations.get(Decoration::Binding);
+            let number = decorations.get(Decoration::Binding);
             let number = number.context("a resource has no binding; compile it for Vulkan")?;
             sets.resize_with(sets.len().max(set as usize + 1), BTreeMap::new);
             let binding = sets[set as usize].entry(number).or_default();
@@ -87,24 +69,24 @@ fn sets(shaders: &[Shader]) -> Result<Vec<BTreeMap<u32, Binding>>> {
 
 fn descriptor(variable: &Variable, stage: Stage) -> Option<Descriptor> {
     Some(match (variable.class, variable.ty.innermost()) {
-        (StorageClass::StorageBuffer, _) => Descriptor::StorageBuffer,
+        (StorageClass::StorageBuffer, _) => Descriptor::STORAGE_BUFFER,
         (StorageClass::Uniform, Type::Struct(_, block)) if block.has(Decoration::BufferBlock) => {
-            Descriptor::StorageBuffer
+            Descriptor::STORAGE_BUFFER
         }
-        (StorageClass::Uniform, _) => Descriptor::UniformBuffer,
+        (StorageClass::Uniform, _) => Descriptor::UNIFORM_BUFFER,
         (StorageClass::UniformConstant, ty) => match ty {
-            Type::Sampler => Descriptor::Sampler,
-            Type::AccelerationStructure => Descriptor::AccelerationStructure,
+            Type::Sampler => Descriptor::SAMPLER,
+            Type::AccelerationStructure => Descriptor::ACCELERATION_STRUCTURE_KHR,
             Type::SampledImage(image) if image.dim != Dim::DimBuffer => {
-                Descriptor::CombinedImageSampler
+                Descriptor::COMBINED_IMAGE_SAMPLER
             }
             Type::Image(image) | Type::SampledImage(image) => match (image.dim, image.is_storage) {
                 (Dim::DimSubpassData, _) if stage != Stage::Fragment => return None,
-                (Dim::DimSubpassData, _) => Descriptor::InputAttachment,
-                (Dim::DimBuffer, true) => Descriptor::StorageTexelBuffer,
-                (Dim::DimBuffer, false) => Descriptor::UniformTexelBuffer,
-                (_, true) => Descriptor::StorageImage,
-                (_, false) => Descriptor::SampledImage,
+                (Dim::DimSubpassData, _) => Descriptor::INPUT_ATTACHMENT,
+                (Dim::DimBuffer, true) => Descriptor::STORAGE_TEXEL_BUFFER,
+                (Dim::DimBuffer, false) => Descriptor::UNIFORM_TEXEL_BUFFER,
+                (_, true) => Descriptor::STORAGE_IMAGE,
+                (_, false) => Descriptor::SAMPLED_IMAGE,
             },
             _ => return None,
         },
@@ -118,16 +100,16 @@ impl Binding {
         match (self.types.len(), self.types.last()) {
             (1, Some(&only)) => only,
             // An image and a sampler may each name their half of a combined descriptor.
-            (_, Some(&last)) if last <= Descriptor::SampledImage => {
-                Descriptor::CombinedImageSampler
+            (_, Some(&last)) if last <= Descriptor::SAMPLED_IMAGE => {
+                Descriptor::COMBINED_IMAGE_SAMPLER
             }
-            _ => Descriptor::Mutable,
+            _ => Descriptor::MUTABLE_EXT,
         }
     }
 
-    fn mutable_types(&self) -> Vec<u32> {
+    fn mutable_types(&self) -> Vec<i32> {
         match self.descriptor() {
-            Descriptor::Mutable => self.types.iter().map(|&ty| ty as u32).collect(),
+            Descriptor::MUTABLE_EXT => self.types.iter().map(|ty| ty.as_raw()).collect(),
             _ => Vec::new(),
         }
     }
@@ -137,16 +119,16 @@ fn set_layout(set: &BTreeMap<u32, Binding>) -> Value {
     let bindings = set.iter().map(|(number, binding)| {
         json!({
             "binding": number,
-            "descriptorType": binding.descriptor() as u32,
+            "descriptorType": binding.descriptor().as_raw(),
             "descriptorCount": binding.count,
             "stageFlags": binding.stages,
         })
     });
     let mut info = json!({"flags": 0, "bindings": Vec::from_iter(bindings)});
-    let lists: Vec<Vec<u32>> = set.values().map(Binding::mutable_types).collect();
+    let lists: Vec<Vec<i32>> = set.values().map(Binding::mutable_types).collect();
     if lists.iter().any(|list| !list.is_empty()) {
         info["pNext"] = json!([{
-            "sType": MUTABLE_DESCRIPTOR_TYPE_CREATE_INFO,
+            "sType": StructureType::MUTABLE_DESCRIPTOR_TYPE_CREATE_INFO_EXT.as_raw(),
             "mutableDescriptorTypeLists": lists,
         }]);
     }

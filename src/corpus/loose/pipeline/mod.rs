@@ -7,6 +7,7 @@ mod ray_tracing;
 mod render_pass;
 
 use anyhow::Result;
+use ash::vk::{self, StructureType};
 use serde_json::{Value, json};
 
 use super::link::ShaderInFile;
@@ -21,10 +22,6 @@ use crate::run::Hash;
 /// A key of our own, with the digest of the files that a pipeline is made from. Unlike the
 /// modules, it does not depend on the version of glslang.
 pub const SOURCES_KEY: &str = "shaderstatSources";
-
-const VULKAN_1_3: u32 = 1 << 22 | 3 << 12;
-const MESH_SHADER_FEATURES: u32 = 1_000_328_000;
-const FRAGMENT_SHADING_RATE_FEATURES: u32 = 1_000_226_003;
 
 /// The entries that a pipeline refers to, each named by its content.
 #[derive(Default)]
@@ -58,13 +55,13 @@ fn application() -> Value {
             "applicationName": "shaderstat",
             "applicationVersion": 0,
             "engineVersion": 0,
-            "apiVersion": VULKAN_1_3,
+            "apiVersion": vk::API_VERSION_1_3,
         },
         "physicalDeviceFeatures": {
             "robustBufferAccess": 0,
             "pNext": [
                 {
-                    "sType": MESH_SHADER_FEATURES,
+                    "sType": StructureType::PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT.as_raw(),
                     "taskShader": 1,
                     "meshShader": 1,
                     "multiviewMeshShader": 1,
@@ -72,7 +69,7 @@ fn application() -> Value {
                     "meshShaderQueries": 0,
                 },
                 {
-                    "sType": FRAGMENT_SHADING_RATE_FEATURES,
+                    "sType": StructureType::PHYSICAL_DEVICE_FRAGMENT_SHADING_RATE_FEATURES_KHR.as_raw(),
                     "pipelineFragmentShadingRate": 1,
                     "primitiveFragmentShadingRate": 1,
                     "attachmentFragmentShadingRate": 0,
@@ -107,32 +104,23 @@ pub fn entries(hash: Hash, sources: &[ShaderInFile]) -> Result<Vec<Entry>> {
     info["basePipelineHandle"] = Hash(0).to_string().into();
     info["basePipelineIndex"] = (-1).into();
     info["layout"] = layout::add(&shaders, &mut objects)?.into();
+    let mut stages: Vec<Value> = shaders.iter().map(|it| objects.add_stage(it)).collect();
     match tag {
-        Tag::ComputePipeline => info["stage"] = objects.add_stage(&shaders[0]),
-        _ => {
-            info["stages"] = shaders
-                .iter()
-                .map(|shader| objects.add_stage(shader))
-                .collect()
-        }
+        Tag::ComputePipeline => info["stage"] = stages.remove(0),
+        _ => info["stages"] = stages.into(),
     }
     let digests = sources.iter().map(|source| source.digest);
     info[SOURCES_KEY] = Digest::of(digests).to_string().into();
     if !partners.is_empty() {
         info[PARTNER_STAGES_KEY] = hidden_stages(real, &partners).into();
     }
-    objects
-        .0
-        .push(Entry::from_info(EntryId { tag, hash }, info));
-    Ok(objects.0)
+    let Objects(mut entries) = objects;
+    entries.push(Entry::from_info(EntryId { tag, hash }, info));
+    Ok(entries)
 }
 
 fn hidden_stages(real: &[Shader], partners: &[Shader]) -> u32 {
-    let mask = |shaders: &[Shader]| {
-        shaders
-            .iter()
-            .fold(0, |mask, shader| mask | shader.stage.bit())
-    };
+    let mask = |shaders: &[Shader]| shaders.iter().fold(0, |mask, it| mask | it.stage.bit());
     // RADV reports its traversal loop as an intersection shader, with these stages inlined.
     let traversal = Stage::AnyHit.bit() | Stage::Intersection.bit();
     match real[0].stage.is_ray_tracing() && mask(real) & traversal == 0 {

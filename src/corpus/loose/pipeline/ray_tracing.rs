@@ -1,15 +1,11 @@
 //! The shader groups of a ray-tracing pipeline.
 
+use ash::vk::{RayTracingShaderGroupTypeKHR as GroupType, SHADER_UNUSED_KHR as UNUSED};
 use serde_json::{Value, json};
 use spirv::StorageClass;
 
 use crate::corpus::loose::reflect::Shader;
 use crate::corpus::loose::stage::Stage;
-
-const UNUSED: u32 = u32::MAX;
-const GENERAL_GROUP: u32 = 0;
-const TRIANGLES_GROUP: u32 = 1;
-const PROCEDURAL_GROUP: u32 = 2;
 
 pub fn state(shaders: &[Shader]) -> Value {
     let indices_of = |stage| -> Vec<u32> {
@@ -21,7 +17,7 @@ pub fn state(shaders: &[Shader]) -> Value {
     let mut groups: Vec<Value> = general
         .concat()
         .into_iter()
-        .map(|shader| group(GENERAL_GROUP, shader, [UNUSED; 3]))
+        .map(|shader| group(GroupType::GENERAL, shader, [UNUSED; 3]))
         .collect();
 
     // The first shader of each hit stage makes one group, the second another, and so on.
@@ -31,8 +27,8 @@ pub fn state(shaders: &[Shader]) -> Value {
             .each_ref()
             .map(|stage| *stage.get(position).unwrap_or(&UNUSED));
         let kind = match members {
-            [_, _, UNUSED] => TRIANGLES_GROUP,
-            _ => PROCEDURAL_GROUP,
+            [_, _, UNUSED] => GroupType::TRIANGLES_HIT_GROUP,
+            _ => GroupType::PROCEDURAL_HIT_GROUP,
         };
         groups.push(group(kind, UNUSED, members));
     }
@@ -45,9 +41,9 @@ pub fn state(shaders: &[Shader]) -> Value {
     json!({"groups": groups, "maxPipelineRayRecursionDepth": depth})
 }
 
-fn group(kind: u32, general: u32, [closest_hit, any_hit, intersection]: [u32; 3]) -> Value {
+fn group(kind: GroupType, general: u32, [closest_hit, any_hit, intersection]: [u32; 3]) -> Value {
     json!({
-        "type": kind,
+        "type": kind.as_raw(),
         "generalShader": general,
         "closestHitShader": closest_hit,
         "anyHitShader": any_hit,

@@ -1,6 +1,7 @@
 //! The attachments that a fragment shader reads and writes, as a render pass of one subpass.
 
 use anyhow::{Result, ensure};
+use ash::vk::{ATTACHMENT_UNUSED, Format, ImageLayout, StructureType};
 use serde_json::{Value, json};
 use spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionMode, StorageClass};
 
@@ -9,16 +10,13 @@ use crate::corpus::loose::reflect::{Image, Shader, Type, Varying};
 
 /// Devices have 8 colour attachments.
 const MAX_ATTACHMENT_INDEX: u32 = 255;
-const UNUSED: u32 = u32::MAX;
-const LAYOUT_GENERAL: u32 = 1;
-const RENDER_PASS_MULTIVIEW_CREATE_INFO: u32 = 1_000_053_000;
 const TWO_VIEWS: u32 = 0b11;
 /// Every device has this sample count.
 const MULTISAMPLED: u32 = 4;
 
 #[derive(Clone, Copy)]
 pub struct Attachment {
-    format: u32,
+    format: Format,
     samples: u32,
 }
 
@@ -38,17 +36,13 @@ impl Attachments {
         let is_second_source =
             |output: &Varying| output.decorations.get(Decoration::Index) == Some(1);
         let is_dual_source = outputs.iter().any(is_second_source);
-        let samples = if observes_samples(fragment) {
-            MULTISAMPLED
-        } else {
-            1
-        };
+        let samples = sample_count(fragment);
 
         let mut colours = Vec::new();
         for slot in outputs.iter().flat_map(Varying::slots) {
             let format = match is_dual_source {
                 // Devices need not blend 32-bit floats.
-                true => format::R16G16B16A16_SFLOAT,
+                true => Format::R16G16B16A16_SFLOAT,
                 false => format::holding(slot.scalar, 4)?.0,
             };
             put(&mut colours, slot.location, Attachment { format, samples })?;
@@ -78,15 +72,15 @@ impl Attachments {
 
     pub fn has_stencil(&self) -> bool {
         self.depth
-            .is_some_and(|depth| depth.format == format::D32_SFLOAT_S8_UINT)
+            .is_some_and(|depth| depth.format == Format::D32_SFLOAT_S8_UINT)
     }
 
     pub fn render_pass(&self, is_multiview: bool) -> Value {
         let mut descriptions = Vec::new();
         let mut refer = |attachment: &Option<Attachment>| {
-            let index = attachment.map_or(UNUSED, |_| descriptions.len() as u32);
+            let index = attachment.map_or(ATTACHMENT_UNUSED, |_| descriptions.len() as u32);
             descriptions.extend(attachment.map(description));
-            json!({"attachment": index, "layout": LAYOUT_GENERAL})
+            json!({"attachment": index, "layout": ImageLayout::GENERAL.as_raw()})
         };
         let mut subpass = json!({"flags": 0, "pipelineBindPoint": 0});
         subpass["colorAttachments"] = self.colours.iter().map(&mut refer).collect();
@@ -96,8 +90,8 @@ impl Attachments {
         }
         let mut info = json!({"flags": 0, "attachments": descriptions, "subpasses": [subpass]});
         if is_multiview {
-            info["pNext"] =
-                json!([{"sType": RENDER_PASS_MULTIVIEW_CREATE_INFO, "viewMasks": [TWO_VIEWS]}]);
+            let kind = StructureType::RENDER_PASS_MULTIVIEW_CREATE_INFO.as_raw();
+            info["pNext"] = json!([{"sType": kind, "viewMasks": [TWO_VIEWS]}]);
         }
         info
     }
@@ -117,14 +111,14 @@ fn put(list: &mut Vec<Option<Attachment>>, index: u32, attachment: Attachment) -
 fn description(Attachment { format, samples }: Attachment) -> Value {
     json!({
         "flags": 0,
-        "format": format,
+        "format": format.as_raw(),
         "samples": samples,
         "loadOp": 0,
         "storeOp": 0,
         "stencilLoadOp": 0,
         "stencilStoreOp": 0,
-        "initialLayout": LAYOUT_GENERAL,
-        "finalLayout": LAYOUT_GENERAL,
+        "initialLayout": ImageLayout::GENERAL.as_raw(),
+        "finalLayout": ImageLayout::GENERAL.as_raw(),
     })
 }
 
@@ -142,25 +136,24 @@ fn subpass_inputs(fragment: &Shader) -> impl Iterator<Item = (u32, u32, Image)> 
 }
 
 /// With one sample, a driver would fold what the shader asks about samples into constants.
-fn observes_samples(fragment: &Shader) -> bool {
-    fragment.declares(Capability::SampleRateShading)
+fn sample_count(fragment: &Shader) -> u32 {
+    let is_centroid = |input: &Varying| input.has(Decoration::Centroid);
+    let observes_samples = fragment.declares(Capability::SampleRateShading)
         || fragment.declares(Capability::InterpolationFunction)
         || fragment.uses(StorageClass::Input, BuiltIn::SampleMask)
         || fragment.uses(StorageClass::Output, BuiltIn::SampleMask)
-        || fragment
-            .inputs()
-            .iter()
-            .any(|input| input.has(Decoration::Centroid))
-        || subpass_inputs(fragment).any(|(.., image)| image.is_multisampled)
+        || fragment.inputs().iter().any(is_centroid)
+        || subpass_inputs(fragment).any(|(.., image)| image.is_multisampled);
+    if observes_samples { MULTISAMPLED } else { 1 }
 }
 
-fn depth_format(fragment: &Shader) -> Option<u32> {
+fn depth_format(fragment: &Shader) -> Option<Format> {
     if fragment.uses(StorageClass::Output, BuiltIn::FragStencilRefEXT) {
-        return Some(format::D32_SFLOAT_S8_UINT);
+        return Some(Format::D32_SFLOAT_S8_UINT);
     }
     // A shader with no colour output, such as an alpha test for shadows, acts through depth alone.
     let needs_depth = fragment.uses(StorageClass::Output, BuiltIn::FragDepth)
         || fragment.mode(ExecutionMode::EarlyFragmentTests).is_some()
         || fragment.outputs().is_empty();
-    needs_depth.then_some(format::D32_SFLOAT)
+    needs_depth.then_some(Format::D32_SFLOAT)
 }

@@ -93,6 +93,15 @@ impl Shader {
         Ok(shader)
     }
 
+    /// The first of `shaders` that is of this stage.
+    pub fn find(shaders: &[Self], stage: Stage) -> Option<&Self> {
+        shaders.iter().find(|shader| shader.stage == stage)
+    }
+
+    pub fn any_declares(shaders: &[Self], capability: Capability) -> bool {
+        shaders.iter().any(|shader| shader.declares(capability))
+    }
+
     fn entry_point(&self) -> &EntryPoint {
         &self.module.entry_points[self.index]
     }
