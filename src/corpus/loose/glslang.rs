@@ -56,14 +56,8 @@ fn run(stage: Stage, folder: &Path) -> Result<Output> {
     let child = Command::new(&program)
         .current_dir(folder)
         .args(TARGET)
-        .args([
-            "--quiet",
-            "-S",
-            stage.extension(),
-            "-o",
-            OUTPUT,
-            &copy_name(0),
-        ])
+        .args(["--quiet", "-S", stage.extension(), "-o", OUTPUT])
+        .arg(copy_name(0))
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())

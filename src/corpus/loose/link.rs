@@ -15,17 +15,18 @@ pub struct ShaderInFile {
     pub shader: Shader,
 }
 
+impl ShaderInFile {
+    fn id(&self) -> (&str, Stage, &str) {
+        (&self.file, self.shader.stage, self.shader.name())
+    }
+}
+
 /// Each pipeline's shaders in stage order, under a name that is unique in the group.
 ///
 /// The names go into pipeline hashes, which stored runs hold, so they never change.
 pub fn pipelines(mut sources: Vec<ShaderInFile>) -> BTreeMap<String, Vec<ShaderInFile>> {
     sources.sort_by_key(|source| source.shader.stage);
-    let count = |stage| {
-        sources
-            .iter()
-            .filter(|source| source.shader.stage == stage)
-            .count()
-    };
+    let count = |stage| sources.iter().filter(|it| it.shader.stage == stage).count();
     let is_linked = |stages: &[Stage]| stages.iter().any(|&stage| count(stage) == 1);
     let has_mesh = is_linked(&[Stage::Task, Stage::Mesh]);
     let has_vertices = is_linked(&[
@@ -37,13 +38,8 @@ pub fn pipelines(mut sources: Vec<ShaderInFile>) -> BTreeMap<String, Vec<ShaderI
 
     let mut pipelines: BTreeMap<String, Vec<ShaderInFile>> = BTreeMap::new();
     for source in &sources {
-        let stage = source.shader.stage;
-        let alone = format!(
-            "{} {} {}",
-            source.file,
-            stage.extension(),
-            source.shader.name()
-        );
+        let (stage, entry_point) = (source.shader.stage, source.shader.name());
+        let alone = format!("{} {} {entry_point}", source.file, stage.extension());
         let names = match stage {
             _ if stage.is_ray_tracing() => vec!["ray tracing"],
             // Nothing says which of several belongs with the other stages.
@@ -55,21 +51,12 @@ pub fn pipelines(mut sources: Vec<ShaderInFile>) -> BTreeMap<String, Vec<ShaderI
             _ => vec!["graphics"],
         };
         for name in names {
-            pipelines
-                .entry(name.to_owned())
-                .or_default()
-                .push(source.clone());
+            let pipeline = pipelines.entry(name.to_owned()).or_default();
+            // Only a damaged module repeats an entry point.
+            if pipeline.last().is_none_or(|last| last.id() != source.id()) {
+                pipeline.push(source.clone());
+            }
         }
-    }
-    // Only a damaged module repeats an entry point.
-    for sources in pipelines.values_mut() {
-        sources.dedup_by_key(|source| {
-            (
-                source.file.clone(),
-                source.shader.stage,
-                source.shader.name().to_owned(),
-            )
-        });
     }
     pipelines
 }

@@ -11,7 +11,7 @@ mod stage;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -58,19 +58,15 @@ pub fn group(files: Vec<PathBuf>) -> Result<Vec<Group>> {
     if files.iter().any(|file| glsl_stage(file).is_some()) {
         glslang::program()?;
     }
-    let mut groups: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
+    let mut groups: BTreeMap<PathBuf, BTreeSet<PathBuf>> = BTreeMap::new();
     for file in files {
-        if let Some(stem) = stem(&file) {
-            groups
-                .entry(file.with_file_name(stem))
-                .or_default()
-                .push(file);
+        if let Some(stem) = stem(&file).map(|stem| file.with_file_name(stem)) {
+            groups.entry(stem).or_default().insert(file);
         }
     }
-    let groups = groups.into_iter().map(|(stem, mut files)| {
-        files.sort();
-        files.dedup();
-        Group { stem, files }
+    let groups = groups.into_iter().map(|(stem, files)| Group {
+        stem,
+        files: Vec::from_iter(files),
     });
     Ok(groups.collect())
 }
@@ -83,13 +79,12 @@ pub fn build(group: &Group) -> Built {
 /// As [`build`], with pipeline hashes that follow `name`.
 fn build_as(group: &Group, name: &str) -> Built {
     let mut built = Built::default();
+    let mut blame = |files: String, error| built.problems.push(format!("{files}: {error:#}"));
     let mut sources = Vec::new();
     for path in group.files.iter().filter(|path| !group.has_source_of(path)) {
         match load(path) {
             Ok(loaded) => sources.extend(loaded),
-            Err(error) => built
-                .problems
-                .push(format!("{}: {error:#}", file_name(path))),
+            Err(error) => blame(file_name(path), error),
         }
     }
     for (kind, sources) in link::pipelines(sources) {
@@ -99,9 +94,7 @@ fn build_as(group: &Group, name: &str) -> Built {
             Err(error) => {
                 let mut files: Vec<&str> = sources.iter().map(|source| &*source.file).collect();
                 files.dedup();
-                built
-                    .problems
-                    .push(format!("{}: {error:#}", files.join(", ")));
+                blame(files.join(", "), error);
             }
         }
     }

@@ -13,12 +13,8 @@ use crate::files;
 /// Builds the loose shaders among `files`. Problems name their file with its folder.
 pub fn pack(files: &[PathBuf]) -> Result<Built> {
     let mut packed = Built::default();
-    let groups = group(
-        files
-            .iter()
-            .map(|file| resolved(file))
-            .collect::<Result<_>>()?,
-    )?;
+    let resolved: Result<_> = files.iter().map(|file| resolved(file)).collect();
+    let groups = group(resolved?)?;
     let named = groups.par_iter().zip(names(&groups));
     let built: Vec<Built> = named.map(|(group, name)| build_as(group, &name)).collect();
     for (group, built) in groups.iter().zip(built) {

@@ -65,10 +65,8 @@ impl Sources {
             match included_name(line).and_then(|name| Some((name, self.add(&includer, name)?))) {
                 Some((name, to)) => {
                     let relay = format!("include-{from}-{number}.glsl");
-                    fs::write(
-                        scratch.join(&relay),
-                        include_once_at_a_time(from, number, to),
-                    )?;
+                    let guarded = include_once_at_a_time(from, number, to);
+                    fs::write(scratch.join(&relay), guarded)?;
                     redirected +=
                         &line.replacen(&format!("\"{name}\""), &format!("\"{relay}\""), 1);
                 }

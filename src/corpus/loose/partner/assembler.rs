@@ -58,13 +58,8 @@ fn append(section: &mut Vec<u32>, op: Op, operands: &[u32]) {
 fn string(text: &str) -> Vec<u32> {
     let mut bytes = text.as_bytes().to_vec();
     bytes.resize(text.len() / 4 * 4 + 4, 0);
-    bytes
-        .as_chunks()
-        .0
-        .iter()
-        .copied()
-        .map(u32::from_le_bytes)
-        .collect()
+    let words = bytes.as_chunks().0.iter();
+    words.copied().map(u32::from_le_bytes).collect()
 }
 
 impl Assembler {
@@ -123,11 +118,7 @@ impl Assembler {
                 let scalar = self.scalar(scalar);
                 self.declare(Op::TypeVector, &[scalar, count])
             }
-            Type::Matrix {
-                scalar,
-                rows,
-                columns,
-            } => {
+            Type::Matrix(scalar, rows, columns) => {
                 let column = self.ty(&Type::Vector(scalar, rows));
                 self.declare(Op::TypeMatrix, &[column, columns])
             }
@@ -199,15 +190,13 @@ impl Assembler {
         for &capability in &self.capabilities {
             append(&mut words, Op::Capability, &[capability as u32]);
         }
+        let declares = |capability| self.capabilities.contains(&capability);
         for (capability, extension) in EXTENSIONS {
-            if self.capabilities.contains(&capability) {
+            if declares(capability) {
                 append(&mut words, Op::Extension, &string(extension));
             }
         }
-        let addressing = match self
-            .capabilities
-            .contains(&Capability::PhysicalStorageBufferAddresses)
-        {
+        let addressing = match declares(Capability::PhysicalStorageBufferAddresses) {
             true => AddressingModel::PhysicalStorageBuffer64,
             false => AddressingModel::Logical,
         };

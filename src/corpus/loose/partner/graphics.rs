@@ -65,14 +65,13 @@ struct Gap<'a> {
 impl Gap<'_> {
     fn fill(&self) -> Result<Shader> {
         let mut program = Program::new(self.stage, &self.seed(), self.real);
-        let mut output_length = MESH_SIZE;
+
         match self.stage {
             Stage::Task => return self.task(program),
             Stage::Mesh => begin_mesh(&mut program),
-            Stage::TessControl => {
-                output_length = self.patch_size();
-                program.code.mode(Mode::OutputVertices, &[output_length]);
-            }
+            Stage::TessControl => program
+                .code
+                .mode(Mode::OutputVertices, &[self.patch_size()]),
             Stage::TessEvaluation => self.describe_tessellator(&mut program),
             Stage::Fragment => program.code.mode(Mode::OriginUpperLeft, &[]),
             _ => {}
@@ -81,16 +80,11 @@ impl Gap<'_> {
             program.code.capabilities.insert(Capability::Tessellation);
         }
         for input in self.inputs() {
-            let place = self.declare(
-                &mut program,
-                StorageClass::Input,
-                &input,
-                MAX_PATCH_VERTICES,
-            );
+            let place = self.declare(&mut program, StorageClass::Input, &input);
             program.read(&place);
         }
         for output in self.outputs() {
-            let place = self.declare(&mut program, StorageClass::Output, &output, output_length);
+            let place = self.declare(&mut program, StorageClass::Output, &output);
             program.write(&place);
         }
         program.finish()
@@ -134,11 +128,8 @@ impl Gap<'_> {
             required.push(Varying::built_in(BuiltIn::PointSize, float()));
         }
         if self.stage == Stage::Mesh {
-            let indices = Type::Vector(Scalar::UINT, 3);
-            required.push(Varying::built_in(
-                BuiltIn::PrimitiveTriangleIndicesEXT,
-                indices,
-            ));
+            let indices = BuiltIn::PrimitiveTriangleIndicesEXT;
+            required.push(Varying::built_in(indices, Type::Vector(Scalar::UINT, 3)));
         }
         if self.stage == Stage::TessControl {
             for (levels, count) in [(BuiltIn::TessLevelOuter, 4), (BuiltIn::TessLevelInner, 2)] {
@@ -172,17 +163,16 @@ impl Gap<'_> {
         })
     }
 
-    fn declare(
-        &self,
-        program: &mut Program,
-        class: StorageClass,
-        varying: &Varying,
-        length: u32,
-    ) -> Place {
+    fn declare(&self, program: &mut Program, class: StorageClass, varying: &Varying) -> Place {
         program.code.capabilities.extend(self.capabilities(varying));
         if !varying.is_arrayed(self.stage, class) {
             return program.declare(class, &varying.ty, &varying.decorations);
         }
+        let length = match (class, self.stage) {
+            (StorageClass::Input, _) => MAX_PATCH_VERTICES,
+            (_, Stage::TessControl) => self.patch_size(),
+            _ => MESH_SIZE,
+        };
         let array = Type::array((*varying.ty).clone(), length);
         Place {
             element: Some(match self.stage {
@@ -224,12 +214,10 @@ impl Gap<'_> {
     /// HLSL puts these modes in the control shader, and the two stages must not disagree.
     fn describe_tessellator(&self, program: &mut Program) {
         let control = |mode| self.before?.mode(mode);
-        let geometry =
-            |mode| Shader::find(self.real, Stage::Geometry).and_then(|real| real.mode(mode));
+        let has = |mode| control(mode).is_some();
+        let geometry = |mode| Shader::find(self.real, Stage::Geometry)?.mode(mode);
         let domains = [Mode::Triangles, Mode::Quads, Mode::Isolines];
-        let given = domains
-            .into_iter()
-            .find(|&domain| control(domain).is_some());
+        let given = domains.into_iter().find(|&domain| has(domain));
         let domain = match (geometry(Mode::InputLines), control(Mode::OutputVertices)) {
             (Some(_), _) => Mode::Isolines,
             (_, Some(3 | 6 | 10)) => Mode::Triangles,
@@ -237,13 +225,10 @@ impl Gap<'_> {
             _ => Mode::Quads,
         };
         program.code.mode(given.unwrap_or(domain), &[]);
-        if control(Mode::SpacingFractionalEven)
-            .or(control(Mode::SpacingFractionalOdd))
-            .is_none()
-        {
+        if !has(Mode::SpacingFractionalEven) && !has(Mode::SpacingFractionalOdd) {
             program.code.mode(Mode::SpacingEqual, &[]);
         }
-        if control(Mode::VertexOrderCw).is_none() {
+        if !has(Mode::VertexOrderCw) {
             program.code.mode(Mode::VertexOrderCcw, &[]);
         }
         if self.makes_points() {
@@ -258,11 +243,8 @@ impl Gap<'_> {
         let mut operands = vec![program.code.uint(1); 3];
         if let Some(payload) = task_payload(self.real) {
             let class = StorageClass::TaskPayloadWorkgroupEXT;
-            operands.push(
-                program
-                    .code
-                    .variable(class, payload, &Decorations::default()),
-            );
+            let payload = program.declare(class, payload, &Decorations::default());
+            operands.push(payload.variable);
         }
         program.finish_with(Op::EmitMeshTasksEXT, &operands)
     }

@@ -122,9 +122,8 @@ impl Parser {
     fn read(&mut self, op: Op, operands: &[u32]) -> Result<()> {
         match (op, operands) {
             (Op::Capability, &[number]) => {
-                self.module
-                    .capabilities
-                    .extend(Capability::from_u32(number));
+                let known = Capability::from_u32(number);
+                self.module.capabilities.extend(known);
             }
             (Op::EntryPoint, &[model, function, ref rest @ ..]) => {
                 self.entry_point(model, function, rest)?;
@@ -192,11 +191,8 @@ impl Parser {
 
     fn decorate_from(&mut self, group: u32, target: (u32, Option<u32>)) {
         let shared = self.decorations_of(group, None);
-        self.decorations
-            .entry(target)
-            .or_default()
-            .0
-            .extend(shared.0);
+        let own = self.decorations.entry(target).or_default();
+        own.0.extend(shared.0);
     }
 
     fn decorations_of(&self, id: u32, member: Option<u32>) -> Decorations {
@@ -276,6 +272,7 @@ impl Parser {
     fn read_type(&self, op: Op, id: u32, operands: &[u32]) -> Option<Type> {
         let scalar = |number, bits| Type::Scalar(Scalar { number, bits });
         let inner = self.defined(first_or_zero(operands)).ty;
+        let decorations = self.decorations_of(id, None);
         Some(match (op, operands, &*inner) {
             (Op::TypeBool, ..) => Type::Scalar(Scalar::BOOL),
             (Op::TypeInt, &[bits, 0], _) => scalar(Number::Unsigned, bits),
@@ -284,28 +281,22 @@ impl Parser {
             // A pointer inside a block or a payload is a buffer address.
             (Op::TypePointer | Op::TypeForwardPointer, ..) => Type::Vector(Scalar::UINT, 2),
             (Op::TypeVector, &[_, count], &Type::Scalar(scalar)) => Type::Vector(scalar, count),
-            (Op::TypeMatrix, &[_, columns], &Type::Vector(scalar, rows)) => Type::Matrix {
-                scalar,
-                rows,
-                columns,
-            },
+            (Op::TypeMatrix, &[_, columns], &Type::Vector(scalar, rows)) => {
+                Type::Matrix(scalar, rows, columns)
+            }
             (Op::TypeArray | Op::TypeRuntimeArray, &[_, ref length @ ..], _) => Type::Array {
                 element: inner,
                 length: length
                     .first()
-                    .and_then(|id| self.constants.get(id))
-                    .copied(),
-                stride: self
-                    .decorations_of(id, None)
-                    .get(Decoration::ArrayStride)
-                    .unwrap_or(0),
+                    .and_then(|id| self.constants.get(id).copied()),
+                stride: decorations.get(Decoration::ArrayStride).unwrap_or(0),
             },
             (Op::TypeStruct, ..) => {
                 let members = (0..).zip(operands).map(|(index, &ty)| Member {
                     ty: self.defined(ty).ty,
                     decorations: self.decorations_of(id, Some(index)),
                 });
-                Type::Struct(members.collect(), self.decorations_of(id, None))
+                Type::Struct(members.collect(), decorations)
             }
             (Op::TypeImage, &[_, dim, _, _, samples, usage, ..], &Type::Scalar(texel)) => {
                 Type::Image(Image {

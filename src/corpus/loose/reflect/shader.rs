@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, StorageClass};
 
 use super::module::{EntryPoint, Module, Variable};
-use super::types::{Decorations, Scalar, Type};
+use super::types::{Decorations, Member, Scalar, Type};
 use crate::corpus::loose::stage::Stage;
 
 const MAX_ENTRY_POINTS: usize = 1000;
@@ -76,15 +76,11 @@ impl Shader {
             index,
         };
         let mut weight = 0u64;
-        for variable in INTERFACE_CLASSES
-            .map(|class| shader.variables_in(class))
-            .concat()
-        {
+        let is_passed = |variable: &&Variable| INTERFACE_CLASSES.contains(&variable.class);
+        for variable in shader.variables().filter(is_passed) {
             let ty = shader.per_vertex_type(variable).unwrap_or(&variable.ty);
-            let added = ty
-                .weight()
-                .context("an input or output has no fixed size")?;
-            weight = weight.saturating_add(added);
+            let added = ty.weight().context("an input or output has no fixed size");
+            weight = weight.saturating_add(added?);
         }
         ensure!(
             weight <= MAX_INTERFACE_VALUES,
@@ -130,11 +126,8 @@ impl Shader {
                 || matches!(variable.class, StorageClass::Input | StorageClass::Output);
             !is_listed_kind || self.entry_point().interface.contains(id)
         };
-        self.module
-            .variables
-            .iter()
-            .filter(belongs)
-            .map(|(_, variable)| variable)
+        let own = self.module.variables.iter().filter(belongs);
+        own.map(|(_, variable)| variable)
     }
 
     pub fn variables_in(&self, class: StorageClass) -> Vec<&Variable> {
@@ -183,15 +176,13 @@ impl Shader {
 
     /// A block of built-ins gives a varying for each member that the shader touches.
     fn varyings(&self, class: StorageClass) -> Vec<Varying> {
+        let is_built_in = |member: &Member| member.decorations.has(Decoration::BuiltIn);
         let mut varyings = Vec::new();
         for variable in self.variables_in(class) {
             let element = self.per_vertex_type(variable);
             let ty = element.unwrap_or(&variable.ty);
             let members = ty.members();
-            if !members
-                .iter()
-                .any(|member| member.decorations.has(Decoration::BuiltIn))
-            {
+            if !members.iter().any(is_built_in) {
                 varyings.push(Varying::new(ty, &variable.decorations));
                 continue;
             }

@@ -70,11 +70,8 @@ pub struct Member {
 pub enum Type {
     Scalar(Scalar),
     Vector(Scalar, u32),
-    Matrix {
-        scalar: Scalar,
-        rows: u32,
-        columns: u32,
-    },
+    /// With its numbers of rows and of columns.
+    Matrix(Scalar, u32, u32),
     Array {
         element: Rc<Type>,
         /// `None` for a runtime array, or a length that is too involved to work out.
@@ -131,7 +128,7 @@ impl Type {
             Self::Scalar(_) => 0,
             Self::Vector(_, count) => (*count).into(),
             // Even a column of no rows takes a step.
-            Self::Matrix { rows, columns, .. } => u64::from(*rows).max(1) * u64::from(*columns),
+            Self::Matrix(_, rows, columns) => u64::from(*rows).max(1) * u64::from(*columns),
             Self::Array {
                 element, length, ..
             } => element.weight()?.saturating_mul((*length)?.into()),
@@ -145,24 +142,17 @@ impl Type {
 
     /// The columns, elements or members of a composite whose [`Self::weight`] is small.
     pub fn parts(&self) -> Vec<Rc<Self>> {
-        match *self {
-            Self::Vector(scalar, count) => repeated(Self::Scalar(scalar).into(), count),
-            Self::Matrix {
-                scalar,
-                rows,
-                columns,
-            } => repeated(Self::Vector(scalar, rows).into(), columns),
+        let (part, count) = match *self {
+            Self::Vector(scalar, count) => (Self::Scalar(scalar).into(), count),
+            Self::Matrix(scalar, rows, columns) => (Self::Vector(scalar, rows).into(), columns),
             Self::Array {
                 ref element,
                 length,
                 ..
-            } => repeated(element.clone(), length.unwrap_or(0)),
-            _ => self
-                .members()
-                .iter()
-                .map(|member| member.ty.clone())
-                .collect(),
-        }
+            } => (element.clone(), length.unwrap_or(0)),
+            _ => return self.members().iter().map(|it| it.ty.clone()).collect(),
+        };
+        vec![part; count as usize]
     }
 
     /// Every scalar, with the indices that lead to it.
@@ -190,11 +180,7 @@ impl Type {
         match *self {
             Self::Scalar(scalar) => scalar.bits / 8,
             Self::Vector(scalar, count) => count.saturating_mul(scalar.bits / 8),
-            Self::Matrix {
-                scalar,
-                rows,
-                columns,
-            } => {
+            Self::Matrix(scalar, rows, columns) => {
                 let (count, length) = match holder.has(Decoration::RowMajor) {
                     true => (rows, columns),
                     false => (columns, rows),
@@ -217,8 +203,4 @@ impl Member {
         let offset = self.decorations.get(Decoration::Offset).unwrap_or(0);
         offset.saturating_add(self.ty.size(&self.decorations))
     }
-}
-
-fn repeated(part: Rc<Type>, count: u32) -> Vec<Rc<Type>> {
-    vec![part; count as usize]
 }
