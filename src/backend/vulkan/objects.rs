@@ -161,12 +161,10 @@ impl<'a, 'bundle> Builder<'a, 'bundle> {
     }
 
     fn finish(self, handle: Owned, referent: Referent) -> Created {
+        let own = self.object.entry.decoded_size() as usize;
         let parts = self.parts.objects.values().map(|part| part.bytes);
         Created {
-            bytes: parts.fold(
-                self.object.entry.decoded_size() as usize,
-                usize::saturating_add,
-            ),
+            bytes: parts.fold(own, usize::saturating_add),
             handle,
             referent,
             _parts: self.parts,

@@ -1,6 +1,6 @@
 //! The create infos of the objects in an archive, and the structs that they hold.
 
-use ash::vk::{self, DynamicState as Dynamic};
+use ash::vk::{self, DynamicState as Dynamic, ShaderStageFlags as Stage};
 use serde_json::Value;
 
 use super::{Decode, Decoder, JsonKey, structs};
@@ -17,12 +17,8 @@ fn color_count(subpass: Info) -> u64 {
 
 /// `ALL` and `ALL_GRAPHICS` are valid whichever stages the device has.
 fn names_stages(binding: Info) -> bool {
-    let stages = vk::ShaderStageFlags::from_raw(binding.number("stageFlags") as u32);
-    ![
-        vk::ShaderStageFlags::ALL,
-        vk::ShaderStageFlags::ALL_GRAPHICS,
-    ]
-    .contains(&stages)
+    let stages = Stage::from_raw(binding.number("stageFlags") as u32);
+    !matches!(stages, Stage::ALL | Stage::ALL_GRAPHICS)
 }
 
 // Samplers, layouts and modules.

@@ -59,15 +59,9 @@ fn check_dynamic_rendering(support: &Support, info: Info) -> Checked {
     }
     support.view_mask(rendering.number("viewMask"))?;
     let density = info.chained::<newer::PipelineFragmentDensityMapLayeredCreateInfo>();
-    let limit = support
-        .limits
-        .density_layers
-        .max_fragment_density_map_layers;
-    within(
-        "the number of density map layers",
-        density.number("maxFragmentDensityMapLayers"),
-        limit,
-    )?;
+    let layers = density.number("maxFragmentDensityMapLayers");
+    let limit = (support.limits.density_layers).max_fragment_density_map_layers;
+    within("the number of density map layers", layers, limit)?;
     for targets in [rendering, info.chained::<newer::CustomResolveCreateInfo>()] {
         support.color_attachments(targets.count("colorAttachmentFormats"))?;
         for format in targets.items("colorAttachmentFormats") {
@@ -92,10 +86,8 @@ fn check_vertex_input(support: &Support, state: Info) -> Checked {
     let divisors = divisors.items("vertexBindingDivisors");
     let attributes = state.items("attributes");
     for item in (state.items("bindings").chain(attributes.clone())).chain(divisors.clone()) {
-        let (count, limit) = (
-            item.number("binding") + 1,
-            limits.core.max_vertex_input_bindings,
-        );
+        let count = item.number("binding") + 1;
+        let limit = limits.core.max_vertex_input_bindings;
         within("the number of vertex bindings", count, limit)?;
     }
     for attribute in attributes {
@@ -142,11 +134,8 @@ fn check_array_sizes(support: &Support, info: Info) -> Checked {
     within("the number of viewports", count, limits.core.max_viewports)?;
     let discard = info.chained::<vk::PipelineDiscardRectangleStateCreateInfoEXT>();
     let count = discard.number("discardRectangleCount");
-    within(
-        "the number of discard rectangles",
-        count,
-        limits.discard_rectangles,
-    )?;
+    let limit = limits.discard_rectangles;
+    within("the number of discard rectangles", count, limit)?;
 
     let blend = info.get("colorBlendState");
     let writes = blend.chained::<vk::PipelineColorWriteCreateInfoEXT>();
@@ -182,21 +171,15 @@ fn check_sample_locations(support: &Support, info: Info) -> Checked {
     ensure(is_filled, "sampleLocations do not fill their grid")?;
 
     let limits = &support.limits.sample_locations;
-    let largest = limits.max_sample_location_grid_size;
-    within(
-        "the width of the sample location grid",
-        width,
-        largest.width,
-    )?;
+    let most = limits.max_sample_location_grid_size;
+    within("the width of the sample location grid", width, most.width)?;
     within(
         "the height of the sample location grid",
         height,
-        largest.height,
+        most.height,
     )?;
-    if !locations.has_bits(
-        "sampleLocationsPerPixel",
-        limits.sample_location_sample_counts.as_raw(),
-    ) {
+    let counts = limits.sample_location_sample_counts.as_raw();
+    if !locations.has_bits("sampleLocationsPerPixel", counts) {
         return Err(unsupported(format!(
             "the device cannot place {samples} samples"
         )));

@@ -44,10 +44,8 @@ pub fn check_set(support: &Support, info: Info) -> Checked {
         let count = binding.number("descriptorCount");
         if flags.contains(vk::DescriptorBindingFlags::UPDATE_AFTER_BIND) {
             for &kind in &types {
-                support.require(
-                    "an update-after-bind binding",
-                    update_after_bind_needs(kind),
-                )?;
+                let needs = update_after_bind_needs(kind);
+                support.require("an update-after-bind binding", needs)?;
             }
         }
         if types == [Type::INLINE_UNIFORM_BLOCK] {
@@ -60,11 +58,8 @@ pub fn check_set(support: &Support, info: Info) -> Checked {
     let flags = SetFlags::from_raw(info.number("flags") as u32);
     if flags.contains(SetFlags::PUSH_DESCRIPTOR_KHR) {
         let total: u64 = bindings.iter().map(|binding| binding.count).sum();
-        within(
-            "the number of push descriptors",
-            total,
-            support.limits.push_descriptors,
-        )?;
+        let limit = support.limits.push_descriptors;
+        within("the number of push descriptors", total, limit)?;
     }
     if flags.contains(SetFlags::PUSH_DESCRIPTOR_KHR | SetFlags::DESCRIPTOR_BUFFER_EXT) {
         support.require(
@@ -149,11 +144,8 @@ fn check_counts(limits: &DeviceLimits, flags: SetFlags, bindings: &[Binding]) ->
 pub fn check_pipeline_layout(support: &Support, info: Info) -> Checked {
     let limits = &support.limits.core;
     let sets = info.count("setLayouts");
-    within(
-        "the number of descriptor sets",
-        sets,
-        limits.max_bound_descriptor_sets,
-    )?;
+    let limit = limits.max_bound_descriptor_sets;
+    within("the number of descriptor sets", sets, limit)?;
     for set in info.items("setLayouts") {
         if hash(set.0)?.is_none() {
             support.require("a null set layout", "graphicsPipelineLibrary")?;
@@ -161,11 +153,8 @@ pub fn check_pipeline_layout(support: &Support, info: Info) -> Checked {
     }
     for range in info.items("pushConstantRanges") {
         let end = range.number("offset") + range.number("size");
-        within(
-            "the size of the push constants",
-            end,
-            limits.max_push_constants_size,
-        )?;
+        let limit = limits.max_push_constants_size;
+        within("the size of the push constants", end, limit)?;
     }
     Ok(())
 }

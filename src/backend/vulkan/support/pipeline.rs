@@ -66,17 +66,11 @@ pub fn check<'a>(
 fn check_ray_tracing(support: &Support, info: Info) -> Checked {
     let limits = &support.limits.ray_tracing;
     let depth = info.number("maxPipelineRayRecursionDepth");
-    within(
-        "the depth of ray recursion",
-        depth,
-        limits.max_ray_recursion_depth,
-    )?;
+    let limit = limits.max_ray_recursion_depth;
+    within("the depth of ray recursion", depth, limit)?;
     let size = (info.get("libraryInterface")).number("maxPipelineRayHitAttributeSize");
-    within(
-        "the size of hit attributes",
-        size,
-        limits.max_ray_hit_attribute_size,
-    )?;
+    let limit = limits.max_ray_hit_attribute_size;
+    within("the size of hit attributes", size, limit)?;
 
     let mut states = info.get("dynamicState").items("dynamicState");
     if states.any(|state| *state.0 != Dynamic::RAY_TRACING_PIPELINE_STACK_SIZE_KHR.as_raw()) {

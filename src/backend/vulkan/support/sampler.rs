@@ -1,6 +1,6 @@
 //! Samplers.
 
-use ash::vk;
+use ash::vk::{self, BorderColor};
 
 use super::Support;
 use crate::backend::vulkan::info::Info;
@@ -14,12 +14,8 @@ pub fn check(support: &Support, info: Info) -> Checked {
             "customBorderColorWithoutFormat",
         )?;
     }
-    let color = vk::BorderColor::from_raw(info.number("borderColor") as i32);
-    if [
-        vk::BorderColor::FLOAT_CUSTOM_EXT,
-        vk::BorderColor::INT_CUSTOM_EXT,
-    ]
-    .contains(&color)
+    if let BorderColor::FLOAT_CUSTOM_EXT | BorderColor::INT_CUSTOM_EXT =
+        BorderColor::from_raw(info.number("borderColor") as i32)
     {
         support.require("a custom border colour", "customBorderColors")?;
     }

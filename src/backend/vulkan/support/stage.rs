@@ -68,21 +68,14 @@ fn required_subgroup_size(limits: &DeviceLimits, info: Info) -> Checked<Option<u
 
 fn check_mesh_outputs(limits: &DeviceLimits, module: &Declarations, entry: &EntryPoint) -> Checked {
     let (ext, nv) = (&limits.mesh, &limits.nv_mesh);
-    let (vertices, primitives) = match entry.is_nv_mesh() {
+    let (most_vertices, most_primitives) = match entry.is_nv_mesh() {
         true => (nv.max_mesh_output_vertices, nv.max_mesh_output_primitives),
         false => (ext.max_mesh_output_vertices, ext.max_mesh_output_primitives),
     };
     let modes = module.modes(entry);
-    within(
-        "the number of mesh vertices",
-        modes.output_vertices,
-        vertices,
-    )?;
-    within(
-        "the number of mesh primitives",
-        modes.output_primitives,
-        primitives,
-    )
+    let (vertices, primitives) = (modes.output_vertices, modes.output_primitives);
+    within("the number of mesh vertices", vertices, most_vertices)?;
+    within("the number of mesh primitives", primitives, most_primitives)
 }
 
 /// For each axis and in total, if the stage has workgroups.
@@ -109,12 +102,9 @@ fn specialized(stage: Info) -> Checked<HashMap<u32, u32>> {
     let info = stage.get("specializationInfo");
     let data = specialization_data(info)?;
     let value = |entry: Info| {
-        let bytes = data.get(entry.number("offset") as usize..)?;
-        let word = bytes
-            .get(..entry.number("size") as usize)?
-            .try_into()
-            .ok()?;
-        Some((entry.number("constantID") as u32, u32::from_le_bytes(word)))
+        let (offset, size) = (entry.number("offset"), entry.number("size"));
+        let word = *data.get(offset as usize..)?.first_chunk()?;
+        (size == 4).then(|| (entry.number("constantID") as u32, u32::from_le_bytes(word)))
     };
     Ok(info.items("mapEntries").filter_map(value).collect())
 }
