@@ -1,5 +1,7 @@
 //! The change in compile time, from repeated measurements of both sides.
 
+use std::iter::zip;
+
 use anyhow::{Context, Result};
 use serde::Serialize;
 
@@ -49,24 +51,15 @@ impl CompileTime {
         };
         let (before, after) = (totals(|times| &times.before), totals(|times| &times.after));
         // A round's sides share the machine's state, so each round gives one ratio.
-        let ratios: Vec<f64> = before
-            .iter()
-            .zip(&after)
-            .map(|(before, after)| (after / before).ln())
-            .collect();
+        let ratios = Vec::from_iter(zip(&before, &after).map(|(old, new)| (new / old).ln()));
         let interval = confidence_interval(&ratios).context(
             "no pipeline compiles on both sides, so there is no compile time to compare",
         )?;
         let percent = |logarithm: f64| logarithm.exp_m1() * 100.0;
 
         let count = pipelines.len();
-        let always_slower = pipelines.into_iter().filter(|times| {
-            times
-                .before
-                .iter()
-                .zip(&times.after)
-                .all(|(before, after)| after > before)
-        });
+        let always_slower = (pipelines.into_iter())
+            .filter(|times| zip(&times.before, &times.after).all(|(old, new)| new > old));
         let mut slowed: Vec<_> = always_slower
             .map(|times| Slowed {
                 before_seconds: geometric_mean(&times.before),
@@ -74,10 +67,8 @@ impl CompileTime {
                 key: times.key,
             })
             .collect();
-        slowed.sort_by(|left, right| {
-            (right.after_seconds - right.before_seconds)
-                .total_cmp(&(left.after_seconds - left.before_seconds))
-        });
+        let loss = |slowed: &Slowed| slowed.after_seconds - slowed.before_seconds;
+        slowed.sort_by(|left, right| loss(right).total_cmp(&loss(left)));
         slowed.truncate(MAX_SLOWED);
         Ok(Self {
             pipelines: count,

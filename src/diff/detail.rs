@@ -71,10 +71,7 @@ pub struct Detail {
 
 impl Comparison<'_> {
     pub fn detail(&self, statistic: &Statistic) -> Detail {
-        let changes: Vec<Change> = (self.affected())
-            .filter_map(|pair| statistic.change(pair))
-            .filter(|change| change.differs())
-            .collect();
+        let changes = Vec::from_iter(self.changes_in(statistic).map(|(_, change)| change));
         let (helped, hurt): (Vec<Change>, Vec<Change>) =
             (changes.iter()).partition(|&&change| statistic.is_helped_by(change));
         let interval = |measure: fn(&Change) -> f64| {

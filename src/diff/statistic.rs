@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
-use super::Pair;
+use super::{Comparison, Pair};
 use crate::run::catalogue::{self, Description, Driver, Role, SUBGROUP_SIZE};
 use crate::run::{Amount, Column, Run};
 
@@ -80,6 +80,15 @@ impl Statistic<'_> {
         [self.before, self.after]
             .iter()
             .any(|column| catalogue::describe(column.name()).is_named(name))
+    }
+}
+
+impl<'a> Comparison<'a> {
+    /// The affected shaders whose `statistic` changed, each with its change.
+    pub fn changes_in(&self, statistic: &Statistic) -> impl Iterator<Item = (&Pair<'a>, Change)> {
+        (self.affected())
+            .filter_map(|pair| Some((pair, statistic.change(pair)?)))
+            .filter(|(_, change)| change.differs())
     }
 }
 

@@ -20,18 +20,13 @@ pub fn write_changes(report: &Report, out: &mut dyn Write) -> Result<()> {
     let relative = |change: Change| {
         (change.before.to_f64() / change.after.to_f64().max(NEARLY_ZERO) - 1.0).abs()
     };
-    let lists: [(&str, &Wanted, Weight); 3] = [
-        ("RELATIVE", &options.rel_changes, &|_, change| {
-            relative(change)
-        }),
-        ("ABSOLUTE", &options.abs_changes, &|_, change| {
-            change.delta().abs().to_f64()
-        }),
-        (
-            "SMALL RELATIVE",
-            &options.rel_small_changes,
-            &|pair, change| relative(change) / sizes.of(pair).unwrap_or(1.0),
-        ),
+    let by_ratio: Weight = &|_, change| relative(change);
+    let by_delta: Weight = &|_, change| change.delta().abs().to_f64();
+    let per_byte: Weight = &|pair, change| relative(change) / sizes.of(pair).unwrap_or(1.0);
+    let lists = [
+        ("RELATIVE", &options.rel_changes, by_ratio),
+        ("ABSOLUTE", &options.abs_changes, by_delta),
+        ("SMALL RELATIVE", &options.rel_small_changes, per_byte),
     ];
     for (kind, wanted, weight) in lists {
         let moved = comparison.totals().filter(|(_, total)| total.moved());
@@ -142,9 +137,8 @@ fn largest_changes(
     weight: Weight,
 ) -> Vec<(String, String)> {
     let comparison = &report.comparison;
-    let changes = (comparison.affected())
-        .filter_map(|pair| Some((pair, statistic.change(pair)?)))
-        .filter(|&(_, change)| change.differs() && statistic.is_helped_by(change) == helped)
+    let changes = (comparison.changes_in(statistic))
+        .filter(|&(_, change)| statistic.is_helped_by(change) == helped)
         .map(|(pair, change)| (weight(pair, change), (pair, change)));
     let row = |(_, (pair, change)): (f64, (&Pair, Change))| {
         let moved = format!("{:<+11}{:<11}", change.delta(), percent(change));

@@ -36,10 +36,6 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     exceptions::write_pipelines(report, "Failing", &failures, out)?;
     exceptions::write_flaky(report, out)?;
     let problems = comparison.problems(Side::Before);
-    Ok(exceptions::write_problems(
-        report,
-        "Problems with files",
-        &problems,
-        out,
-    )?)
+    exceptions::write_problems(report, "Problems with files", &problems, out)?;
+    Ok(())
 }

@@ -50,10 +50,7 @@ pub struct Scatter {
 
 impl<'a> Card<'a> {
     pub fn new(comparison: &Comparison, statistic: &'a Statistic<'a>, total: &'a Total) -> Self {
-        let changes: Vec<Change> = (comparison.affected())
-            .filter_map(|pair| statistic.change(pair))
-            .filter(|change| change.differs())
-            .collect();
+        let changes = Vec::from_iter(comparison.changes_in(statistic).map(|(_, change)| change));
         Self {
             statistic,
             total,
@@ -134,10 +131,8 @@ fn scatter(changes: &[Change], more_is_better: bool) -> Scatter {
         .map(|change| [change.before.to_f64(), change.after.to_f64()])
         .collect();
     let values = || points.iter().flatten().copied();
-    let (low, high) = (
-        values().fold(f64::MAX, f64::min),
-        values().fold(f64::MIN, f64::max),
-    );
+    let low = values().fold(f64::MAX, f64::min);
+    let high = values().fold(f64::MIN, f64::max);
     let span = (scaled(high) - scaled(low)).max(f64::MIN_POSITIVE);
     // The margin keeps dots off the frame.
     let place = |value| ((scaled(value) - scaled(low)) / span * 0.92 + 0.04) * PLOT_SIZE;
@@ -195,12 +190,9 @@ fn abbreviated(value: f64) -> String {
         .into_iter()
         .find(|(unit, _)| value.abs() >= *unit)
         .unwrap_or((1.0, ""));
-    let precision = if (value / unit).abs() < 10.0 {
-        10.0
-    } else {
-        1.0
-    };
-    format!("{}{suffix}", (value / unit * precision).round() / precision)
+    let count = value / unit;
+    let precision = if count.abs() < 10.0 { 10.0 } else { 1.0 };
+    format!("{}{suffix}", (count * precision).round() / precision)
 }
 
 #[cfg(test)]

@@ -1,9 +1,10 @@
 //! The worst and best shaders, which the page lists first and can show the code of.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::{Figure, Report};
-use crate::diff::{Change, Comparison, Pair, Statistic};
+use crate::diff::{Change, Comparison, Statistic};
 use crate::run::catalogue::Role;
 
 const GROUP_SIZE: usize = 8;
@@ -24,25 +25,19 @@ pub struct Featured {
 pub fn keys_to_illustrate(report: &Report) -> Vec<String> {
     let featured = groups(report).into_iter().flat_map(|group| group.shaders);
     let mut keys: Vec<String> = featured.map(|shader| shader.key).collect();
-    let violations = report
+    let Some(verdict) = report
         .verdict
-        .iter()
-        .flat_map(|verdict| &verdict.violations);
-    let blamed: Vec<&String> = violations
-        .flat_map(|violation| &violation.contributors)
-        .map(|it| &it.key)
-        .collect();
-    if !blamed.is_empty() {
-        let comparison = &report.comparison;
-        let affected: HashSet<String> = comparison
-            .affected()
-            .map(|pair| comparison.key(pair))
-            .collect();
-        let limit = keys.len() + GROUP_SIZE;
-        for key in blamed {
-            if keys.len() < limit && affected.contains(key) && !keys.contains(key) {
-                keys.push(key.clone());
-            }
+        .as_ref()
+        .filter(|it| !it.violations.is_empty())
+    else {
+        return keys;
+    };
+    let comparison = &report.comparison;
+    let affected: HashSet<String> = comparison.affected().map(|it| comparison.key(it)).collect();
+    let limit = keys.len() + GROUP_SIZE;
+    for blamed in verdict.violations.iter().flat_map(|it| &it.contributors) {
+        if keys.len() < limit && affected.contains(&blamed.key) && !keys.contains(&blamed.key) {
+            keys.push(blamed.key.clone());
         }
     }
     keys
@@ -51,16 +46,11 @@ pub fn keys_to_illustrate(report: &Report) -> Vec<String> {
 /// Those that are not empty.
 pub fn groups(report: &Report) -> Vec<Group> {
     let comparison = &report.comparison;
-    let mut groups = vec![
-        Group {
-            title: "Worst",
-            shaders: extremes(comparison, false),
-        },
-        Group {
-            title: "Best",
-            shaders: extremes(comparison, true),
-        },
-    ];
+    let group = |(title, helped)| Group {
+        title,
+        shaders: extremes(comparison, helped),
+    };
+    let mut groups = Vec::from([("Worst", false), ("Best", true)].map(group));
     if groups.iter().all(|group| group.shaders.is_empty()) {
         let first = comparison.affected().take(GROUP_SIZE);
         let shaders = first.map(|pair| Featured {
@@ -81,14 +71,8 @@ pub fn groups(report: &Report) -> Vec<Group> {
 fn extremes(comparison: &Comparison, helped: bool) -> Vec<Featured> {
     let mut statistics: Vec<&Statistic> = comparison.statistics().iter().collect();
     statistics.sort_by_key(|statistic| statistic.role != Role::Spills);
-    let mut queues: Vec<_> = (statistics.into_iter())
-        .map(|statistic| {
-            (
-                statistic,
-                most_changed(comparison, statistic, helped).into_iter(),
-            )
-        })
-        .collect();
+    let ranked = |statistic| most_changed(comparison, statistic, helped).into_iter();
+    let mut queues = Vec::from_iter(statistics.into_iter().map(|it| (it, ranked(it))));
     let mut listed: Vec<Featured> = Vec::new();
     for _ in 0..GROUP_SIZE {
         for (statistic, queue) in &mut queues {
@@ -108,18 +92,12 @@ fn most_changed(
     statistic: &Statistic,
     helped: bool,
 ) -> Vec<(String, Change)> {
-    let mut changes: Vec<(f64, &Pair, Change)> = (comparison.affected())
-        .filter_map(|pair| Some((pair, statistic.change(pair)?)))
-        .filter(|&(_, change)| change.differs() && statistic.is_helped_by(change) == helped)
-        .map(|(pair, change)| (change.percent().abs(), pair, change))
-        .collect();
-    let size = |change: &Change| change.delta().abs();
-    changes.sort_by(|a, b| {
-        b.0.total_cmp(&a.0)
-            .then_with(|| size(&b.2).cmp(&size(&a.2)))
+    let mut changes = Vec::from_iter(comparison.changes_in(statistic));
+    changes.retain(|&(_, change)| statistic.is_helped_by(change) == helped);
+    changes.sort_by_cached_key(|(_, change)| {
+        // Floats that are not negative sort as their bits do.
+        Reverse((change.percent().abs().to_bits(), change.delta().abs()))
     });
     let largest = changes.into_iter().take(GROUP_SIZE);
-    largest
-        .map(|(_, pair, change)| (comparison.key(pair), change))
-        .collect()
+    Vec::from_iter(largest.map(|(pair, change)| (comparison.key(pair), change)))
 }

@@ -1,6 +1,6 @@
 //! What the script reads: the affected shaders and their code, as gzipped JSON in base64.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::Write;
 
 use anyhow::Result;
@@ -54,10 +54,8 @@ pub fn pack(report: &Report, budget: usize) -> Result<Packed> {
         }
         let mut rows = pairs[..kept].to_vec();
         rows.sort_unstable_by_key(|&(place, _)| place);
-        let base64 = encode(
-            report,
-            &Vec::from_iter(rows.into_iter().map(|(_, pair)| pair)),
-        )?;
+        let rows = Vec::from_iter(rows.into_iter().map(|(_, pair)| pair));
+        let base64 = encode(report, &rows)?;
         if base64.len() <= budget || kept <= required.unwrap_or(0) {
             return Ok(Packed { base64, kept });
         }
@@ -88,10 +86,8 @@ fn largest_change(comparison: &Comparison, pair: &Pair) -> f64 {
 fn encode(report: &Report, pairs: &[&Pair]) -> Result<String> {
     let comparison = &report.comparison;
     let name = |app: usize| comparison.apps()[app].name.as_str();
-    let mut apps: BTreeMap<usize, usize> = pairs.iter().map(|pair| (pair.app(), 0)).collect();
-    apps.values_mut()
-        .zip(0..)
-        .for_each(|(place, index)| *place = index);
+    let apps: BTreeSet<usize> = pairs.iter().map(|pair| pair.app()).collect();
+    let places: HashMap<usize, usize> = apps.iter().copied().zip(0..).collect();
     let statistics = comparison.statistics().iter().map(|statistic| {
         let changes = pairs.iter().map(|pair| statistic.change(pair));
         let (before, delta) = changes
@@ -105,8 +101,8 @@ fn encode(report: &Report, pairs: &[&Pair]) -> Result<String> {
         }
     });
     let table = Table {
-        apps: apps.keys().map(|&app| name(app)).collect(),
-        app: pairs.iter().map(|pair| apps[&pair.app()]).collect(),
+        apps: apps.iter().map(|&app| name(app)).collect(),
+        app: pairs.iter().map(|pair| places[&pair.app()]).collect(),
         shader: (pairs.iter())
             .map(|pair| comparison.key(pair).split_off(name(pair.app()).len() + 1))
             .collect(),

@@ -40,22 +40,19 @@ pub fn compared(report: &Report) -> Vec<Fact> {
     add("Run", &|side| {
         Some(files::argument(report.files[side as usize].as_ref()?))
     });
+    let provenance = |side| run(side).provenance.as_ref();
     add("Driver", &|side| {
-        Some(match (&run(side).provenance, run(side).driver()) {
-            (
-                Some(Provenance {
-                    driver, version, ..
-                }),
-                _,
-            ) => format!("{driver}, {version}"),
-            (None, driver) => driver.map_or(UNKNOWN, |driver| driver.name()).to_owned(),
-        })
+        let guessed = || {
+            run(side)
+                .driver()
+                .map_or(UNKNOWN, |it| it.name())
+                .to_owned()
+        };
+        let recorded = provenance(side).map(|it| format!("{}, {}", it.driver, it.version));
+        Some(recorded.unwrap_or_else(guessed))
     });
     add("Build", &|side| {
-        let build = run(side)
-            .provenance
-            .as_ref()
-            .map(|it| format!("{:.12}", it.build));
+        let build = provenance(side).map(|it| format!("{:.12}", it.build));
         build.or(Some(UNKNOWN.to_owned()))
     });
     type Describe = fn(&Provenance) -> Option<String>;
@@ -74,7 +71,7 @@ pub fn compared(report: &Report) -> Vec<Fact> {
         }),
     ];
     for (name, describe) in recorded {
-        add(name, &|side| describe(run(side).provenance.as_ref()?));
+        add(name, &|side| describe(provenance(side)?));
     }
     add("Apps", &|side| Some(run(side).apps().len().to_string()));
     add("Shaders", &|side| {
@@ -84,15 +81,9 @@ pub fn compared(report: &Report) -> Vec<Fact> {
 }
 
 fn options(provenance: &Provenance) -> String {
-    let options = provenance.options.iter();
-    let lines: Vec<String> = options
-        .map(|(name, value)| format!("{name}={value}"))
-        .collect();
-    if lines.is_empty() {
-        "none".to_owned()
-    } else {
-        lines.join("\n")
-    }
+    let lines = (provenance.options.iter()).map(|(name, value)| format!("{name}={value}"));
+    let text = lines.reduce(|above, line| above + "\n" + &line);
+    text.unwrap_or_else(|| "none".to_owned())
 }
 
 pub struct Paragraph {
@@ -102,10 +93,18 @@ pub struct Paragraph {
 
 /// Failed pipelines, damaged files, and shaders that are in no sum.
 pub fn failures(report: &Report) -> Result<Vec<Paragraph>> {
-    paragraphs(
-        report,
-        &[exceptions::write_failures, exceptions::write_ignored],
-    )
+    let paragraph = |text: &str| {
+        let (heading, body) = text.split_once('\n')?;
+        let title = heading.trim_start_matches("*** ").trim_end_matches(':');
+        let lines = body.lines().map(|it| it.strip_prefix("  ").unwrap_or(it));
+        Some(Paragraph {
+            title: title.to_owned(),
+            body: Vec::from_iter(lines).join("\n"),
+        })
+    };
+    let parts = [exceptions::write_failures, exceptions::write_ignored];
+    let text = text(report, &parts)?;
+    Ok(text.split("\n\n").filter_map(paragraph).collect())
 }
 
 /// The totals over all shaders, and the lists that options ask for.
@@ -120,18 +119,14 @@ pub fn extras(report: &Report) -> Result<Vec<Paragraph>> {
         }
     };
     if report.comparison.affected_count() > 0 {
-        add(
-            "Totals over all shaders",
-            blocks::totals(&report.comparison, report.options.palette),
-        );
+        let totals = blocks::totals(&report.comparison, report.options.palette);
+        add("Totals over all shaders", totals);
     }
     if report.options.detail {
         add("Helped and hurt", text(report, &[detail::write])?);
     }
-    add(
-        "Lists",
-        text(report, &[lists::write_changes, lists::write_extremes])?,
-    );
+    let lists = text(report, &[lists::write_changes, lists::write_extremes])?;
+    add("Lists", lists);
     Ok(extras)
 }
 
@@ -143,24 +138,4 @@ fn text(report: &Report, parts: &[Part]) -> Result<String> {
         .iter()
         .try_for_each(|write| write(report, &mut text))?;
     Ok(String::from_utf8_lossy(&text).into_owned())
-}
-
-fn paragraphs(report: &Report, parts: &[Part]) -> Result<Vec<Paragraph>> {
-    let paragraph = |text: &str| {
-        let (title, body) = text.split_once('\n')?;
-        let lines = body
-            .lines()
-            .map(|line| line.strip_prefix("  ").unwrap_or(line));
-        Some(Paragraph {
-            title: title
-                .trim_start_matches("*** ")
-                .trim_end_matches(':')
-                .to_owned(),
-            body: Vec::from_iter(lines).join("\n"),
-        })
-    };
-    Ok(text(report, parts)?
-        .split("\n\n")
-        .filter_map(paragraph)
-        .collect())
 }
