@@ -35,12 +35,8 @@ pub fn for_each_line(
             "line {number} is longer than {} MiB, so this is not a run file",
             MAX_LINE_BYTES >> 20
         );
-        if source
-            .by_ref()
-            .take(CHUNK as u64)
-            .read_to_end(&mut buffer)?
-            == 0
-        {
+        let mut chunk = source.by_ref().take(CHUNK as u64);
+        if chunk.read_to_end(&mut buffer)? == 0 {
             break;
         }
         let mut start = 0;

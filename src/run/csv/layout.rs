@@ -1,6 +1,7 @@
 //! What a header row says of the rows under it, and how a line splits into cells.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use csv_core::{ReadFieldResult, ReaderBuilder};
@@ -11,7 +12,7 @@ use crate::run::lines::MAX_STATISTICS;
 use crate::run::table::Table;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
-const KEY_COLUMNS: [(Field, &str); 3] = [
+pub const KEY_COLUMNS: [(Field, &str); 3] = [
     (Field::Database, DATABASE),
     (Field::Hash, PIPELINE_HASH),
     (Field::Executable, EXECUTABLE_NAME),
@@ -49,10 +50,7 @@ impl Layout {
         for separator in SEPARATORS {
             let names = splitter.split(line, separator);
             let has = |field| names.iter().any(|name| fixed_field(name) == Some(field));
-            let missing: Vec<_> = KEY_COLUMNS
-                .iter()
-                .filter(|(field, _)| !has(*field))
-                .collect();
+            let missing = Vec::from_iter(KEY_COLUMNS.iter().filter(|(field, _)| !has(*field)));
             match missing[..] {
                 [] => return Self::new(&names, separator, table).map(Some),
                 [(_, name)] => anyhow::bail!("the header has no column {name:?}; put it back"),
@@ -142,22 +140,14 @@ fn column(name: &str, table: &mut Table) -> usize {
 #[derive(Default)]
 pub struct Splitter {
     /// One for each separator met, since they are slow to build.
-    parsers: Vec<(u8, csv_core::Reader)>,
+    parsers: BTreeMap<u8, csv_core::Reader>,
     unquoted: Vec<u8>,
 }
 
 impl Splitter {
     pub fn split(&mut self, mut line: &[u8], separator: u8) -> Vec<Cow<'_, str>> {
-        let known = self
-            .parsers
-            .iter()
-            .position(|(known, _)| *known == separator);
-        let index = known.unwrap_or_else(|| {
-            self.parsers
-                .push((separator, ReaderBuilder::new().delimiter(separator).build()));
-            self.parsers.len() - 1
-        });
-        let parser = &mut self.parsers[index].1;
+        let build = || ReaderBuilder::new().delimiter(separator).build();
+        let parser = self.parsers.entry(separator).or_insert_with(build);
         parser.reset();
         self.unquoted.resize(line.len() + 1, 0);
 

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, ensure};
 
-use super::layout::{Field, Layout};
+use super::layout::{Field, KEY_COLUMNS, Layout};
 
-use super::{DATABASE, EXECUTABLE_NAME, PIPELINE_HASH, cell, unguard};
+use super::{cell, unguard};
 use crate::run::lines::{Line, leading_hash, leading_value};
 use crate::run::table::Table;
 use crate::run::{App, Hash, PipelineId, PipelineKind, Run, Source, Value, common_folder};
@@ -92,11 +92,7 @@ impl Rows {
                 }
                 Field::Executable => {
                     (text, rest) = unquoted_cell(rest, layout.separator)?;
-                    shape = self
-                        .shapes
-                        .iter()
-                        .find(|(name, _)| name.as_bytes() == text)?
-                        .1;
+                    shape = self.recent_shape(text)?;
                 }
                 Field::Skipped => (_, rest) = unquoted_cell(rest, layout.separator)?,
             }
@@ -114,22 +110,13 @@ impl Rows {
         }
         rejoin_database(&mut cells, layout);
         let text = |field| {
-            layout
-                .position(field)
-                .and_then(|at| cells.get(at))
-                .map_or("", |cell| &**cell)
+            let cell = layout.position(field).and_then(|at| cells.get(at));
+            cell.map_or("", |cell| &**cell)
         };
-        let (database, hash, executable) = (
-            text(Field::Database),
-            text(Field::Hash),
-            text(Field::Executable),
-        );
+        let [database, hash, executable] = KEY_COLUMNS.map(|(field, _)| text(field));
         let is_title = cells.len() <= 1 || (hash.is_empty() && executable.is_empty());
-        let starts_like_a_row = self
-            .run
-            .apps
-            .get(self.app)
-            .is_some_and(|app| !database.is_empty() && app.database.starts_with(database));
+        let latest = self.run.apps.get(self.app).map_or("", |app| &app.database);
+        let starts_like_a_row = !database.is_empty() && latest.starts_with(database);
         if is_title && !starts_like_a_row && !cell::has_hash(line.text) {
             return Ok(false);
         }
@@ -145,12 +132,9 @@ impl Rows {
             "it has {} cells but the header has {expected}; mend or delete the row",
             cells.len()
         );
-        for (name, text) in [
-            (DATABASE, database),
-            (PIPELINE_HASH, hash),
-            (EXECUTABLE_NAME, executable),
-        ] {
-            ensure!(!text.is_empty(), "it has no {name}; mend or delete the row");
+        for (field, name) in KEY_COLUMNS {
+            let is_given = !text(field).is_empty();
+            ensure!(is_given, "it has no {name}; mend or delete the row");
         }
         let id = PipelineId {
             kind: kind_of(text(Field::Kind).as_bytes()),
@@ -178,21 +162,25 @@ impl Rows {
 
     fn select_app(&mut self, database: &str) {
         let apps = &mut self.run.apps;
-        self.app = *self
-            .app_index
-            .entry(database.to_owned())
-            .or_insert_with(|| {
-                apps.push(App {
-                    path: String::new(),
-                    database: database.to_owned(),
-                });
-                apps.len() - 1
+        let index = self.app_index.entry(database.to_owned());
+        self.app = *index.or_insert(apps.len());
+        if self.app == apps.len() {
+            apps.push(App {
+                path: String::new(),
+                database: database.to_owned(),
             });
+        }
+    }
+
+    #[inline]
+    fn recent_shape(&self, executable: &[u8]) -> Option<u32> {
+        let mut shapes = self.shapes.iter();
+        Some(shapes.find(|(name, _)| name.as_bytes() == executable)?.1)
     }
 
     fn shape(&mut self, executable: &str, layout: &Layout) -> u32 {
-        if let Some((_, shape)) = self.shapes.iter().find(|(name, _)| name == executable) {
-            return *shape;
+        if let Some(shape) = self.recent_shape(executable.as_bytes()) {
+            return shape;
         }
         let mut columns = layout.columns.clone();
         columns.retain(|&column| column != Table::SUBGROUP_SIZE);

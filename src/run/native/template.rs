@@ -1,6 +1,8 @@
 //! The reader's fast path. Nearly every line equals an earlier one but for its hash and numbers,
 //! so it can be matched against that line's text with no JSON parser.
 
+use std::iter;
+
 use serde_json::json;
 
 use crate::run::lines::{leading_hash, leading_value};
@@ -41,26 +43,18 @@ impl Templates {
         let (kind_json, name) = (json!(kind), json!(described.executable));
         let first = format!(r#"","type":{kind_json},"executable":{name},"subgroup":"#);
         let mut steps = vec![(Table::SUBGROUP_SIZE, first)];
-        for &column in &described.columns {
-            let lead = if steps.len() == 1 {
-                r#","stats":{"#
-            } else {
-                ","
-            };
-            steps.push((
-                column,
-                format!("{lead}{}:", json!(table.columns[column].name())),
-            ));
+        let leads = iter::once(r#","stats":{"#).chain(iter::repeat(","));
+        for (&column, lead) in described.columns.iter().zip(leads) {
+            let name = json!(table.columns[column].name());
+            steps.push((column, format!("{lead}{name}:")));
         }
         self.templates.push(Template { kind, shape, steps });
     }
 
     /// Returns false, having added nothing, if no template fits `line`.
     pub fn add_shader(&mut self, line: &[u8], table: &mut Table) -> bool {
-        let Some((hash, rest)) = line
-            .strip_prefix(self.opening.as_bytes())
-            .and_then(leading_hash)
-        else {
+        let rest = line.strip_prefix(self.opening.as_bytes());
+        let Some((hash, rest)) = rest.and_then(leading_hash) else {
             return false;
         };
         let mut templates = self.templates.iter();
