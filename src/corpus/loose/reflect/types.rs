@@ -124,14 +124,14 @@ impl Type {
     /// An upper bound on the steps that a walk to every scalar takes, or `None` unless the type is
     /// plain data of a known size.
     pub fn weight(&self) -> Option<u64> {
+        // A count of zero must not hide what it multiplies, which some walks visit all the same.
         let inside = match self {
             Self::Scalar(_) => 0,
             Self::Vector(_, count) => (*count).into(),
-            // Even a column of no rows takes a step.
             Self::Matrix(_, rows, columns) => u64::from(*rows).max(1) * u64::from(*columns),
             Self::Array {
                 element, length, ..
-            } => element.weight()?.saturating_mul((*length)?.into()),
+            } => element.weight()?.saturating_mul((*length)?.max(1).into()),
             Self::Struct(members, _) => members.iter().try_fold(0u64, |sum, member| {
                 Some(sum.saturating_add(member.ty.weight()?))
             })?,

@@ -121,3 +121,14 @@ fn a_vast_matrix_is_refused_even_if_its_columns_are_empty() {
     ]);
     built_from(&[("a.spv", matrix)]).assert_problem("hold over 131072 values");
 }
+
+#[test]
+fn a_vast_block_is_refused_even_in_an_array_of_none() {
+    let block = shader_with([
+        (Op::Constant, vec![9, 5, 0]),
+        (Op::TypeArray, vec![11, 10, 2]),
+        (Op::TypeStruct, vec![12, 11]),
+        (Op::TypeArray, vec![13, 12, 5]),
+    ]);
+    built_from(&[("a.spv", block)]).assert_problem("hold over 131072 values");
+}
