@@ -74,9 +74,8 @@ impl Store {
             made: HashMap::new(),
             with_listings,
         };
-        objects
-            .compile(&bundle.pipeline)
-            .map_err(|refusal| refusal.about(bundle.pipeline.entry.id))
+        let result = objects.compile(&bundle.pipeline);
+        result.map_err(|refusal| refusal.about(bundle.pipeline.entry.id))
     }
 }
 

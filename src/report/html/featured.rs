@@ -25,19 +25,17 @@ pub struct Featured {
 pub fn keys_to_illustrate(report: &Report) -> Vec<String> {
     let featured = groups(report).into_iter().flat_map(|group| group.shaders);
     let mut keys: Vec<String> = featured.map(|shader| shader.key).collect();
-    let Some(verdict) = report
-        .verdict
-        .as_ref()
-        .filter(|it| !it.violations.is_empty())
-    else {
+    let violations = report.verdict.iter().flat_map(|it| &it.violations);
+    let blamed = Vec::from_iter(violations.flat_map(|it| &it.contributors).map(|it| &it.key));
+    if blamed.is_empty() {
         return keys;
-    };
+    }
     let comparison = &report.comparison;
     let affected: HashSet<String> = comparison.affected().map(|it| comparison.key(it)).collect();
     let limit = keys.len() + GROUP_SIZE;
-    for blamed in verdict.violations.iter().flat_map(|it| &it.contributors) {
-        if keys.len() < limit && affected.contains(&blamed.key) && !keys.contains(&blamed.key) {
-            keys.push(blamed.key.clone());
+    for key in blamed {
+        if keys.len() < limit && affected.contains(key) && !keys.contains(key) {
+            keys.push(key.clone());
         }
     }
     keys

@@ -41,15 +41,9 @@ pub fn compared(report: &Report) -> Vec<Fact> {
         Some(files::argument(report.files[side as usize].as_ref()?))
     });
     let provenance = |side| run(side).provenance.as_ref();
-    add("Driver", &|side| {
-        let guessed = || {
-            run(side)
-                .driver()
-                .map_or(UNKNOWN, |it| it.name())
-                .to_owned()
-        };
-        let recorded = provenance(side).map(|it| format!("{}, {}", it.driver, it.version));
-        Some(recorded.unwrap_or_else(guessed))
+    add("Driver", &|side| match provenance(side) {
+        Some(it) => Some(format!("{}, {}", it.driver, it.version)),
+        None => Some(run(side).driver().map_or(UNKNOWN, |it| it.name()).into()),
     });
     add("Build", &|side| {
         let build = provenance(side).map(|it| format!("{:.12}", it.build));

@@ -65,13 +65,13 @@ struct Gap<'a> {
 impl Gap<'_> {
     fn fill(&self) -> Result<Shader> {
         let mut program = Program::new(self.stage, &self.seed(), self.real);
-
         match self.stage {
             Stage::Task => return self.task(program),
             Stage::Mesh => begin_mesh(&mut program),
-            Stage::TessControl => program
-                .code
-                .mode(Mode::OutputVertices, &[self.patch_size()]),
+            Stage::TessControl => {
+                let size = self.patch_size();
+                program.code.mode(Mode::OutputVertices, &[size]);
+            }
             Stage::TessEvaluation => self.describe_tessellator(&mut program),
             Stage::Fragment => program.code.mode(Mode::OriginUpperLeft, &[]),
             _ => {}
