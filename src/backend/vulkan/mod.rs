@@ -23,7 +23,7 @@ use crate::corpus::{Bundle, Object};
 use crate::digest::Digest;
 use crate::run::{Compiled, Failure};
 use device::{Application, Device, Instance, Loader};
-use objects::Store;
+use objects::DeviceObjects;
 use recent::Recent;
 
 /// A worker mostly finishes one capture before it starts the next, so few devices are of use.
@@ -55,7 +55,7 @@ pub struct Listing {
 /// The loaded driver, with the devices and libraries that are worth keeping between pipelines.
 pub struct Session {
     /// By the digest of the application info.
-    stores: Recent<Option<Digest>, Store>,
+    stores: Recent<Option<Digest>, DeviceObjects>,
     /// Without an instance the loader unloads the driver, and loading it is slow.
     _probe: Instance,
     loader: Rc<Loader>,
@@ -93,7 +93,7 @@ impl Session {
             .compile(bundle, with_listings)
     }
 
-    fn store(&mut self, recorded: Option<&Object>) -> Result<&mut Store, Failure> {
+    fn store(&mut self, recorded: Option<&Object>) -> Result<&mut DeviceObjects, Failure> {
         let key = recorded.map(|object| object.digest);
         if self.stores.get(&key).is_none() {
             let application = match recorded {
@@ -103,7 +103,7 @@ impl Session {
             let application =
                 application.unwrap_or_else(|| Application::unrecorded(self.loader.version));
             let device = Device::new(&self.loader, &application)?;
-            self.stores.insert(key, Store::new(device), 1);
+            self.stores.insert(key, DeviceObjects::new(device), 1);
         }
         Ok(self.stores.get(&key).expect("the newest entry is kept"))
     }

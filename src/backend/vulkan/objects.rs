@@ -30,7 +30,7 @@ const LEAST_BYTES: usize = 16 << 10;
 const MAX_DEPTH: usize = 32;
 
 /// One device and the objects that are kept on it.
-pub struct Store {
+pub struct DeviceObjects {
     /// By content, and by whether a library was compiled with listings.
     kept: Recent<(Digest, bool), Rc<Created>>,
     device: Rc<Device>,
@@ -54,7 +54,7 @@ struct Parts {
     create_info: Option<pipeline::CreateInfo>,
 }
 
-impl Store {
+impl DeviceObjects {
     pub fn new(device: Device) -> Self {
         Self {
             kept: Recent::new(KEPT_BYTES),
@@ -81,7 +81,7 @@ impl Store {
 
 /// One bundle's objects, each made when something first refers to it.
 struct BundleObjects<'a> {
-    store: &'a mut Store,
+    store: &'a mut DeviceObjects,
     dependencies: HashMap<EntryId, &'a Object>,
     /// Each object is made once for a bundle, even if the store forgets it meanwhile.
     made: HashMap<EntryId, Rc<Created>>,

@@ -12,7 +12,7 @@ use ash::vk::{self, TaggedStructure};
 
 use super::capture::SampleCapture;
 use crate::backend::vulkan::device::Device;
-use crate::backend::vulkan::objects::Store;
+use crate::backend::vulkan::objects::DeviceObjects;
 use crate::backend::vulkan::registry::{FEATURE_STRUCTS, STRUCTS};
 use crate::backend::vulkan::support::{DeviceLimits, KnownFormat, Support};
 use crate::run::Failure;
@@ -166,7 +166,7 @@ fn limits() -> DeviceLimits {
 }
 
 /// A store on a fresh stand-in device, which can do everything but the `lacking` facts.
-pub fn store(lacking: &[&str]) -> Store {
+pub fn store(lacking: &[&str]) -> DeviceObjects {
     DRIVER.take();
     let mut facts = every_fact();
     facts.retain(|fact| !lacking.contains(&fact.as_str()));
@@ -183,7 +183,7 @@ pub fn store(lacking: &[&str]) -> Store {
         )
     };
     // SAFETY: the stand-in has no state but this thread's, and accepts any call.
-    Store::new(unsafe { Device::around(&instance, device, support) })
+    DeviceObjects::new(unsafe { Device::around(&instance, device, support) })
 }
 
 /// How many objects have been created from a `T` since the store was made.
