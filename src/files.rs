@@ -1,7 +1,8 @@
-//! Output that appears whole or not at all.
+//! Output that appears whole or not at all, and never in place of an input.
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -23,12 +24,54 @@ pub fn write_atomically(
     write().with_context(|| cannot_write(path))
 }
 
-/// Fails now, rather than after the slow work, if `path` cannot be written.
-pub fn check_writable(path: &Path) -> Result<()> {
-    if !is_stream(path) {
-        open_replacement(path).with_context(|| cannot_write(path))?;
+/// The files that a command will write.
+pub struct Outputs(Vec<PathBuf>);
+
+impl Outputs {
+    /// Fails now, rather than after the slow work, if one cannot be written or two are one file.
+    pub fn new<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<Self> {
+        let (mut outputs, mut targets) = (Vec::new(), Vec::new());
+        for path in paths.into_iter().filter(|path| !is_stream(path)) {
+            open_replacement(path).with_context(|| cannot_write(path))?;
+            let target = resolved(path);
+            ensure!(
+                !targets.contains(&target),
+                "two outputs name the same file, {}; give each its own",
+                path.display()
+            );
+            targets.push(target);
+            outputs.push(path.clone());
+        }
+        Ok(Self(outputs))
     }
-    Ok(())
+
+    /// Fails if an output would replace one of `inputs`, each of which is a `kind`, such as `run`.
+    pub fn spare(&self, kind: &str, inputs: impl IntoIterator<Item: AsRef<Path>>) -> Result<()> {
+        let existing = Vec::from_iter(self.0.iter().filter(|output| output.exists()));
+        for input in inputs {
+            ensure!(
+                !(existing.iter()).any(|output| is_same_file(output, input.as_ref())),
+                "the output would replace the {kind} {}, which is one of the inputs; give it another name",
+                relative(input.as_ref()).display()
+            );
+        }
+        Ok(())
+    }
+}
+
+pub fn is_same_file(first: &Path, second: &Path) -> bool {
+    let identity = |path| fs::metadata(path).map(|found| (found.dev(), found.ino()));
+    identity(first).is_ok_and(|first| identity(second).ok() == Some(first))
+}
+
+/// `path` without links, as far as it exists.
+pub fn resolved(path: &Path) -> PathBuf {
+    let in_real_folder = || {
+        let folder = std::path::absolute(path).ok()?.parent()?.canonicalize();
+        Some(folder.ok()?.join(path.file_name()?))
+    };
+    let found = path.canonicalize().ok().or_else(in_real_folder);
+    found.unwrap_or_else(|| path.to_owned())
 }
 
 /// Prints a result. A reader that leaves early, such as `head`, is no error.
@@ -56,10 +99,14 @@ pub fn write_output(
     }
 }
 
-/// `path` as seen from the working folder, since stored files hold no absolute path.
+/// `path` as seen from the working folder.
 pub fn relative(path: &Path) -> PathBuf {
-    let from_here = || pathdiff::diff_paths(path, std::env::current_dir().ok()?);
-    match path.is_absolute().then(from_here).flatten() {
+    relative_to(path, &std::env::current_dir().unwrap_or_default())
+}
+
+/// `path` as seen from `folder`, since stored files hold no absolute path.
+pub fn relative_to(path: &Path, folder: &Path) -> PathBuf {
+    match pathdiff::diff_paths(path, folder).filter(|_| path.is_absolute()) {
         Some(found) if found.as_os_str().is_empty() => PathBuf::from("."),
         Some(found) => found,
         None => path.to_owned(),
@@ -94,7 +141,7 @@ fn is_stream(path: &Path) -> bool {
 fn open_replacement(path: &Path) -> Result<AtomicWriteFile> {
     ensure!(!path.is_dir(), "it is a folder");
     // Write through a symbolic link rather than over it.
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let target = resolved(path);
     if let Some(folder) = target.parent() {
         fs::create_dir_all(folder)?;
     }

@@ -3,22 +3,26 @@
 //! The interface is the `shaderstat` command. This library exports only its entry point.
 
 mod backend;
+mod baseline;
 mod build;
+mod cache;
 mod cli;
 mod config;
 mod corpus;
 mod diff;
 mod digest;
+mod engine;
+mod events;
 mod files;
 mod gate;
+mod pool;
 mod process;
-
 mod report;
 mod run;
-mod runner;
 mod study;
-mod terminal;
 #[cfg(test)]
 mod testing;
+mod words;
+mod worker;
 
 pub use cli::main;

@@ -2,6 +2,8 @@
 
 use proptest::test_runner::{Config, RngSeed};
 
+use crate::events::Events;
+
 /// Property tests run the same cases every time.
 pub fn seeded(cases: u32) -> Config {
     Config {
@@ -10,4 +12,8 @@ pub fn seeded(cases: u32) -> Config {
         failure_persistence: None,
         ..Config::default()
     }
+}
+
+pub fn silence() -> Events {
+    Events::to(|_| {})
 }

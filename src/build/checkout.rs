@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::git::{Commit, Repository, command_in, git};
-use super::recipe::Recipe;
+use super::script::Script;
+use crate::events::{Events, Progress};
 use crate::process::{self, ChildGroup};
-use crate::{files, terminal};
+use crate::{files, words};
 
 const LOG_LINES: usize = 30;
 /// Ninja repeats a failed command, and Mesa's fill a screen.
@@ -34,7 +34,7 @@ pub(super) struct Checkout {
 
 impl Checkout {
     /// Waits until no other process is using the work tree in `home`.
-    pub fn lock(home: &Path) -> Result<Self> {
+    pub fn lock(home: &Path, events: &Events) -> Result<Self> {
         let folder = home.join("tree");
         let open = || fs::create_dir_all(&folder).and_then(|()| File::create(home.join("lock")));
         let lock = open().with_context(|| {
@@ -44,7 +44,7 @@ impl Checkout {
             )
         })?;
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            terminal::note(format_args!(
+            events.step(format_args!(
                 "waiting for another shaderstat to finish its build in {}",
                 folder.display()
             ));
@@ -61,10 +61,11 @@ impl Checkout {
         &self,
         repository: &Repository,
         commit: &Commit,
-        recipe: &Recipe,
+        script: &Script,
+        events: &Events,
     ) -> Result<Result<(), BuildFailure>> {
         // A command that succeeds without making the driver must not leave the last revision's.
-        let _ = fs::remove_file(self.folder.join(&recipe.built));
+        let _ = fs::remove_file(self.folder.join(&script.built));
         self.switch_to(repository, commit).with_context(|| {
             format!("cannot check out {commit}; `shaderstat cache clear` starts afresh")
         })?;
@@ -77,20 +78,18 @@ impl Checkout {
             .open(&self.log)?;
         let mut command = command_in(&self.folder, "sh");
         command
-            .args(["-c", &recipe.command])
+            .args(["-c", &script.command])
             .stdout(log.try_clone()?)
             .stderr(log.try_clone()?);
         // Without Mesa's stamp, commits that leave the driver alone give the same bytes, and so reuse results.
         command.env("MESA_GIT_SHA1_OVERRIDE", "");
         let mut child = ChildGroup::spawn(&mut command).context("cannot start sh")?;
-        let style =
-            ProgressStyle::with_template("{elapsed:>4} {wide_msg}").expect("the template is valid");
-        let line = ProgressBar::new_spinner()
-            .with_style(style)
-            .with_finish(ProgressFinish::AndClear);
         while !child.ends_within(PROGRESS_INTERVAL) {
-            line.set_message(process::tail(&log, 1).unwrap_or_default());
+            events.progress(Progress::Building(
+                process::tail(&log, 1).unwrap_or_default(),
+            ));
         }
+        events.progress(Progress::Over);
         let status = child.finish(Duration::ZERO)?;
         Ok(if status.success() {
             Ok(())
@@ -106,7 +105,7 @@ impl Checkout {
             .unwrap_or_default();
         let last_lines: Vec<_> = last_lines
             .lines()
-            .map(|line| terminal::shortened(line, LOG_LINE_LENGTH))
+            .map(|line| words::shortened(line, LOG_LINE_LENGTH))
             .collect();
         BuildFailure {
             commit: commit.clone(),

@@ -3,7 +3,7 @@
 mod checkout;
 mod git;
 mod kept;
-mod recipe;
+mod script;
 
 use std::cell::OnceCell;
 use std::fs;
@@ -18,25 +18,30 @@ use checkout::Checkout;
 use git::Repository;
 pub use git::{Commit, Range};
 pub use kept::MAX_KEPT_DRIVERS;
-use recipe::Recipe;
+use script::Script;
 
-use crate::config::{Configuration, Driver, REVISION_PREFIX, RevisionSettings, cache_folder};
+use crate::config::{Configuration, Driver, RevisionSettings, StatedDriver, cache_folder};
 use crate::digest::Digest;
-use crate::terminal;
+use crate::events::Events;
 
 const TREES: &str = "trees";
 const DRIVERS: &str = "drivers";
 
 pub struct Revisions {
-    settings: RevisionSettings,
+    pub settings: RevisionSettings,
+    /// Where the repository is looked for, unless the settings name one.
+    folder: PathBuf,
+    events: Events,
     /// Opened on first use, so that other work needs no git.
     repository: OnceCell<Repository>,
 }
 
 impl Revisions {
-    pub fn new(settings: RevisionSettings) -> Self {
+    pub fn new(settings: RevisionSettings, folder: &Path, events: &Events) -> Self {
         Self {
             settings,
+            folder: folder.to_owned(),
+            events: events.clone(),
             repository: OnceCell::new(),
         }
     }
@@ -45,12 +50,7 @@ impl Revisions {
         if let Some(repository) = self.repository.get() {
             return Ok(repository);
         }
-        let folder = self
-            .settings
-            .repo
-            .clone()
-            .map_or_else(std::env::current_dir, Ok)?;
-        let repository = Repository::open(&folder)?;
+        let repository = Repository::open(self.settings.repo.as_ref().unwrap_or(&self.folder))?;
         Ok(self.repository.get_or_init(|| repository))
     }
 
@@ -60,19 +60,10 @@ impl Revisions {
 
     /// The commit that a configuration's driver names, if it is a revision.
     pub fn commit_of(&self, configuration: &Configuration) -> Result<Option<Commit>> {
-        configuration
-            .revision()
-            .map(|revision| self.repository()?.commit(revision))
-            .transpose()
-    }
-
-    /// The options that name the driver of `commit`.
-    pub fn arguments(&self, commit: &Commit) -> Vec<String> {
-        let driver = [
-            "--driver".to_owned(),
-            format!("{REVISION_PREFIX}{}", commit.short_id()),
-        ];
-        [&driver[..], &self.settings.arguments()].concat()
+        match &configuration.driver {
+            Some(StatedDriver::Revision(revision)) => self.repository()?.commit(revision).map(Some),
+            _ => Ok(None),
+        }
     }
 
     /// `configuration` with the driver of `commit`, which is built unless it is kept.
@@ -82,17 +73,17 @@ impl Revisions {
         configuration: &Configuration,
     ) -> Result<Result<Configuration, BuildFailure>> {
         let (repository, home) = (self.repository()?, home()?);
-        let recipe = Recipe::new(&self.settings, configuration.gpu.as_deref())?;
+        let script = Script::new(&self.settings, configuration.gpu.as_deref())?;
         let name = |part: &[u8]| {
             format!(
                 "{:016x}",
-                Digest::of([recipe.digest().as_ref(), part]).short()
+                Digest::of([script.digest().as_ref(), part]).short()
             )
         };
         // By tree, so that rewording a commit builds nothing.
         let place = home.join(DRIVERS).join(name(commit.tree.as_bytes()));
         let built = Configuration {
-            driver: Some(place.clone()),
+            driver: Some(StatedDriver::Path(place.clone())),
             ..configuration.clone()
         };
         if kept::is_kept(&place) {
@@ -102,27 +93,28 @@ impl Revisions {
             &home
                 .join(TREES)
                 .join(name(repository.common.as_os_str().as_encoded_bytes())),
+            &self.events,
         )?;
         if kept::is_kept(&place) {
             return Ok(Ok(built));
         }
 
-        terminal::say(format_args!("building {commit}"));
+        self.events.step(format_args!("building {commit}"));
         let start = Instant::now();
-        if let Err(failure) = checkout.build(repository, commit, &recipe)? {
+        if let Err(failure) = checkout.build(repository, commit, &script, &self.events)? {
             return Ok(Err(failure));
         }
-        let Ok(drivers) = Driver::find(Some(&checkout.folder.join(&recipe.built))) else {
+        let Ok(drivers) = Driver::find(Some(&checkout.folder.join(&script.built))) else {
             return Ok(Err(checkout.failure(
                 commit,
                 format!(
                     "it left no driver at {}; check --built",
-                    recipe.built.display()
+                    script.built.display()
                 ),
             )));
         };
         kept::keep(&drivers, &checkout.folder, &place)?;
-        terminal::say(format_args!(
+        self.events.step(format_args!(
             "built {} in {:.0} s",
             commit.short_id(),
             start.elapsed().as_secs_f64()
@@ -167,10 +159,10 @@ pub fn usage() -> Result<Usage> {
 }
 
 /// Removes the kept drivers and the work trees, each once its build is over.
-pub fn clear() -> Result<()> {
+pub fn clear(events: &Events) -> Result<()> {
     let home = home()?;
     let _locks: Vec<_> = trees(&home)
-        .map(|tree| Checkout::lock(&tree))
+        .map(|tree| Checkout::lock(&tree, events))
         .collect::<Result<_>>()?;
     if home.exists() {
         fs::remove_dir_all(&home).with_context(|| format!("cannot remove {}", home.display()))?;

@@ -1,20 +1,21 @@
-//! `shaderstat baseline`: runs kept under a name, with the arguments that make them again.
+//! `shaderstat baseline`: saving, updating and listing baselines.
 
-use std::path::{Path, PathBuf};
-use std::{env, path};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use clap::{Args, Parser, Subcommand};
+use anstyle::Style;
+use anyhow::Result;
+use clap::{Args, Subcommand};
 
-use super::Status;
 use super::options::{ConfigurationArgs, CorpusArgs, WorkArgs};
 use super::run::RepeatArgs;
-use crate::build::Revisions;
-use crate::config::{Configuration, RevisionSettings, Settings};
+use super::{Console, Status, terminal};
+use crate::baseline::{self, Baseline};
+use crate::config::{Recipe, Settings};
 use crate::diff::{Comparison, Filter};
-use crate::run::{self, Run, baselines};
-use crate::terminal::counted;
-use crate::{files, report, study, terminal};
+use crate::files;
+use crate::report::{self, Grid};
+use crate::run::{self, Run};
+use crate::words::counted;
 
 #[derive(Subcommand)]
 pub enum BaselineCommand {
@@ -31,7 +32,11 @@ pub struct SaveArgs {
     /// The baseline's name
     name: String,
     #[command(flatten)]
-    recipe: Recipe,
+    repeat: RepeatArgs,
+    #[command(flatten)]
+    corpus: CorpusArgs,
+    #[command(flatten)]
+    configuration: ConfigurationArgs,
     #[command(flatten)]
     work: WorkArgs,
 }
@@ -49,150 +54,55 @@ pub struct UpdateArgs {
     work: WorkArgs,
 }
 
-// What a baseline stores of its command line.
-#[derive(Parser)]
-#[command(no_binary_name = true)]
-pub(super) struct Recipe {
-    #[command(flatten)]
-    pub repeat: RepeatArgs,
-    #[command(flatten)]
-    pub corpus: CorpusArgs,
-    #[command(flatten)]
-    pub configuration: ConfigurationArgs,
-}
-
-pub fn execute(command: BaselineCommand) -> Result<Status> {
+pub fn execute(command: BaselineCommand, console: &Console) -> Result<Status> {
     let settings = Settings::load()?;
     match command {
-        BaselineCommand::Save(args) => save(*args, &settings)?,
-        BaselineCommand::Update(args) => update(*args, &settings)?,
-        BaselineCommand::List => list(&settings.root)?,
+        BaselineCommand::Save(args) => save(&args, &settings, console)?,
+        BaselineCommand::Update(args) => update(&args, &settings, console)?,
+        BaselineCommand::List => list(&settings)?,
     }
     Ok(Status::Success)
 }
 
-fn save(
-    SaveArgs {
-        name,
-        mut recipe,
-        work,
-    }: SaveArgs,
-    settings: &Settings,
-) -> Result<()> {
-    let file = baselines::path(&settings.root, &name)?;
-    files::check_writable(&file)?;
-    let run = match &recipe.corpus.paths[..] {
+fn save(args: &SaveArgs, settings: &Settings, console: &Console) -> Result<()> {
+    let baseline = Baseline::named(&args.name, settings)?;
+    let run = match &args.corpus.paths[..] {
         [saved] if run::check_output_name(saved).is_ok() => Run::load(saved)?,
-        _ => {
-            recipe.corpus.paths = recipe
-                .corpus
-                .paths
-                .iter()
-                .map(path::absolute)
-                .collect::<Result<_, _>>()?;
-            let configuration = recipe.configuration.single(settings)?.absolute();
-            let revisions = recipe.configuration.revision_settings().absolute();
-            make(recipe, &configuration, revisions, &work, settings)?
+        paths => {
+            let options = args.work.options(console)?;
+            let recipe = Recipe {
+                paths: paths.to_vec(),
+                selection: args.corpus.selection(),
+                rounds: args.repeat.rounds(),
+                ..args.configuration.recipe(settings)?
+            };
+            baseline.make(recipe.anchored_at(&options.folder), options)?
         }
     };
-    replace(&file, &run)
+    replace(&baseline, &run)
 }
 
-fn update(args: UpdateArgs, settings: &Settings) -> Result<()> {
-    let name = &args.name;
-    let file = baselines::path(&settings.root, name)?;
-    let save_again = format!("`shaderstat baseline save {name} PATH...` makes it");
-    ensure!(
-        file.exists(),
-        "there is no baseline {name} in {}; {save_again}",
-        settings.root.display()
-    );
-    let words = Run::load(&file)?
-        .provenance
-        .map(|provenance| provenance.recipe)
-        .unwrap_or_default();
-    if let Some(saved) = &args.from {
-        let mut run = Run::load(saved)?;
-        run.provenance
-            .iter_mut()
-            .for_each(|provenance| provenance.recipe = words.clone());
-        return replace(&file, &run);
+fn update(args: &UpdateArgs, settings: &Settings, console: &Console) -> Result<()> {
+    let baseline = Baseline::named(&args.name, settings)?;
+    let saved = baseline.load()?;
+    if let Some(file) = &args.from {
+        return replace(&baseline, &baseline.take(file, saved)?);
     }
-    ensure!(
-        !words.is_empty(),
-        "{name} was taken from a saved run; give a newer one with --from, or {save_again} anew"
-    );
-    let recipe = Recipe::try_parse_from(&words).ok().with_context(|| {
-        format!(
-            "the recipe in {} is not valid; {save_again} anew",
-            file.display()
-        )
-    })?;
-    terminal::say(format_args!(
-        "{name} was saved with: {}",
-        files::shell_line(&words)
-    ));
-    let overrides = args.configuration.single(settings)?.absolute();
-    let revisions = args
+    let (recipe, options) = (baseline.recipe(&saved)?, args.work.options(console)?);
+    let words = files::shell_line(recipe.clone().relative_to(&settings.root).words());
+    terminal::say(format_args!("{} was saved with: {words}", args.name));
+    let overrides = args
         .configuration
-        .revision_settings()
-        .absolute()
-        .or(recipe.configuration.revision_settings());
-    let mut configuration = recipe
-        .configuration
-        .single(settings)?
-        .overridden_by(overrides);
-    configuration.env.retain(|_, value| !value.is_empty());
+        .recipe(settings)?
+        .anchored_at(&options.folder);
     replace(
-        &file,
-        &make(recipe, &configuration, revisions, &args.work, settings)?,
+        &baseline,
+        &baseline.make(baseline::overridden(recipe, overrides), options)?,
     )
 }
 
-/// Runs in the project's root, so that a baseline's paths are the same from whichever folder it is made.
-fn make(
-    mut recipe: Recipe,
-    configuration: &Configuration,
-    revisions: RevisionSettings,
-    work: &WorkArgs,
-    settings: &Settings,
-) -> Result<Run> {
-    env::set_current_dir(&settings.root)?;
-    recipe.corpus.paths = recipe
-        .corpus
-        .paths
-        .iter()
-        .map(|path| files::relative(path))
-        .collect();
-    ensure!(
-        recipe.corpus.shard.is_none(),
-        "a baseline is not a shard; `merge` the shards, and save the merged run"
-    );
-    let mut runner = recipe.corpus.runner(work)?;
-    let side = study::start_side(
-        configuration,
-        &Revisions::new(revisions.clone().or(settings.revisions.clone())),
-        runner.options,
-    )?;
-    let mut run = recipe.repeat.run(&mut runner, &side)?;
-    let used = Configuration {
-        driver: configuration.driver.clone(),
-        ..side.configuration.clone()
-    };
-    let words = [
-        recipe.corpus.arguments(),
-        used.portable().arguments(),
-        revisions.arguments(),
-        recipe.repeat.arguments(),
-    ];
-    run.provenance
-        .iter_mut()
-        .for_each(|provenance| provenance.recipe = words.concat());
-    Ok(run)
-}
-
 /// Saves `run`, and tells how it differs from the baseline that it replaces.
-fn replace(file: &Path, run: &Run) -> Result<()> {
+fn replace(Baseline { file, .. }: &Baseline, run: &Run) -> Result<()> {
     super::run::status(&[run], false)?;
     let old = Run::load(file).ok();
     run.save(file)?;
@@ -210,35 +120,25 @@ fn replace(file: &Path, run: &Run) -> Result<()> {
     Ok(())
 }
 
-fn list(root: &Path) -> Result<()> {
-    let names = baselines::list(root)?;
+fn list(settings: &Settings) -> Result<()> {
+    let names = baseline::list(&settings.root)?;
     if names.is_empty() {
         terminal::note(
             "there are no baselines here; `shaderstat baseline save NAME PATH...` makes one",
         );
     }
-    let width = names
-        .iter()
-        .map(|name| name.chars().count())
-        .max()
-        .unwrap_or(0);
-    files::write_stdout(|out| {
-        for name in &names {
-            match Run::load(&baselines::path(root, name)?) {
-                Ok(run) => {
-                    let origin = run
-                        .provenance
-                        .as_ref()
-                        .map_or("from a CSV".to_owned(), ToString::to_string);
-                    writeln!(
-                        out,
-                        "{name:width$}  {}, {origin}",
-                        counted(run.shader_count(), "shader")
-                    )?;
-                }
-                Err(error) => terminal::warn(format_args!("{error:#}")),
+    let mut grid = Grid::default();
+    grid.text_from = Some(1);
+    for name in names {
+        match Baseline::named(&name, settings)?.load() {
+            Ok(run) => {
+                let origin =
+                    (run.provenance.as_ref()).map_or("from a CSV".to_owned(), ToString::to_string);
+                let shaders = counted(run.shader_count(), "shader");
+                grid.add_in(Style::new(), [name, format!("{shaders}, {origin}")]);
             }
+            Err(error) => terminal::warn(format_args!("{error:#}")),
         }
-        Ok(())
-    })
+    }
+    files::write_stdout(|out| Ok(grid.write(out)?))
 }

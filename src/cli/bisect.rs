@@ -3,15 +3,15 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::Status;
 use super::gate_args::GateArgs;
 use super::options::{ConfigurationArgs, CorpusArgs, WorkArgs};
 use super::report_args::stdout_takes_colour;
+use super::{Console, Status};
 use crate::config::Settings;
 use crate::diff::{Comparison, Filter};
-use crate::files;
-use crate::report::{self, Options, Palette, Report};
-use crate::study::{self, Culprit, History};
+use crate::files::{self, Outputs};
+use crate::report::{self, Options, Palette, Report, VerdictText};
+use crate::study::{self, Culprit, Workbench};
 
 #[derive(Args)]
 pub struct BisectArgs {
@@ -30,18 +30,20 @@ pub struct BisectArgs {
     work: WorkArgs,
 }
 
-pub fn execute(args: &BisectArgs) -> Result<Status> {
+pub fn execute(args: &BisectArgs, console: &Console) -> Result<Status> {
     let settings = Settings::load()?;
     let configuration = args.configuration.single(&settings)?;
     let policy = args.limits.policy(&settings)?;
-    let revisions = args.configuration.revisions(&settings);
+    let options = args.work.options(console)?;
+    let revisions = args.configuration.revisions(&settings, &options);
     let range = revisions.range(&args.range)?;
-    let mut runner = args.corpus.runner(&args.work)?;
-    let mut history = History {
-        runner: &mut runner,
-        revisions: &revisions,
+    let (engine, picks) = args.corpus.open(options, &Outputs::new([])?)?;
+    let bench = Workbench {
+        engine,
+        picks,
+        revisions,
     };
-    let found = study::bisect(&mut history, &range, &configuration, &policy)?;
+    let found = study::bisect(&bench, &range, &configuration, &policy)?;
 
     files::write_stdout(|out| {
         let Some(Culprit {
@@ -64,7 +66,7 @@ pub fn execute(args: &BisectArgs) -> Result<Status> {
             ..Options::default()
         };
         let mut report = Report::new(Comparison::new(start, run, &Filter::default())?, options)?;
-        report.verdict = Some(policy.judge(&report.comparison)?);
+        report.verdict = Some(VerdictText::new(&policy.judge(&report.comparison)?, None));
         writeln!(out, "{} against {}:\n", commit.short_id(), range.start)?;
         report::write_changes(&report, out)?;
         writeln!(out)?;

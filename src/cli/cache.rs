@@ -4,12 +4,12 @@ use anyhow::Result;
 use bytesize::ByteSize;
 use clap::Subcommand;
 
-use super::Status;
-use crate::build::{self as revisions, MAX_KEPT_DRIVERS};
+use super::{Console, Status, terminal};
+use crate::build::{self, MAX_KEPT_DRIVERS};
+use crate::cache::Cache;
 use crate::config::cache_folder;
-use crate::runner::Cache;
-use crate::terminal::counted;
-use crate::{files, terminal};
+use crate::files;
+use crate::words::counted;
 
 #[derive(Subcommand)]
 pub enum CacheCommand {
@@ -19,11 +19,12 @@ pub enum CacheCommand {
     Clear,
 }
 
-pub fn execute(command: &CacheCommand) -> Result<Status> {
+pub fn execute(command: &CacheCommand, console: &Console) -> Result<Status> {
     let folder = cache_folder()?;
-    let mut cache = Cache::open(&folder)?;
+    let (limit, events) = (Cache::limit()?, console.events(true));
+    let cache = Cache::open(&folder, limit, &events);
     let usage = cache.usage();
-    let results = counted(usage.results as usize, "result");
+    let results = counted(usage.results, "result");
     match command {
         CacheCommand::Info => files::write_stdout(|out| {
             writeln!(out, "Folder: {}", folder.display())?;
@@ -31,15 +32,15 @@ pub fn execute(command: &CacheCommand) -> Result<Status> {
                 out,
                 "Results: {} of {}",
                 usage.results,
-                counted(usage.sides as usize, "configuration")
+                counted(usage.sides, "configuration")
             )?;
             writeln!(
                 out,
                 "Size: {}, at most {}",
                 ByteSize(usage.bytes),
-                ByteSize(Cache::limit()?)
+                ByteSize(limit)
             )?;
-            let kept = revisions::usage()?;
+            let kept = build::usage()?;
             writeln!(
                 out,
                 "Revisions: {} (at most {MAX_KEPT_DRIVERS}) and {}, {}",
@@ -51,8 +52,8 @@ pub fn execute(command: &CacheCommand) -> Result<Status> {
         })?,
         CacheCommand::Clear => {
             cache.clear()?;
-            let drivers = counted(revisions::usage()?.drivers, "built driver");
-            revisions::clear()?;
+            let drivers = counted(build::usage()?.drivers, "built driver");
+            build::clear(&events)?;
             terminal::say(format_args!(
                 "removed {results} and {drivers} from {}",
                 folder.display()

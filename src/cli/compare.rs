@@ -3,21 +3,16 @@
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use super::Status;
-use super::accept::{Compilation, Outdated};
-use super::gate_args::{GateArgs, VerdictArgs, judge};
+use super::gate_args::{GateArgs, VerdictArgs};
 use super::options::{ClusterArgs, ConfigurationArgs, CorpusArgs, SideArgs, WorkArgs};
 use super::report_args::ReportArgs;
-use crate::build::Revisions;
-use crate::config::{Configuration, Settings};
-use crate::gate::Policy;
+use super::{Console, Status};
+use crate::baseline::{Baseline, Judged};
+use crate::config::{Configuration, Recipe, Settings};
+use crate::engine::WorkOptions;
+use crate::files::Outputs;
 use crate::report::Format;
-use crate::runner::Runner;
-use crate::study::{self, Compared, Plan};
-use crate::terminal;
-
-/// How many pipelines are compiled to learn the names of a driver's statistics.
-const PROBE_SIZE: usize = 8;
+use crate::study::{self, Acceptance, Compared, Plan, Workbench};
 
 #[derive(Args)]
 pub struct CompareArgs {
@@ -48,31 +43,34 @@ pub struct CompareArgs {
     cluster: ClusterArgs,
 }
 
-pub fn execute(args: &CompareArgs) -> Result<Status> {
-    args.report.check()?;
-    args.verdict.check(&args.report)?;
+pub fn execute(args: &CompareArgs, console: &Console) -> Result<Status> {
+    let outputs = Outputs::new(args.report.output.iter().chain(&args.verdict.junit))?;
     let settings = Settings::load()?;
     let is_gated = args.gate || args.limits.is_given() || args.verdict.junit.is_some();
     let policy = is_gated
         .then(|| args.limits.policy(&settings))
         .transpose()?;
     let plans = args.sides.plans(&args.configuration, &settings)?;
+    let saved = Vec::from_iter(plans.iter().flatten().filter_map(Plan::file));
+    outputs.spare("run", &saved)?;
     ensure!(
-        !args.compile_time
-            || plans
-                .iter()
-                .flatten()
-                .all(|plan| matches!(plan, Plan::Compiled(_))),
+        !args.compile_time || saved.is_empty(),
         "--compile-time measures both sides now, and a saved run holds no times; name its driver instead"
     );
-    let mut runner = args.cluster.runner(&args.corpus, &args.work)?;
-    let revisions = args.configuration.revisions(&settings);
+    let options = args.cluster.options(&args.work, console)?;
+    let revisions = args.configuration.revisions(&settings, &options);
+    let (engine, picks) = args.corpus.open(options, &outputs)?;
+    let bench @ Workbench { engine, picks, .. } = &Workbench {
+        engine,
+        picks,
+        revisions,
+    };
     if let Some(policy) = &policy {
-        check_names(policy, &mut runner, &revisions, &plans)?;
+        study::check_names(bench, policy, &plans)?;
     }
     let compared: Vec<Compared> = plans
         .iter()
-        .map(|plans| study::compare(&mut runner, &revisions, plans))
+        .map(|plans| study::compare(bench, picks, plans))
         .collect::<Result<_>>()?;
 
     let mut reports = Vec::new();
@@ -87,20 +85,18 @@ pub fn execute(args: &CompareArgs) -> Result<Status> {
                 .as_ref()
                 .zip(sides[1].as_ref())
                 .context("a side is a saved run")?;
-            report.compile_time = Some(study::measure_compile_time(&mut runner, both.into())?);
+            report.compile_time = Some(study::measure_compile_time(engine, picks, both.into())?);
         }
         reports.push(report);
     }
     if let Some(policy) = &policy {
-        judge(
-            policy,
-            &mut reports,
-            baseline_update(args, &settings, &plans[0], &compared[0]),
-        )?;
+        let update = baseline_update(args, &settings, engine.options(), &plans[0], &compared[0]);
+        let typed = &console.typed;
+        study::judge(policy, &mut reports, &Acceptance { typed, update })?;
     }
     if args.report.format() == Format::Html {
         for (report, compared) in reports.iter_mut().zip(&compared) {
-            study::code::illustrate(&mut runner, &compared.sides, report);
+            study::code::illustrate(engine, &compared.sides, report);
         }
     }
     let verdict = args.verdict.emit(&reports, &args.report)?;
@@ -111,62 +107,35 @@ pub fn execute(args: &CompareArgs) -> Result<Status> {
     }
 }
 
-/// Refuses a misspelt statistic before the long compile. Only the drivers can say whether a name
-/// that the catalogue lacks is one of theirs, so for such a name a few pipelines go first.
-fn check_names(
-    policy: &Policy,
-    runner: &mut Runner,
-    revisions: &Revisions,
-    plans: &[[Plan; 2]],
-) -> Result<()> {
-    if policy.check_names(&[]).is_ok() || runner.picks.len() <= PROBE_SIZE {
-        return Ok(());
-    }
-    terminal::note(
-        "compiling a few pipelines first, to learn the names of the driver's statistics",
-    );
-    let few = runner
-        .picks
-        .iter()
-        .copied()
-        .step_by(runner.picks.len().div_ceil(PROBE_SIZE));
-    let few = few.collect();
-    let all = std::mem::replace(&mut runner.picks, few);
-    let probes = plans
-        .iter()
-        .map(|plans| study::compare(runner, revisions, plans));
-    let probes: Vec<Compared> = probes.collect::<Result<_>>()?;
-    runner.picks = all;
-    let runs = || probes.iter().flat_map(|probe| &probe.runs);
-    if runs().any(|run| run.shader_count() == 0) {
-        return Ok(());
-    }
-    let columns = runs().flat_map(|run| run.columns());
-    policy.check_names(&columns.map(|column| column.name()).collect::<Vec<_>>())
-}
-
 /// The arguments that make the base agree with the head, if the base is a baseline.
 fn baseline_update(
     args: &CompareArgs,
     settings: &Settings,
+    options: &WorkOptions,
     plans: &[Plan; 2],
     compared: &Compared,
 ) -> Option<Vec<String>> {
-    let [Plan::Saved(base), head] = plans else {
-        return None;
+    let baseline = Baseline::in_file(plans[0].file()?, settings)?;
+    let [base, head] = &compared.runs;
+    let judged = Judged {
+        baseline,
+        base,
+        head,
     };
-    let baseline = Outdated::new(settings, base, compared.runs.each_ref())?;
-    match head {
-        Plan::Saved(file) => baseline.update_from(file),
-        Plan::Compiled(stated) => Some(baseline.update_as(&Compilation {
-            configuration: Configuration {
-                // A revision stays one, rather than the path that it was built to.
-                driver: stated.driver.clone(),
-                ..compared.sides[1].as_ref()?.configuration.clone()
-            },
-            options: &args.configuration,
-            corpus: &args.corpus,
-            limits: args.work.options().limits,
-        })),
-    }
+    let stated = match &plans[1] {
+        Plan::Saved(file) => return judged.update_from(file),
+        Plan::Compiled(stated) => stated,
+    };
+    let recipe = Recipe {
+        paths: args.corpus.paths.clone(),
+        configuration: Configuration {
+            // A revision stays one, rather than the path that it was built to.
+            driver: stated.driver.clone(),
+            ..compared.sides[1].as_ref()?.configuration.clone()
+        },
+        revisions: args.configuration.revision_settings(),
+        limits: options.limits,
+        ..Recipe::default()
+    };
+    judged.update_as(recipe, &options.folder)
 }

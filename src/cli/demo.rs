@@ -3,15 +3,15 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::Status;
 use super::options::{ConfigurationArgs, WorkArgs};
 use super::report_args::ReportArgs;
+use super::{Console, Status, terminal};
 use crate::config::{Configuration, DEFAULT_GPU, Settings};
-use crate::corpus::Corpus;
+use crate::engine::Engine;
+use crate::files::Outputs;
 use crate::report::Format;
 use crate::run::{FailureKind, Selection};
-use crate::study::{self, Plan};
-use crate::terminal;
+use crate::study::{self, Plan, Workbench};
 
 const HEAD_OPTION: (&str, &str) = ("ACO_DEBUG", "noopt");
 const MEANING: &str = "turns off the optimiser of RADV's compiler, ACO";
@@ -37,8 +37,8 @@ pub struct DemoArgs {
     work: WorkArgs,
 }
 
-pub fn execute(args: &DemoArgs) -> Result<Status> {
-    args.report.check()?;
+pub fn execute(args: &DemoArgs, console: &Console) -> Result<Status> {
+    Outputs::new(&args.report.output)?;
     let settings = Settings::load()?;
     let (name, value) = HEAD_OPTION;
     terminal::say(format_args!(
@@ -50,11 +50,13 @@ pub fn execute(args: &DemoArgs) -> Result<Status> {
         env: [(name.to_owned(), value.to_owned())].into(),
         ..Configuration::default()
     });
-    let mut runner = args
-        .work
-        .runner(Corpus::built_in()?, Selection::default())?;
-    let revisions = args.configuration.revisions(&settings);
-    let mut compared = study::compare(&mut runner, &revisions, &[base, head].map(Plan::Compiled))?;
+    let mut engine = Engine::open(&[], args.work.options(console)?)?;
+    let bench = Workbench {
+        picks: engine.select(Selection::default())?,
+        revisions: args.configuration.revisions(&settings, engine.options()),
+        engine,
+    };
+    let mut compared = study::compare(&bench, &bench.picks, &[base, head].map(Plan::Compiled))?;
     // Stderr has told what an older driver lacks for mesh and ray-tracing shaders.
     let unsupported = compared.runs[0]
         .failures()
@@ -68,7 +70,7 @@ pub fn execute(args: &DemoArgs) -> Result<Status> {
     let status = super::run::status(&[base, head], false)?;
     let mut report = args.report.report(base, head)?;
     if args.report.format() == Format::Html {
-        study::code::illustrate(&mut runner, &compared.sides, &mut report);
+        study::code::illustrate(&bench.engine, &compared.sides, &mut report);
     } else {
         // With one app, the table only repeats the totals.
         report.options.hide_table = true;

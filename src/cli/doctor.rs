@@ -5,12 +5,12 @@ use std::fmt::Write;
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::Status;
 use super::options::{ConfigurationArgs, WorkArgs};
-use crate::config::{Configuration, Driver, Gpu, Settings, cache_folder};
+use super::{Console, Status};
+use crate::config::{Configuration, Driver, Gpu, Settings, StatedDriver, cache_folder};
 use crate::files;
+use crate::pool::DOCTOR_ADVICE;
 use crate::run::Provenance;
-use crate::runner::DOCTOR_ADVICE;
 use crate::study::{Checkup, Finding};
 
 /// Each program, what needs it, and Debian's package for it.
@@ -30,20 +30,24 @@ pub struct DoctorArgs {
     work: WorkArgs,
 }
 
-pub fn execute(args: &DoctorArgs) -> Result<Status> {
+pub fn execute(args: &DoctorArgs, console: &Console) -> Result<Status> {
     let settings = Settings::load()?;
-    let mut checkup = Checkup::new(args.work.options())?;
+    // It compiles nothing that the cache could hold.
+    let mut work = args.work.clone();
+    work.no_cache = true;
+    let options = work.options(console)?;
+    let revisions = args.configuration.revisions(&settings, &options);
+    let checkup = Checkup::new(options)?;
     let (mut text, mut any_works) = (String::from("Drivers\n"), false);
     for stated in args
         .configuration
         .each(&settings, Configuration::default())?
     {
-        let revisions = args.configuration.revisions(&settings);
         let configuration = match revisions.commit_of(&stated)? {
             Some(commit) => revisions.build(&commit, &stated)??,
             None => stated,
         };
-        let mut drivers = Driver::find(configuration.driver.as_deref())?;
+        let mut drivers = Driver::find(configuration.driver_path())?;
         if let Some(gpu) = &configuration.gpu {
             drivers = vec![Driver::choose(&drivers, &Gpu::parse(gpu)?)?.clone()];
         }
@@ -66,12 +70,12 @@ pub fn execute(args: &DoctorArgs) -> Result<Status> {
         for configuration in
             ConfigurationArgs::default().each(&settings, settings.configuration(name)?)?
         {
-            match configuration.revision() {
-                Some(revision) => writeln!(
+            match &configuration.driver {
+                Some(StatedDriver::Revision(revision)) => writeln!(
                     text,
                     "    -   {name}: not tried, since that would build {revision}"
                 )?,
-                None => {
+                _ => {
                     let result = checkup.try_configuration(&configuration);
                     any_works |= result.is_ok();
                     text += &line(name, &result);

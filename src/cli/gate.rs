@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use super::Status;
-use super::accept::Outdated;
-use super::gate_args::{GateArgs, VerdictArgs, judge};
-use super::report::{is_same_file, load_both, locate};
+use super::gate_args::{GateArgs, VerdictArgs};
+use super::report::{load_both, locate, of_files};
 use super::report_args::ReportArgs;
+use super::{Console, Status};
+use crate::baseline::{Baseline, Judged};
 use crate::config::Settings;
+use crate::files::Outputs;
+use crate::study::{self, Acceptance};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,29 +30,23 @@ pub struct Args {
     report: ReportArgs,
 }
 
-pub fn execute(args: Args) -> Result<Status> {
+pub fn execute(args: Args, console: &Console) -> Result<Status> {
     let settings = Settings::load()?;
     let policy = args.gate.policy(&settings)?;
-    args.report.check()?;
-    args.verdict.check(&args.report)?;
+    let outputs = Outputs::new(args.report.output.iter().chain(&args.verdict.junit))?;
     let (before, after) = (locate(&args.before)?, locate(&args.after)?);
-    for output in args.report.output.iter().chain(&args.verdict.junit) {
-        ensure!(
-            !is_same_file(&before, output) && !is_same_file(&after, output),
-            "the output would replace the run {}; give it another name",
-            output.display()
-        );
-    }
-    let runs = load_both(&before, &after)?;
-    let mut report = args.report.report(&runs.0, &runs.1)?;
-    report.gpu = args.gpu.or(report.gpu);
-    report.files = [&before, &after].map(|file| Some(file.clone()));
-    if is_same_file(&before, &after) {
-        (report.notices).push("both sides are the same file".to_owned());
-    }
-    let update = Outdated::new(&settings, &before, [&runs.0, &runs.1])
-        .and_then(|baseline| baseline.update_from(&after));
-    let mut reports = [report];
-    judge(&policy, &mut reports, update)?;
+    outputs.spare("run", [&before, &after])?;
+    let runs @ [base, head] = &load_both(&before, &after)?;
+    let update = Baseline::in_file(&before, &settings).and_then(|baseline| {
+        Judged {
+            baseline,
+            base,
+            head,
+        }
+        .update_from(&after)
+    });
+    let mut reports = [of_files(&args.report, runs, [before, after], args.gpu)?];
+    let typed = &console.typed;
+    study::judge(&policy, &mut reports, &Acceptance { typed, update })?;
     args.verdict.emit(&reports, &args.report)
 }

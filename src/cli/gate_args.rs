@@ -1,16 +1,15 @@
 //! The options of every command that judges a change.
 
-use std::env;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use super::Status;
 use super::report_args::ReportArgs;
+use super::{Status, terminal};
 use crate::config::Settings;
+use crate::files;
 use crate::gate::{Check, Limit, Policy, Scope, parse_limit_option};
 use crate::report::{Format, Palette, Report, write_junit};
-use crate::{files, terminal};
 
 /// What the command line changes in the policy.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -63,15 +62,6 @@ pub struct VerdictArgs {
 }
 
 impl VerdictArgs {
-    /// Fails now, rather than after the slow work, if the file cannot be written.
-    pub fn check(&self, report: &ReportArgs) -> Result<()> {
-        ensure!(
-            self.junit.is_none() || self.junit != report.output,
-            "--junit and -o name the same file; give each its own"
-        );
-        self.junit.as_deref().map_or(Ok(()), files::check_writable)
-    }
-
     /// Writes `reports`, which have their verdicts, and the JUnit file.
     pub fn emit(&self, reports: &[Report], options: &ReportArgs) -> Result<Status> {
         if let Some(path) = &self.junit {
@@ -102,26 +92,4 @@ impl VerdictArgs {
         }
         Ok(status)
     }
-}
-
-/// Gives each report its verdict. A failed one names the command that accepts the change: the
-/// arguments in `update`, where the base is a baseline, or else this command with looser limits.
-pub fn judge(policy: &Policy, reports: &mut [Report], update: Option<Vec<String>>) -> Result<()> {
-    let comparisons: Vec<_> = reports.iter().map(|report| &report.comparison).collect();
-    let judgement = policy.judge_all(&comparisons)?;
-    let mut words: Vec<String> = (env::args_os())
-        .map(|word| word.to_string_lossy().into_owned())
-        .collect();
-    match update {
-        Some(arguments) => drop(words.splice(1.., arguments)),
-        None => {
-            let end = (words.iter().position(|word| word == "--")).unwrap_or(words.len());
-            words.splice(end..end, judgement.lenient_options);
-        }
-    }
-    for (report, mut verdict) in reports.iter_mut().zip(judgement.verdicts) {
-        verdict.accept = (!verdict.passed()).then(|| files::shell_line(&words));
-        report.verdict = Some(verdict);
-    }
-    Ok(())
 }

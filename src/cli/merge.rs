@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::Status;
+use super::{Status, terminal};
+use crate::files::Outputs;
 use crate::run::{Run, check_output_name};
-use crate::terminal::counted;
-use crate::{files, terminal};
+use crate::words::counted;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,7 +22,7 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Result<Status> {
     check_output_name(&args.output)?;
-    files::check_writable(&args.output)?;
+    Outputs::new([&args.output])?.spare("shard", &args.shards)?;
     let loaded: Vec<Result<_>> = (args.shards.par_iter())
         .map(|path| Ok((path.display().to_string(), Run::load(path)?)))
         .collect();

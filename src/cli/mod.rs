@@ -1,12 +1,13 @@
 //! The command line: one file per command, each of which parses, calls and prints.
 
-mod accept;
 mod baseline;
 mod bisect;
 mod cache;
 mod compare;
+mod console;
 mod demo;
 mod doctor;
+mod failures;
 mod gate;
 mod gate_args;
 mod manual;
@@ -14,18 +15,23 @@ mod merge;
 mod options;
 mod pack;
 mod passes;
+mod progress;
 mod report;
 mod report_args;
 mod run;
 mod series;
 mod show;
+mod terminal;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::{process, runner, terminal};
+use console::Console;
+
+use crate::backend::Vulkan;
+use crate::{process, worker};
 
 /// Compare shader statistics between two builds or settings of a Vulkan driver, with no GPU
 #[derive(Parser)]
@@ -74,7 +80,7 @@ enum Command {
     },
     /// Print the man page
     Man,
-    #[command(name = runner::WORKER_COMMAND, hide = true)]
+    #[command(name = worker::COMMAND, hide = true)]
     Worker,
 }
 
@@ -104,23 +110,27 @@ fn execute(command: Command) -> Result<Status> {
     if !matches!(command, Command::Worker) {
         process::handle_interrupts()?;
     }
+    let typed = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
+    let console = &Console {
+        typed: typed.collect(),
+    };
     match command {
-        Command::Demo(args) => demo::execute(&args),
-        Command::Compare(args) => compare::execute(&args),
-        Command::Baseline(command) => baseline::execute(command),
-        Command::Doctor(args) => doctor::execute(&args),
+        Command::Demo(args) => demo::execute(&args, console),
+        Command::Compare(args) => compare::execute(&args, console),
+        Command::Baseline(command) => baseline::execute(command, console),
+        Command::Doctor(args) => doctor::execute(&args, console),
         Command::Completions { shell } => manual::completions(shell, Cli::command()),
         Command::Man => manual::man(Cli::command()),
-        Command::Series(args) => series::execute(&args),
-        Command::Bisect(args) => bisect::execute(&args),
-        Command::Passes(args) => passes::execute(&args),
-        Command::Run(args) => run::execute(&args),
-        Command::Cache(command) => cache::execute(&command),
-        Command::Worker => runner::serve().map(|()| Status::Success),
+        Command::Series(args) => series::execute(&args, console),
+        Command::Bisect(args) => bisect::execute(&args, console),
+        Command::Passes(args) => passes::execute(&args, console),
+        Command::Run(args) => run::execute(&args, console),
+        Command::Cache(command) => cache::execute(&command, console),
+        Command::Worker => worker::serve::<Vulkan>().map(|()| Status::Success),
         Command::Report(args) => report::execute(args),
-        Command::Gate(args) => gate::execute(args),
-        Command::Show(args) => show::execute(&args),
+        Command::Gate(args) => gate::execute(args, console),
+        Command::Show(args) => show::execute(&args, console),
         Command::Merge(args) => merge::execute(args),
-        Command::Pack(args) => pack::execute(args),
+        Command::Pack(args) => pack::execute(args, console),
     }
 }

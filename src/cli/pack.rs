@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
-use super::Status;
+use super::{Console, Status, terminal};
 use crate::corpus::{find_files, foz, loose};
-use crate::{files, terminal};
+use crate::files::{self, Outputs};
+use crate::words::counted;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,14 +24,14 @@ pub struct Args {
     strict: bool,
 }
 
-pub fn execute(args: Args) -> Result<Status> {
+pub fn execute(args: Args, console: &Console) -> Result<Status> {
     ensure!(
         !loose::is_shader(&args.output),
         "{} is the name of a shader; give -o a name that ends in .foz",
         args.output.display()
     );
-    files::check_writable(&args.output)?;
-    let (shaders, others): (Vec<_>, Vec<_>) = find_files(&args.paths)?
+    let outputs = Outputs::new([&args.output])?;
+    let (shaders, others): (Vec<_>, Vec<_>) = find_files(&args.paths, &console.events(true))?
         .into_iter()
         .partition(|file| loose::is_shader(file));
     if let Some(named) = others.iter().find(|file| args.paths.contains(file)) {
@@ -39,6 +40,7 @@ pub fn execute(args: Args) -> Result<Status> {
             named.display()
         );
     }
+    outputs.spare("shader", &shaders)?;
     let packed = loose::pack(&shaders)?;
     for problem in &packed.problems {
         terminal::warn(format_args!("left out {problem}"));
@@ -56,7 +58,7 @@ pub fn execute(args: Args) -> Result<Status> {
     files::write_atomically(&args.output, |sink| Ok(foz::write(sink, &packed.entries)?))?;
     terminal::say(format_args!(
         "Packed {} into {}",
-        terminal::counted(count, "pipeline"),
+        counted(count, "pipeline"),
         args.output.display()
     ));
     Ok(match args.strict && !packed.problems.is_empty() {

@@ -3,9 +3,10 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::Status;
 use super::options::{ConfigurationArgs, CorpusArgs, SummaryArgs, WorkArgs};
+use super::{Console, Status};
 use crate::config::{Configuration, Settings};
+use crate::files::Outputs;
 use crate::report::{SummaryFormat, write_summaries_as_json};
 use crate::study::{self, Ablation};
 
@@ -29,14 +30,14 @@ pub struct PassesArgs {
     work: WorkArgs,
 }
 
-pub fn execute(args: &PassesArgs) -> Result<Status> {
-    args.summary.check()?;
+pub fn execute(args: &PassesArgs, console: &Console) -> Result<Status> {
+    let outputs = Outputs::new(&args.summary.output)?;
     let settings = Settings::load()?;
     let configurations = args
         .configuration
         .each(&settings, Configuration::default())?;
-    let mut runner = args.corpus.runner(&args.work)?;
-    let revisions = args.configuration.revisions(&settings);
+    let (engine, picks) = args.corpus.open(args.work.options(console)?, &outputs)?;
+    let revisions = args.configuration.revisions(&settings, engine.options());
     let ablation = Ablation {
         patterns: &args.filter,
         filter: args.summary.filter(),
@@ -44,8 +45,8 @@ pub fn execute(args: &PassesArgs) -> Result<Status> {
     };
     let mut summaries = Vec::new();
     for configuration in &configurations {
-        let side = study::start_side(configuration, &revisions, runner.options)?;
-        summaries.push(ablation.tabulate(&mut runner, &side)?);
+        let side = study::start_side(configuration, &revisions, engine.options())?;
+        summaries.push(ablation.tabulate(&engine, &picks, &side)?);
     }
     args.summary.write(|out| {
         if args.summary.format == SummaryFormat::Json {

@@ -1,17 +1,17 @@
 //! `report`: compares saved runs.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use super::Status;
 use super::report_args::ReportArgs;
+use super::{Status, terminal};
+use crate::baseline;
 use crate::config::Settings;
 use crate::diff::Comparison;
+use crate::files::{Outputs, is_same_file};
 use crate::report::Report;
-use crate::run::{Run, baselines};
-use crate::terminal;
+use crate::run::Run;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,19 +27,10 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> Result<Status> {
-    args.report.check()?;
+    let outputs = Outputs::new(&args.report.output)?;
     let before = locate(&args.before)?;
     let after = args.after.as_deref().map(locate).transpose()?;
-    if let Some(output) = &args.report.output {
-        ensure!(
-            !after
-                .iter()
-                .chain([&before])
-                .any(|run| is_same_file(run, output)),
-            "the report would replace the run {}; give -o another name",
-            output.display()
-        );
-    }
+    outputs.spare("run", after.iter().chain([&before]))?;
     let Some(after) = after else {
         let run = Run::load(&before)?;
         let comparison = Comparison::new(&run, &run, &args.report.filter())?;
@@ -50,14 +41,7 @@ pub fn execute(args: Args) -> Result<Status> {
         return Ok(Status::Success);
     };
     let runs = load_both(&before, &after)?;
-    let mut report = args.report.report(&runs.0, &runs.1)?;
-    report.gpu = args.gpu.or(report.gpu);
-    report.files = [&before, &after].map(|file| Some(file.clone()));
-    if is_same_file(&before, &after) {
-        report
-            .notices
-            .push("both sides are the same file".to_owned());
-    }
+    let report = of_files(&args.report, &runs, [before, after], args.gpu)?;
     args.report.emit(&[report])?;
     Ok(Status::Success)
 }
@@ -68,25 +52,37 @@ pub fn locate(argument: &Path) -> Result<PathBuf> {
         return Ok(argument.to_owned());
     }
     let (root, text) = (Settings::load()?.root, argument.to_string_lossy());
-    if let Some(baseline) = baselines::find(&root, &text) {
+    if let Some(baseline) = baseline::find(&root, &text) {
         return Ok(baseline);
     }
     ensure!(
         !argument.is_dir(),
         "{text} is a folder, not a run; `shaderstat compare` compiles a folder of captures"
     );
-    match baselines::list(&root)?.join(", ").as_str() {
+    match baseline::list(&root)?.join(", ").as_str() {
         "" => bail!("there is no file or baseline {text}; make a run with `shaderstat run`"),
         names => bail!("there is no file or baseline {text}; the baselines are {names}"),
     }
 }
 
 /// Reads two runs at once.
-pub fn load_both(before: &Path, after: &Path) -> Result<(Run, Run)> {
+pub fn load_both(before: &Path, after: &Path) -> Result<[Run; 2]> {
     let (before, after) = rayon::join(|| Run::load(before), || Run::load(after));
-    Ok((before?, after?))
+    Ok([before?, after?])
 }
 
-pub fn is_same_file(first: &Path, second: &Path) -> bool {
-    fs::canonicalize(first).is_ok_and(|first| fs::canonicalize(second).ok() == Some(first))
+/// The report on `runs`, which were read from `files`. `gpu` names the GPU in its headings.
+pub fn of_files<'a>(
+    args: &ReportArgs,
+    runs: &'a [Run; 2],
+    files: [PathBuf; 2],
+    gpu: Option<String>,
+) -> Result<Report<'a>> {
+    let mut report = args.report(&runs[0], &runs[1])?;
+    report.gpu = gpu.or(report.gpu);
+    if is_same_file(&files[0], &files[1]) {
+        (report.notices).push("both sides are the same file".to_owned());
+    }
+    report.files = files.map(Some);
+    Ok(report)
 }

@@ -7,10 +7,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::ValueEnum;
 
+use super::terminal;
 use crate::diff::{Comparison, Filter};
+use crate::files;
 use crate::report::{Format, Options, Palette, Report};
 use crate::run::Run;
-use crate::{files, terminal};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Report")]
@@ -105,11 +106,6 @@ impl ReportArgs {
             list_unmatched: self.list_unmatched,
             palette: Palette { is_on },
         }
-    }
-
-    /// Fails now, rather than after the slow work, if the report cannot be written.
-    pub fn check(&self) -> Result<()> {
-        self.output.as_deref().map_or(Ok(()), files::check_writable)
     }
 
     /// Compares two runs as these options say.

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::Status;
 use super::options::{ClusterArgs, ConfigurationArgs, CorpusArgs, WorkArgs};
+use super::{Console, Status, terminal};
 use crate::config::Settings;
+use crate::files::Outputs;
 use crate::run::{self, Run};
-use crate::runner::{Runner, Side, announce_failures};
-use crate::terminal::counted;
-use crate::{files, study, terminal};
+use crate::study;
+use crate::words::counted;
 
 #[derive(Args)]
 pub struct RunArgs {
@@ -41,32 +41,21 @@ pub struct RepeatArgs {
 }
 
 impl RepeatArgs {
-    pub fn run(&self, runner: &mut Runner, side: &Side) -> Result<Run> {
-        let run = match self.repeat {
-            1 => runner.run(&[side], None)?.remove(0),
-            rounds => runner.run_repeatedly(side, rounds)?,
-        };
-        announce_failures(&runner.corpus, &[(side, &run)]);
-        Ok(run)
-    }
-
-    pub fn arguments(&self) -> Vec<String> {
-        Vec::from_iter((self.repeat > 1).then(|| format!("--repeat={}", self.repeat)))
+    pub fn rounds(&self) -> Option<u32> {
+        Some(self.repeat).filter(|&rounds| rounds > 1)
     }
 }
 
-pub fn execute(args: &RunArgs) -> Result<Status> {
+pub fn execute(args: &RunArgs, console: &Console) -> Result<Status> {
     run::check_output_name(&args.output)?;
-    files::check_writable(&args.output)?;
+    let outputs = Outputs::new([&args.output])?;
     let settings = Settings::load()?;
     let configuration = args.configuration.single(&settings)?;
-    let mut runner = args.cluster.runner(&args.corpus, &args.work)?;
-    let side = study::start_side(
-        &configuration,
-        &args.configuration.revisions(&settings),
-        runner.options,
-    )?;
-    let run = args.repeat.run(&mut runner, &side)?;
+    let options = args.cluster.options(&args.work, console)?;
+    let revisions = args.configuration.revisions(&settings, &options);
+    let (engine, picks) = args.corpus.open(options, &outputs)?;
+    let side = study::start_side(&configuration, &revisions, engine.options())?;
+    let run = engine.run_alone(&picks, &side, args.repeat.rounds())?;
     run.save(&args.output)?;
     terminal::say(format_args!(
         "wrote {} to {}",
@@ -78,11 +67,7 @@ pub fn execute(args: &RunArgs) -> Result<Status> {
 
 /// An error if no run has a shader, short of a shard, whose share may hold none.
 pub(super) fn status(runs: &[&Run], is_strict: bool) -> Result<Status> {
-    let is_shard = |run: &Run| {
-        run.provenance
-            .as_ref()
-            .is_some_and(|found| found.selection.shard.is_some())
-    };
+    let is_shard = |run: &Run| run.selection().shard.is_some();
     ensure!(
         runs.iter()
             .any(|run| run.shader_count() > 0 || is_shard(run)),

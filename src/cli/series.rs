@@ -5,13 +5,14 @@ use std::io::Write;
 use anyhow::Result;
 use clap::Args;
 
-use super::Status;
-use super::gate_args::{GateArgs, judge};
+use super::gate_args::GateArgs;
 use super::options::{ConfigurationArgs, CorpusArgs, SummaryArgs, WorkArgs};
+use super::{Console, Status};
 use crate::config::{Configuration, Settings};
+use crate::files::Outputs;
 use crate::report::{self, Figures, Palette, Row, Summary, SummaryFormat};
-use crate::study::{History, Series, Step};
-use crate::terminal::counted;
+use crate::study::{Acceptance, Series, Step, Workbench};
+use crate::words::counted;
 
 #[derive(Args)]
 pub struct SeriesArgs {
@@ -32,13 +33,14 @@ pub struct SeriesArgs {
     work: WorkArgs,
 }
 
-pub fn execute(args: &SeriesArgs) -> Result<Status> {
-    args.summary.check()?;
+pub fn execute(args: &SeriesArgs, console: &Console) -> Result<Status> {
+    let outputs = Outputs::new(&args.summary.output)?;
     let settings = Settings::load()?;
     let configurations = args
         .configuration
         .each(&settings, Configuration::default())?;
-    let revisions = args.configuration.revisions(&settings);
+    let options = args.work.options(console)?;
+    let revisions = args.configuration.revisions(&settings, &options);
     let range = revisions.range(&args.range)?;
     let is_gated = args.gate || args.limits.is_given();
     let policy = is_gated
@@ -53,15 +55,21 @@ pub fn execute(args: &SeriesArgs) -> Result<Status> {
             palette,
             ..report::Options::default()
         },
-        judge: &|reports| match &policy {
-            Some(policy) if !reports.is_empty() => judge(policy, reports, None),
-            _ => Ok(()),
-        },
+        gate: (policy.as_ref()).map(|policy| {
+            (
+                policy,
+                Acceptance {
+                    typed: &console.typed,
+                    update: None,
+                },
+            )
+        }),
     };
-    let mut runner = args.corpus.runner(&args.work)?;
-    let mut history = History {
-        runner: &mut runner,
-        revisions: &revisions,
+    let (engine, picks) = args.corpus.open(options, &outputs)?;
+    let bench = Workbench {
+        engine,
+        picks,
+        revisions,
     };
 
     // A terminal gets each block as soon as it is known; a file is written whole at the end.
@@ -71,7 +79,7 @@ pub fn execute(args: &SeriesArgs) -> Result<Status> {
         last_was_block: None,
     };
     let is_streamed = args.summary.output.is_none() && args.summary.format == SummaryFormat::Text;
-    let summaries = series.walk(&mut history, |step| match is_streamed {
+    let summaries = series.walk(&bench, |step| match is_streamed {
         true => args.summary.write(|out| steps.write(step, out)),
         false => steps.write(step, &mut held),
     })?;
@@ -129,7 +137,10 @@ fn one_line_remark(step: &Step) -> Option<&'static str> {
     }
     let is_quiet = |report: &report::Report| {
         Figures::of(&report.comparison).shows_nothing()
-            && report.verdict.as_ref().is_none_or(report::Verdict::passed)
+            && report
+                .verdict
+                .as_ref()
+                .is_none_or(report::VerdictText::passed)
     };
     step.reports.iter().all(is_quiet).then_some("no change")
 }

@@ -1,26 +1,25 @@
 //! `shaderstat show`: one shader's code under one side or two, or its pipeline as an archive.
 
+use std::env;
 use std::io::{self, IsTerminal, Seek, Write};
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
-use std::{env, fs};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::Args;
 
-use super::Status;
 use super::options::{ConfigurationArgs, SideArgs, WorkArgs, only};
 use super::report_args::stdout_takes_colour;
+use super::{Console, Status, terminal};
 use crate::config::Settings;
-use crate::corpus::Corpus;
-use crate::files;
+use crate::engine::Engine;
+use crate::files::{self, Outputs};
 use crate::report::Palette;
-use crate::run::{Run, Selection};
-use crate::runner::Runner;
-use crate::study::code::{Capture, Detail, Key, Printer, Representation};
+use crate::run::Run;
+use crate::study::code::{Capture, Detail, Representation, View};
 use crate::study::{self, Plan};
-use crate::terminal::{self, counted};
+use crate::words::counted;
 
 #[derive(Args)]
 pub struct ShowArgs {
@@ -57,12 +56,12 @@ pub struct ShowArgs {
     work: WorkArgs,
 }
 
-pub fn execute(args: &ShowArgs) -> Result<Status> {
+pub fn execute(args: &ShowArgs, console: &Console) -> Result<Status> {
     if let Some(output) = &args.output {
-        extract(args, output)?;
+        extract(args, output, console)?;
         return Ok(Status::Success);
     }
-    let (text, has_compiled) = describe(args)?;
+    let (text, has_compiled) = describe(args, console)?;
     if has_compiled && !args.no_pager && io::stdout().is_terminal() {
         page(&text)?;
     }
@@ -74,7 +73,7 @@ pub fn execute(args: &ShowArgs) -> Result<Status> {
     Ok(Status::Success)
 }
 
-fn extract(args: &ShowArgs, output: &Path) -> Result<()> {
+fn extract(args: &ShowArgs, output: &PathBuf, console: &Console) -> Result<()> {
     ensure!(
         output
             .extension()
@@ -82,37 +81,34 @@ fn extract(args: &ShowArgs, output: &Path) -> Result<()> {
         "-o writes the pipeline as an archive, so {} must end in .foz; to save the listing, redirect stdout",
         output.display()
     );
-    files::check_writable(output)?;
-    let corpus = Corpus::read(&args.paths)?;
-    let key = Key::find(&corpus, &args.key)?;
-    if let Ok(target) = fs::canonicalize(output) {
-        let mut inputs = corpus.apps.iter().flat_map(|app| &app.files);
-        ensure!(
-            !inputs.any(|file| fs::canonicalize(file).is_ok_and(|file| file == target)),
-            "{} is one of the inputs, and would be replaced; give -o another name",
-            output.display()
-        );
-    }
-    let bundle = (corpus.bundle(key.pipeline)).map_err(|failure| {
-        anyhow!(
-            "{} is {}: {}; capture it again",
-            key.name,
-            failure.kind,
-            failure.reason
-        )
-    })?;
+    let outputs = Outputs::new([output])?;
+    let (engine, pipeline, _) = open(args, console)?;
+    outputs.spare("file", engine.corpus().files())?;
+    let key = engine.corpus().key(pipeline);
+    let bundle = engine.corpus().unit(pipeline).open();
+    let bundle =
+        bundle.map_err(|failure| anyhow!("{key} is {}; capture it again", failure.summary()))?;
     files::write_atomically(output, |out| Ok(bundle.write_archive(out)?))?;
-    let objects = counted(bundle.dependencies.len(), "object");
+    let (objects, output) = (
+        counted(bundle.dependencies.len(), "object"),
+        output.display(),
+    );
     terminal::say(format_args!(
-        "wrote {} and the {objects} that it needs to {}",
-        key.name,
-        output.display()
+        "wrote {key} and the {objects} that it needs to {output}"
     ));
     Ok(())
 }
 
+/// The corpus, the pipeline that the key names, and the stage as it was typed.
+fn open(args: &ShowArgs, console: &Console) -> Result<(Engine, usize, String)> {
+    let mut engine = Engine::open(&args.paths, args.work.options(console)?)?;
+    let (pipeline, stage) = engine.corpus().identify(&args.key)?;
+    engine.select_one(pipeline);
+    Ok((engine, pipeline, stage))
+}
+
 /// The text to print, and whether any side compiled the pipeline.
-fn describe(args: &ShowArgs) -> Result<(Vec<u8>, bool)> {
+fn describe(args: &ShowArgs, console: &Console) -> Result<(Vec<u8>, bool)> {
     let settings = Settings::load()?;
     let plans = match args.sides.tell_sides_apart() {
         true => Vec::from_iter(
@@ -122,17 +118,7 @@ fn describe(args: &ShowArgs) -> Result<(Vec<u8>, bool)> {
         ),
         false => vec![("", Plan::Compiled(args.configuration.single(&settings)?))],
     };
-    let mut corpus = Corpus::read(&args.paths)?;
-    let key = Key::find(&corpus, &args.key)?;
-    // Damage to other apps' files does not bear on this pipeline, so it gets no warning.
-    let own = corpus.pipelines[key.pipeline].app;
-    for (_, app) in (0..)
-        .zip(&mut corpus.apps)
-        .filter(|(index, _)| *index != own)
-    {
-        app.problems.clear();
-    }
-
+    let (engine, pipeline, stage) = open(args, console)?;
     let (mut captures, mut stated, mut saved_gpu) = (Vec::new(), Vec::new(), None);
     for (label, plan) in plans {
         match plan {
@@ -140,7 +126,7 @@ fn describe(args: &ShowArgs) -> Result<(Vec<u8>, bool)> {
             Plan::Saved(path) => {
                 let run = Run::load(&path)?;
                 saved_gpu = run.provenance.as_ref().and_then(|saved| saved.stand_in());
-                captures.push(Capture::saved(label, &run, &corpus, key.pipeline));
+                captures.push(Capture::saved(label, &run, engine.corpus(), pipeline));
             }
         }
     }
@@ -152,28 +138,17 @@ fn describe(args: &ShowArgs) -> Result<(Vec<u8>, bool)> {
     for (_, configuration) in &mut stated {
         configuration.gpu = configuration.gpu.take().or(saved_gpu.clone());
     }
-    let selection = Selection {
-        only: vec![key.name.clone()],
-        ..Selection::default()
-    };
-    let mut runner = Runner::new(corpus, selection, args.work.options(), None)?;
     let stated: Vec<_> = stated
         .iter()
         .map(|(label, stated)| (*label, stated))
         .collect();
-    let sides = study::start_sides(
-        &stated,
-        &args.configuration.revisions(&settings),
-        runner.options,
-    )?;
-    let compiled = Capture::compile(&mut runner, &Vec::from_iter(&sides), &[key.pipeline])?;
-    let compiled: Vec<Capture> = compiled.into_values().flatten().collect();
-    let has_compiled = compiled.iter().any(|capture| capture.failure.is_none());
-    let has_compiled = has_compiled || captures.iter().any(|saved| saved.failure.is_none());
-    captures.extend(compiled);
+    let revisions = args.configuration.revisions(&settings, engine.options());
+    let sides = study::start_sides(&stated, &revisions, engine.options())?;
+    let compiled = Capture::compile(&engine, &Vec::from_iter(&sides), &[pipeline])?;
+    captures.extend(compiled.into_values().flatten());
     captures.sort_by_key(|capture| capture.label);
 
-    let printer = Printer {
+    let view = View {
         representation: args.ir.clone().unwrap_or_default(),
         detail: match (args.raw, args.hide_registers) {
             (true, _) => Detail::Raw,
@@ -181,13 +156,14 @@ fn describe(args: &ShowArgs) -> Result<(Vec<u8>, bool)> {
             _ => Detail::Code,
         },
         context: args.context,
-        palette: Palette {
-            is_on: stdout_takes_colour(),
-        },
     };
-    let mut text = Vec::new();
-    printer.write(&runner.corpus, &key, &captures, &mut text)?;
-    Ok((text, has_compiled))
+    let (mut text, is_on) = (Vec::new(), stdout_takes_colour());
+    let shown = view.describe(engine.corpus(), pipeline, &stage, &captures)?;
+    shown.write(Palette { is_on }, &mut text)?;
+    Ok((
+        text,
+        captures.iter().any(|capture| capture.failure.is_none()),
+    ))
 }
 
 /// Becomes the pager, so that Ctrl-C is the pager's alone. Returns if there is none.

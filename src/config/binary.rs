@@ -98,12 +98,11 @@ impl Strings {
 
 /// Whether this process could load `library`; a system may have drivers for other architectures.
 pub(super) fn is_native(library: &Path) -> bool {
+    // An ELF header has the word size at byte 4 and the machine at byte 18.
     let architecture = |path: &Path| {
-        Some(
-            object::File::parse(&ReadCache::new(File::open(path).ok()?))
-                .ok()?
-                .architecture(),
-        )
+        let mut header = [0; 20];
+        File::open(path).ok()?.read_exact_at(&mut header, 0).ok()?;
+        Some([header[4], header[18], header[19]])
     };
     architecture(library) == architecture(Path::new("/proc/self/exe"))
 }

@@ -1,6 +1,8 @@
 //! A configuration as the user states it, before any driver is looked for.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -9,9 +11,48 @@ use crate::files;
 
 pub const REVISION_PREFIX: &str = "rev:";
 
+#[derive(Clone, Debug, PartialEq)]
+pub enum StatedDriver {
+    /// Of a manifest, a library, a build folder or a prefix.
+    Path(PathBuf),
+    /// A git revision to build it from.
+    Revision(String),
+}
+
+impl From<OsString> for StatedDriver {
+    fn from(text: OsString) -> Self {
+        match text
+            .to_str()
+            .and_then(|text| text.strip_prefix(REVISION_PREFIX))
+        {
+            Some(revision) => Self::Revision(revision.to_owned()),
+            None => Self::Path(text.into()),
+        }
+    }
+}
+
+impl StatedDriver {
+    /// A revision stays as it is.
+    pub fn map_path(self, change: impl FnOnce(&Path) -> PathBuf) -> Self {
+        match self {
+            Self::Path(path) => Self::Path(change(&path)),
+            revision => revision,
+        }
+    }
+}
+
+impl fmt::Display for StatedDriver {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Path(path) => write!(formatter, "{}", path.display()),
+            Self::Revision(revision) => write!(formatter, "{REVISION_PREFIX}{revision}"),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Configuration {
-    pub driver: Option<PathBuf>,
+    pub driver: Option<StatedDriver>,
     pub gpu: Option<String>,
     pub env: BTreeMap<String, String>,
     pub wrapper: Option<String>,
@@ -31,12 +72,12 @@ impl Configuration {
         }
     }
 
-    /// The git revision that the driver is to be built from, if it is given as `rev:REV`.
-    pub fn revision(&self) -> Option<&str> {
-        self.driver
-            .as_deref()?
-            .to_str()?
-            .strip_prefix(REVISION_PREFIX)
+    /// Nothing for the system's driver, and for a revision, which has no path until it is built.
+    pub fn driver_path(&self) -> Option<&Path> {
+        match self.driver.as_ref()? {
+            StatedDriver::Path(path) => Some(path),
+            StatedDriver::Revision(_) => None,
+        }
     }
 
     pub fn wrapper_words(&self) -> Result<Vec<String>> {
@@ -45,74 +86,41 @@ impl Configuration {
             .with_context(|| format!("the wrapper `{wrapper}` has an open quote; close it"))
     }
 
-    /// The same configuration with its paths relative to the working folder, for stored files.
-    pub fn portable(&self) -> Self {
-        self.with_paths(files::relative)
+    /// With its paths relative to `folder`, for stored files.
+    pub fn relative_to(&self, folder: &Path) -> Self {
+        self.with_paths(folder, |path| files::relative_to(path, folder))
     }
 
-    /// The same configuration from any working folder.
-    pub fn absolute(&self) -> Self {
-        self.with_paths(|path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
+    /// With the paths that are relative to `folder` made absolute.
+    pub fn anchored_at(&self, folder: &Path) -> Self {
+        self.with_paths(folder, |path| folder.join(path).components().collect())
     }
 
-    fn with_paths(&self, rewrite: fn(&Path) -> PathBuf) -> Self {
-        let words = self.wrapper_words().ok().filter(|words| !words.is_empty());
-        let wrapper = words
-            .map(|words| files::shell_line(words.iter().map(|word| rewrite_list(word, rewrite))));
-        Self {
-            driver: self.driver.as_deref().map(if self.revision().is_some() {
-                Path::to_owned
+    fn with_paths(&self, folder: &Path, rewrite: impl Fn(&Path) -> PathBuf) -> Self {
+        let in_piece = |piece: &str| {
+            if !piece.contains('/') || !folder.join(piece).exists() {
+                return piece.to_owned();
+            }
+            // A name with no slash would be looked up in a search path.
+            let path = rewrite(Path::new(piece)).display().to_string();
+            if path.contains('/') {
+                path
             } else {
-                rewrite
-            }),
-            env: self
-                .env
-                .iter()
-                .map(|(name, value)| (name.clone(), rewrite_list(value, rewrite)))
+                format!("./{path}")
+            }
+        };
+        let in_list = |list: &String| Vec::from_iter(list.split(':').map(in_piece)).join(":");
+        let words = self.wrapper_words().ok().filter(|words| !words.is_empty());
+        let wrapper = words.map(|words| files::shell_line(words.iter().map(in_list)));
+        Self {
+            driver: self.driver.clone().map(|driver| driver.map_path(&rewrite)),
+            env: (self.env.iter())
+                .map(|(name, value)| (name.clone(), in_list(value)))
                 .collect(),
             wrapper: wrapper.or_else(|| self.wrapper.clone()),
             ..self.clone()
         }
     }
-
-    /// The options that state this configuration.
-    pub fn arguments(&self) -> Vec<String> {
-        let variables = self
-            .env
-            .iter()
-            .map(|(name, value)| ("--env", Some(format!("{name}={value}"))));
-        let options = [
-            (
-                "--driver",
-                self.driver.as_ref().map(|path| path.display().to_string()),
-            ),
-            ("--gpu", self.gpu.clone()),
-            ("--wrapper", self.wrapper.clone()),
-            ("--spirv-opt", self.spirv_opt.clone()),
-        ];
-        let given = options
-            .into_iter()
-            .chain(variables)
-            .filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
-        given.flatten().collect()
-    }
-}
-
-/// Rewrites the paths in a list that colons separate.
-fn rewrite_list(list: &str, rewrite: fn(&Path) -> PathBuf) -> String {
-    let rewritten = |piece: &str| {
-        if !piece.contains('/') || !Path::new(piece).exists() {
-            return piece.to_owned();
-        }
-        // A name with no slash would be looked up in a search path.
-        let path = rewrite(Path::new(piece)).display().to_string();
-        if path.contains('/') {
-            path
-        } else {
-            format!("./{path}")
-        }
-    };
-    list.split(':').map(rewritten).collect::<Vec<_>>().join(":")
 }
 
 /// `NAME=VALUE`.

@@ -77,7 +77,8 @@ pub fn identity_files(
     paths.extend(
         variable("DRIRC_CONFIGDIR")
             .into_iter()
-            .flat_map(env::split_paths),
+            .flat_map(env::split_paths)
+            .map(|folder| launch.folder.join(folder)),
     );
     paths.extend(variable("HOME").map(|home| Path::new(home).join(".drirc")));
     paths.extend(variable("XDG_CONFIG_HOME").map(|folder| Path::new(folder).join("drirc")));
@@ -85,9 +86,8 @@ pub fn identity_files(
     let is_search_path = |name: &str| {
         name.starts_with("LD_") || name.starts_with("VK_") || !launch.strings.contains(name)
     };
-    let values = variables
-        .iter()
-        .map(|(name, value)| (name, PathBuf::from(value)));
+    let values = (variables.iter().filter(|(_, value)| !value.is_empty()))
+        .map(|(name, value)| (name, launch.folder.join(value)));
     paths.extend(
         values
             .filter(|(name, path)| path.is_file() || !is_search_path(name))
@@ -97,7 +97,7 @@ pub fn identity_files(
     paths.extend(
         wrapper
             .into_iter()
-            .map(PathBuf::from)
+            .map(|word| launch.folder.join(word))
             .filter(|path| path.is_file()),
     );
     paths

@@ -47,6 +47,8 @@ pub struct Launch {
     pub(super) environment: BTreeMap<OsString, OsString>,
     /// The variables that were set here, rather than by the user.
     pub(super) managed: Vec<&'static str>,
+    /// Where workers start, and so what relative paths in the configuration start from.
+    pub folder: PathBuf,
     /// Holds the manifest and the driconf files.
     pub scratch: Scratch,
 }
@@ -55,7 +57,7 @@ impl Launch {
     /// The drivers and targets to try for a configuration, in order: with no GPU named, real
     /// devices come first and a stand-in last.
     pub fn choices(configuration: &Configuration) -> Result<Vec<(Driver, Option<Gpu>)>> {
-        let drivers = Driver::find(configuration.driver.as_deref())?;
+        let drivers = Driver::find(configuration.driver_path())?;
         if let Some(name) = &configuration.gpu {
             let mut gpu = Gpu::parse(name)?;
             if let Some(family) = configuration.env.get(FORCE_FAMILY).filter(|_| gpu.is_amd()) {
@@ -97,7 +99,12 @@ impl Launch {
             .any(|node| Path::new(node).exists())
     }
 
-    pub fn new(configuration: &Configuration, driver: Driver, gpu: Option<Gpu>) -> Result<Self> {
+    pub fn new(
+        configuration: &Configuration,
+        driver: Driver,
+        gpu: Option<Gpu>,
+        folder: &Path,
+    ) -> Result<Self> {
         let mut launch = Self {
             strings: Strings::read(&driver.library)?,
             driver,
@@ -110,6 +117,7 @@ impl Launch {
                 .collect(),
             environment: env::vars_os().collect(),
             managed: Vec::new(),
+            folder: folder.to_owned(),
             scratch: Scratch::new()?,
         };
         for (name, value) in FIXED_VARIABLES {
@@ -142,7 +150,11 @@ impl Launch {
             .map(OsString::as_os_str)
             .chain([program.as_os_str()]);
         let mut command = Command::new(words.next().unwrap_or_default());
-        command.args(words).env_clear().envs(&self.environment);
+        command
+            .args(words)
+            .env_clear()
+            .envs(&self.environment)
+            .current_dir(&self.folder);
         command
     }
 

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
 use super::RevisionSettings;
-use super::configuration::{Configuration, REVISION_PREFIX, parse_variable};
+use super::configuration::{Configuration, StatedDriver, parse_variable};
 use super::gate_settings::GateSettings;
 use crate::files;
 
@@ -116,15 +116,18 @@ impl Settings {
         let line = 1 + self
             .line_ends
             .partition_point(|&end| end < value.span().start);
-        let file = files::relative(&self.root.join(FILE_NAME));
-        format!("{}, line {line}", file.display())
+        format!("{}, line {line}", files::relative(&self.file()).display())
+    }
+
+    /// It need not exist.
+    pub fn file(&self) -> PathBuf {
+        self.root.join(FILE_NAME)
     }
 
     /// A path in the file is relative to the file's folder, or to the home folder after `~/`.
     fn resolve(&self, path: &Path) -> PathBuf {
         match (path.strip_prefix("~"), env::home_dir()) {
             (Ok(rest), Some(home)) => home.join(rest),
-            _ if path.to_string_lossy().starts_with(REVISION_PREFIX) => path.to_owned(),
             _ => self.root.join(path),
         }
     }
@@ -146,7 +149,9 @@ impl Settings {
             bail!("no configuration is named `{name}`; add [config.{name}] to {FILE_NAME}{known}");
         };
         Ok(Configuration {
-            driver: named.driver.as_deref().map(|path| self.resolve(path)),
+            driver: named.driver.clone().map(|text| {
+                StatedDriver::from(text.into_os_string()).map_path(|path| self.resolve(path))
+            }),
             gpu: named.gpu.clone(),
             env: named
                 .env
@@ -194,7 +199,7 @@ mod tests {
         let settings = parse("[config.a]\ndriver = 'build'\n[revisions]\nrepo = 'mesa'").unwrap();
         assert_eq!(
             settings.configuration("a").unwrap().driver,
-            Some("/project/build".into())
+            Some(StatedDriver::Path("/project/build".into()))
         );
         assert_eq!(settings.revisions.repo, Some("/project/mesa".into()));
     }

@@ -15,7 +15,7 @@ const PROGRAM: &str = "spirv-opt";
 /// The smallest module that any pass accepts: `OpCapability Shader`, `OpCapability Linkage` and
 /// `OpMemoryModel Logical GLSL450`.
 const EMPTY_MODULE: [u32; 12] = [
-    0x0723_0203,
+    spirv::MAGIC_NUMBER,
     0x0001_0000,
     0,
     1,

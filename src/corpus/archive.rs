@@ -4,23 +4,24 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::foz::{self, Damage, Entry, EntryId, Index};
+use crate::cache::{Cache, FileStamp, Topic};
 
-pub(super) enum Source {
+pub(super) enum Storage {
     File(PathBuf),
     Memory(Cow<'static, [u8]>),
 }
 
-/// An open [`Source`]. Files are opened only while they are read: a corpus can have thousands.
+/// An open [`Storage`]. Files are opened only while they are read: a corpus can have thousands.
 pub(super) enum Reader<'a> {
     File(io::Result<File>),
     Memory(&'a [u8]),
 }
 
-impl Source {
+impl Storage {
     pub fn reader(&self) -> Reader<'_> {
         match self {
             Self::File(path) => Reader::File(File::open(path)),
@@ -28,13 +29,13 @@ impl Source {
         }
     }
 
-    fn scan(&self) -> Result<Index, foz::Unusable> {
+    fn scan(&self, passed: impl Fn(u64)) -> Result<Index, foz::Unusable> {
         match self.reader() {
             Reader::File(file) => {
                 let file = file?;
-                Index::scan(&file, file.metadata()?.len())
+                Index::scan(&file, file.metadata()?.len(), passed)
             }
-            Reader::Memory(bytes) => Index::scan(Cursor::new(bytes), bytes.len() as u64),
+            Reader::Memory(bytes) => Index::scan(Cursor::new(bytes), bytes.len() as u64, passed),
         }
     }
 }
@@ -63,22 +64,49 @@ impl Reader<'_> {
 }
 
 pub(super) struct Archive {
-    pub source: Arc<Source>,
-    /// Scanned on first use, since a capture's other files are seldom needed.
+    pub storage: Storage,
+    /// From before anything was read. An archive in memory has none.
+    pub stamp: Option<FileStamp>,
+    cache: Arc<Cache>,
+    /// Made on first use, since a capture's other files are seldom needed.
     index: OnceLock<Result<Index, String>>,
 }
 
 impl Archive {
-    pub fn open(source: Source) -> Arc<Self> {
+    pub fn in_file(path: &Path, cache: &Arc<Cache>) -> Arc<Self> {
+        // Workers open it too, whatever folder a wrapper starts them in.
+        let path = crate::files::resolved(path);
+        Self::new(FileStamp::of(path.clone()).ok(), Storage::File(path), cache)
+    }
+
+    pub fn in_memory(bytes: impl Into<Cow<'static, [u8]>>, cache: &Arc<Cache>) -> Arc<Self> {
+        Self::new(None, Storage::Memory(bytes.into()), cache)
+    }
+
+    fn new(stamp: Option<FileStamp>, storage: Storage, cache: &Arc<Cache>) -> Arc<Self> {
         Arc::new(Self {
-            source: Arc::new(source),
+            storage,
+            stamp,
+            cache: cache.clone(),
             index: OnceLock::new(),
         })
     }
 
+    /// Tells `passed` of the bytes that it gets through, if the cache lacks the index.
+    pub fn make_index(&self, passed: impl Fn(u64)) -> &Result<Index, String> {
+        self.index.get_or_init(|| {
+            let topic = Topic::new("index", Vec::from_iter(self.stamp.clone()));
+            let index = self.cache.remembered(topic, || self.storage.scan(passed));
+            index.map_err(|cause| cause.to_string())
+        })
+    }
+
     fn index(&self) -> &Result<Index, String> {
-        self.index
-            .get_or_init(|| self.source.scan().map_err(|cause| cause.to_string()))
+        self.make_index(drop)
+    }
+
+    pub fn has_index(&self) -> bool {
+        self.index().is_ok()
     }
 
     /// Why part or all of it cannot be used.

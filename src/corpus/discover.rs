@@ -8,7 +8,8 @@ use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
 
 use super::loose;
-use crate::terminal;
+use crate::events::Events;
+use crate::files::resolved;
 
 pub(super) enum Input {
     /// The files of one capture: those in the corpus, and the others in their folder.
@@ -19,13 +20,21 @@ pub(super) enum Input {
     Loose(loose::Group),
 }
 
+impl Input {
+    /// The bytes of the files that are in the corpus.
+    pub fn size(&self) -> u64 {
+        let (Self::Capture { named: files, .. } | Self::Loose(loose::Group { files, .. })) = self;
+        files.iter().flat_map(fs::metadata).map(|it| it.len()).sum()
+    }
+}
+
 fn is_archive(path: &Path) -> bool {
     path.extension()
         .is_some_and(|end| end.eq_ignore_ascii_case("foz"))
 }
 
 /// The files that `paths` name, and the captures and shaders in the folders that they name, each once.
-pub fn find_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+pub fn find_files(paths: &[PathBuf], events: &Events) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in paths {
         let found = fs::metadata(path).with_context(|| {
@@ -36,9 +45,9 @@ pub fn find_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         })?;
         if found.is_dir() {
             let before = files.len();
-            walk(path, &mut files);
+            walk(path, &mut files, events);
             if files.len() == before {
-                terminal::warn(format_args!(
+                events.warn(format_args!(
                     "{} holds no capture (.foz) or shader (.spv, .comp, .frag, ...)",
                     path.display()
                 ));
@@ -53,7 +62,7 @@ pub fn find_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         }
     }
     let mut seen = HashSet::new();
-    files.retain(|file| seen.insert(fs::canonicalize(file).unwrap_or_else(|_| file.clone())));
+    files.retain(|file| seen.insert(resolved(file)));
     ensure!(
         !files.is_empty(),
         "no pipelines were found; name a capture, a shader or a folder of them"
@@ -61,7 +70,7 @@ pub fn find_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn walk(folder: &Path, files: &mut Vec<PathBuf>) {
+fn walk(folder: &Path, files: &mut Vec<PathBuf>, events: &Events) {
     let is_visible = |entry: &walkdir::DirEntry| {
         entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
     };
@@ -79,13 +88,13 @@ fn walk(folder: &Path, files: &mut Vec<PathBuf>) {
                 files.push(entry.into_path());
             }
             Ok(_) => {}
-            Err(error) => terminal::warn(format_args!("{error}; it is left out")),
+            Err(error) => events.warn(format_args!("{error}; it is left out")),
         }
     }
 }
 
-pub(super) fn inputs(paths: &[PathBuf]) -> Result<Vec<Input>> {
-    let (shaders, archives): (Vec<_>, Vec<_>) = find_files(paths)?
+pub(super) fn inputs(paths: &[PathBuf], events: &Events) -> Result<Vec<Input>> {
+    let (shaders, archives): (Vec<_>, Vec<_>) = find_files(paths, events)?
         .into_iter()
         .partition(|file| loose::is_shader(file));
     let mut captures: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();

@@ -3,16 +3,28 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::archive::{Archive, Reader, Source};
-use super::foz::{self, Damage, Entry, EntryId, Tag};
-use super::parcel::{Location, Locations};
-use super::{Content, Parcel, Pipeline};
+use serde::{Deserialize, Serialize};
+
+use super::archive::{Archive, Reader};
+use super::foz::{self, Damage, EntryId, Tag};
+use super::unit::{Location, Locations, Unit};
 use crate::digest::Digest;
-use crate::run::{Failure, FailureKind};
 
 /// How deep references may go. Real libraries nest two or three deep, over three levels of layout.
 const MAX_DEPTH: u8 = 32;
 
+#[derive(Clone, Copy)]
+pub struct Content {
+    /// Covers the pipeline, all that it refers to, and the application info.
+    pub digest: Digest,
+    /// Equal for pipelines that can share a device.
+    pub device: u64,
+    /// The bytes of SPIR-V that it holds, its libraries' included.
+    pub weight: u64,
+    node: usize,
+}
+
+#[derive(Serialize, Deserialize)]
 struct Node {
     location: Location,
     weight: u64,
@@ -20,58 +32,59 @@ struct Node {
     references: Box<[u32]>,
 }
 
-#[derive(Default)]
+/// A node's index, or why the object cannot be used.
+type Resolved = Result<u32, Box<str>>;
+
+/// As much as has been needed, in this run or in those before it.
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Graph {
-    sources: Vec<Arc<Source>>,
-    /// Each after those that it refers to.
     nodes: Vec<Node>,
     application: Option<usize>,
-}
-
-fn damaged(reason: String) -> Failure {
-    Failure::new(FailureKind::Damaged, reason)
+    /// For each of the app's pipelines, once it is read.
+    pipelines: Vec<Option<Resolved>>,
 }
 
 impl Graph {
-    /// Reads the pipelines of `own`, with missing objects from the other files of its `capture`.
-    /// Also gives the problems that concern no one pipeline.
-    pub fn read(
-        own: &Arc<Archive>,
-        capture: &[Arc<Archive>],
-    ) -> (Self, Vec<Pipeline>, Vec<String>) {
-        let mut others: Vec<&Archive> = capture
-            .iter()
-            .filter(|other| !Arc::ptr_eq(other, own))
-            .map(Arc::as_ref)
-            .collect();
-        others.insert(0, own);
-        let mut builder = Builder {
-            graph: Self {
-                sources: others
-                    .iter()
-                    .map(|archive| archive.source.clone())
-                    .collect(),
-                ..Self::default()
-            },
-            own: own.source.reader(),
-            archives: others,
-            known: HashMap::new(),
+    /// Reads the application info, and adds what is wrong with it to `problems`. `archives` are
+    /// the app's own, and then the other files of its capture, which supply missing objects.
+    pub fn new(archives: &[Arc<Archive>], problems: &mut Vec<String>) -> Self {
+        let mut graph = Self {
+            pipelines: vec![None; archives[0].pipelines().count()],
+            ..Self::default()
         };
-        let mut problems = Vec::from_iter(own.problem());
-        builder.graph.application = builder.application(&mut problems);
-        let pipelines = own.pipelines().filter_map(|entry| {
-            let content = builder
-                .resolve(entry, 0)
-                .map(|node| builder.graph.content(node));
-            Some(Pipeline {
-                app: 0,
-                id: entry.pipeline()?,
-                content: content.map_err(|reason| Box::new(damaged(reason))),
-            })
-        });
-        let pipelines = pipelines.collect();
+        graph.application = Builder::new(&mut graph, archives).application(problems);
+        graph
+    }
+
+    /// Reads those of the app's pipelines that are `wanted` and unknown, and calls `passed` for each.
+    /// Tells whether the graph has grown in a way that is worth keeping.
+    pub fn extend(
+        &mut self,
+        archives: &[Arc<Archive>],
+        wanted: &[usize],
+        passed: impl Fn(),
+    ) -> bool {
+        let mut unknown = wanted.to_vec();
+        unknown.retain(|&pipeline| self.pipelines[pipeline].is_none());
+        if unknown.is_empty() {
+            return false;
+        }
+        let ids = Vec::from_iter(archives[0].pipelines());
+        let mut builder = Builder::new(self, archives);
+        for pipeline in unknown {
+            builder.graph.pipelines[pipeline] = Some(builder.resolve(ids[pipeline], 0));
+            passed();
+        }
         builder.graph.nodes.shrink_to_fit();
-        (builder.graph, pipelines, problems)
+        !builder.has_met_read_error
+    }
+
+    /// Nothing for a pipeline that is not read yet.
+    pub fn pipeline(&self, pipeline: usize) -> Option<Result<Content, &str>> {
+        Some(match self.pipelines[pipeline].as_ref()? {
+            Ok(node) => Ok(self.content(*node as usize)),
+            Err(reason) => Err(reason),
+        })
     }
 
     fn content(&self, node: usize) -> Content {
@@ -93,8 +106,8 @@ impl Graph {
     }
 
     /// The libraries that a pipeline links itself.
-    pub fn libraries(&self, node: usize) -> impl Iterator<Item = Content> {
-        let references = self.nodes[node]
+    pub fn libraries(&self, pipeline: &Content) -> impl Iterator<Item = Content> {
+        let references = self.nodes[pipeline.node]
             .references
             .iter()
             .map(|&found| found as usize);
@@ -103,47 +116,53 @@ impl Graph {
             .map(|found| self.content(found))
     }
 
-    pub fn parcel(&self, pipeline: usize) -> Result<Parcel, Failure> {
-        let (mut needed, mut pending) = (HashSet::new(), vec![pipeline]);
-        while let Some(node) = pending.pop() {
-            let references = self.nodes[node]
-                .references
-                .iter()
-                .map(|&found| found as usize);
-            pending.extend(references.filter(|&found| needed.insert(found)));
-        }
-        let mut needed = Vec::from_iter(needed);
-        needed.sort_unstable();
-
-        let locate = |node: usize| self.nodes[node].location;
+    pub fn unit(&self, pipeline: &Content, archives: &[Arc<Archive>]) -> Unit {
+        let mut dependencies = Vec::new();
+        self.gather(pipeline.node, &mut HashSet::new(), &mut dependencies);
         let locations = Locations {
-            application: self.application.map(locate),
-            dependencies: needed.into_iter().map(locate).collect(),
-            pipeline: locate(pipeline),
+            application: self.application.map(|node| self.nodes[node].location),
+            dependencies,
+            pipeline: self.nodes[pipeline.node].location,
         };
-        Parcel::new(locations, |source| &self.sources[source])
+        Unit::new(locations, |source| &archives[source].storage)
     }
 
-    fn entry(&self, own: &Reader, source: usize, offset: u64) -> Result<Entry, Damage> {
-        match source {
-            0 => own.entry(offset),
-            _ => self.sources[source].reader().entry(offset),
+    /// Adds all that `node` refers to, each after what it refers to itself.
+    fn gather(&self, node: usize, seen: &mut HashSet<u32>, found: &mut Vec<Location>) {
+        for &referred in &self.nodes[node].references {
+            if seen.insert(referred) {
+                self.gather(referred as usize, seen, found);
+                found.push(self.nodes[referred as usize].location);
+            }
         }
     }
 }
 
 struct Builder<'a> {
-    graph: Graph,
-    /// The app's own archive, then the rest of its capture.
-    archives: Vec<&'a Archive>,
+    graph: &'a mut Graph,
+    archives: &'a [Arc<Archive>],
     own: Reader<'a>,
-    known: HashMap<EntryId, Result<u32, Box<str>>>,
+    known: HashMap<EntryId, Resolved>,
+    /// The disk's fault or another program's, and so no lasting fact about the archive.
+    has_met_read_error: bool,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    fn new(graph: &'a mut Graph, archives: &'a [Arc<Archive>]) -> Self {
+        let known =
+            (graph.nodes.iter().zip(0..)).map(|(node, index)| (node.location.id, Ok(index)));
+        Self {
+            known: known.collect(),
+            graph,
+            archives,
+            own: archives[0].storage.reader(),
+            has_met_read_error: false,
+        }
+    }
+
     /// As for Fossilize, the entry with the lowest hash that can be read.
     fn application(&mut self, problems: &mut Vec<String>) -> Option<usize> {
-        let ids_of = |archive: &&Archive| {
+        let ids_of = |archive: &Arc<Archive>| {
             archive
                 .ids()
                 .take_while(|id| id.tag == Tag::Application)
@@ -156,7 +175,7 @@ impl Builder<'_> {
             .find(|ids| !ids.is_empty())?
         {
             match self.resolve(id, 0) {
-                Ok(node) => return Some(node),
+                Ok(node) => return Some(node as usize),
                 Err(reason) => problems.push(format!(
                     "{reason}, so the device may differ from the application's; capture it again"
                 )),
@@ -165,42 +184,41 @@ impl Builder<'_> {
         None
     }
 
-    fn resolve(&mut self, id: EntryId, depth: u8) -> Result<usize, String> {
+    fn resolve(&mut self, id: EntryId, depth: u8) -> Resolved {
         if let Some(known) = self.known.get(&id) {
-            return known
-                .clone()
-                .map(|node| node as usize)
-                .map_err(String::from);
+            return known.clone();
         }
         if depth > MAX_DEPTH {
             return Err(too_deep());
         }
         let resolved = self.read_node(id, depth).map(|node| {
             self.graph.nodes.push(node);
-            self.graph.nodes.len() - 1
+            self.graph.nodes.len() as u32 - 1
         });
         // Too deep from here may be shallow enough from elsewhere.
         if depth == 0 || resolved != Err(too_deep()) {
-            self.known.insert(
-                id,
-                resolved.clone().map(|node| node as u32).map_err(Box::from),
-            );
+            self.known.insert(id, resolved.clone());
         }
         resolved
     }
 
-    fn read_node(&mut self, id: EntryId, depth: u8) -> Result<Node, String> {
+    fn read_node(&mut self, id: EntryId, depth: u8) -> Result<Node, Box<str>> {
         let mut holders = self.archives.iter().enumerate();
-        let (source, offset) = holders
-            .find_map(|(source, archive)| Some((source, archive.offset(id)?)))
-            .ok_or_else(|| {
-                format!("{id} is missing from the capture; put its other .foz files beside it")
-            })?;
+        let found = holders.find_map(|(source, archive)| Some((source, archive.offset(id)?)));
+        let Some((source, offset)) = found else {
+            self.has_met_read_error |= self.archives.iter().any(|it| !it.has_index());
+            return Err(format!(
+                "{id} is missing from the capture; put its other .foz files beside it"
+            )
+            .into());
+        };
         let describe = |damage: Damage| format!("{id} {damage}; copy or capture the file again");
-        let entry = self
-            .graph
-            .entry(&self.own, source, offset)
-            .map_err(describe)?;
+        let entry = match source {
+            0 => self.own.entry(offset),
+            _ => self.archives[source].storage.reader().entry(offset),
+        };
+        self.has_met_read_error |= matches!(entry, Err(Damage::Unreadable(_)));
+        let entry = entry.map_err(describe)?;
         // A module refers to nothing, so it is left to the worker to inflate.
         let ids = match id.tag {
             Tag::Module => entry.verify().map(|()| Vec::new()),
@@ -211,7 +229,7 @@ impl Builder<'_> {
         let references = ids
             .map_err(describe)?
             .into_iter()
-            .map(|found| self.resolve(found, depth + 1).map(|node| node as u32));
+            .map(|found| self.resolve(found, depth + 1));
         let references: Box<[u32]> = references.collect::<Result<_, _>>()?;
 
         let referred = || {
@@ -251,6 +269,7 @@ impl Builder<'_> {
     }
 }
 
-fn too_deep() -> String {
+fn too_deep() -> Box<str> {
     format!("its libraries refer to each other in a circle, or nest past the limit of {MAX_DEPTH}")
+        .into()
 }

@@ -1,132 +1,141 @@
-//! Finding and reading the inputs.
+//! Finding, indexing and reading the inputs.
 
+mod app;
 mod archive;
 mod bundle;
 mod discover;
 pub mod foz;
 mod graph;
 pub mod loose;
-mod parcel;
+mod meter;
 mod select;
 pub mod spirv;
+mod unit;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use archive::{Archive, Source};
+use app::App;
+use archive::Archive;
 pub use bundle::{Bundle, Object};
 use discover::Input;
 pub use discover::find_files;
-use graph::Graph;
-pub use parcel::{MAX_BUNDLE_SIZE, Parcel};
-pub use select::{KeyPrefix, families, is_selected};
+use graph::Content;
+use meter::Meter;
+pub use select::{ambiguity, families};
+pub use unit::{MAX_BUNDLE_SIZE, Unit};
 
-use crate::digest::Digest;
-use crate::run::{self, Failure, PipelineId};
+use crate::cache::Cache;
+use crate::events::Events;
+use crate::run::{self, Failure, FailureKind, PipelineId};
 
-/// The inputs, read far enough to know each pipeline's content and what it refers to.
+/// The inputs, read far enough to list their pipelines. Only selected ones are read further.
 pub struct Corpus {
+    /// As they were named.
+    pub paths: Vec<PathBuf>,
     pub apps: Vec<App>,
     /// By app, then kind, then hash.
     pub pipelines: Vec<Pipeline>,
 }
 
-/// One archive, or the loose shaders of one stem.
-pub struct App {
-    /// The short name that reports print.
-    pub name: String,
-    pub paths: run::App,
-    /// The files to name in order to run it alone.
-    pub files: Vec<PathBuf>,
-    /// What is wrong with its files, short of any one pipeline.
-    pub problems: Vec<String>,
-    graph: Graph,
-}
-
 pub struct Pipeline {
     pub app: usize,
     pub id: PipelineId,
-    /// What there is to compile, or why the input does not hold it.
-    pub content: Result<Content, Box<Failure>>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Content {
-    /// Covers the pipeline, all that it refers to, and the application info.
-    pub digest: Digest,
-    /// Equal for pipelines that can share a device.
-    pub device: u64,
-    /// The bytes of SPIR-V that it holds, its libraries' included.
-    pub weight: u64,
-    node: usize,
+    /// Once it is selected: what there is to compile, or why the input does not hold it.
+    content: Option<Result<Content, Box<Failure>>>,
 }
 
 impl Corpus {
-    pub fn read(paths: &[PathBuf]) -> Result<Self> {
-        let inputs = discover::inputs(paths)?;
-        Self::assemble(inputs.into_par_iter().flat_map_iter(read_input).collect())
+    pub fn open(paths: &[PathBuf], cache: &Arc<Cache>, events: &Events) -> Result<Self> {
+        let inputs = discover::inputs(paths, events)?;
+        let meter = Meter::new(inputs.iter().map(Input::size).sum(), events);
+        let apps = (inputs.par_iter()).flat_map_iter(|input| App::all_in(input, cache, &meter));
+        Self::assemble(paths.to_vec(), apps.collect())
     }
 
     /// The project's own shaders, packed and built into the program.
-    pub fn built_in() -> Result<Self> {
-        let archive = Archive::open(Source::Memory(
-            include_bytes!("../../assets/corpus.foz").into(),
-        ));
-        Self::assemble(vec![read_app(
-            Path::new("corpus"),
-            Vec::new(),
-            &archive,
-            &[],
-        )])
+    pub fn built_in(cache: &Arc<Cache>) -> Result<Self> {
+        let archive = Archive::in_memory(include_bytes!("../../assets/corpus.foz"), cache);
+        let app = App::new(Path::new("corpus"), Vec::new(), vec![archive]);
+        Self::assemble(Vec::new(), vec![app])
     }
 
-    fn assemble(mut read: Vec<(App, Vec<Pipeline>)>) -> Result<Self> {
-        read.sort_by(|(left, _), (right, _)| left.paths.database.cmp(&right.paths.database));
-        let mut corpus = Self {
-            apps: Vec::new(),
-            pipelines: Vec::new(),
+    fn assemble(paths: Vec<PathBuf>, mut apps: Vec<App>) -> Result<Self> {
+        apps.sort_by(|left, right| left.paths.database.cmp(&right.paths.database));
+        let typed = Vec::from_iter(apps.iter().map(|app| Path::new(&app.paths.database)));
+        let short = discover::below_common_folder(&typed);
+        let names = run::app_names(&Vec::from_iter(short.iter().map(String::as_str)));
+        let mut pipelines = Vec::new();
+        for (index, (app, named)) in apps
+            .iter_mut()
+            .zip(short.into_iter().zip(names))
+            .enumerate()
+        {
+            (app.paths.path, app.name) = named;
+            let ids = app.archives[0].ids().filter_map(|id| id.pipeline());
+            app.pipelines.start = pipelines.len();
+            pipelines.extend(ids.map(|id| Pipeline {
+                app: index,
+                id,
+                content: None,
+            }));
+            app.pipelines.end = pipelines.len();
+        }
+        let corpus = Self {
+            paths,
+            apps,
+            pipelines,
         };
-        for (index, (app, pipelines)) in read.into_iter().enumerate() {
-            corpus.apps.push(app);
-            corpus
-                .pipelines
-                .extend(pipelines.into_iter().map(|pipeline| Pipeline {
-                    app: index,
-                    ..pipeline
-                }));
-        }
-        corpus.name_apps();
-        if corpus.pipelines.is_empty() {
-            bail!(
-                "there is nothing to compile:\n{}",
-                corpus.problems().collect::<Vec<_>>().join("\n")
-            );
-        }
+        ensure!(
+            !corpus.pipelines.is_empty(),
+            "there is nothing to compile:\n{}",
+            Vec::from_iter(corpus.problems(0..corpus.apps.len())).join("\n")
+        );
         Ok(corpus)
     }
 
-    fn name_apps(&mut self) {
-        let typed: Vec<_> = self
-            .apps
-            .iter()
-            .map(|app| Path::new(&app.paths.database))
-            .collect();
-        let paths = discover::below_common_folder(&typed);
-        let names = run::app_names(&paths.iter().map(String::as_str).collect::<Vec<_>>());
-        for ((app, path), name) in self.apps.iter_mut().zip(paths).zip(names) {
-            (app.paths.path, app.name) = (path, name);
+    /// Learns the content of `pipelines`, which are in order.
+    pub fn read(&mut self, pipelines: &[usize], cache: &Cache, events: &Events) {
+        let meter = Meter::new(pipelines.len() as u64, events);
+        let read = |app: &mut App| {
+            let [start, end] = [app.pipelines.start, app.pipelines.end];
+            let [from, to] = [start, end].map(|at| pipelines.partition_point(|&it| it < at));
+            let wanted = Vec::from_iter(pipelines[from..to].iter().map(|it| it - start));
+            if !wanted.is_empty() {
+                app.read(&wanted, cache, &meter);
+            }
+            let damaged = |reason| Box::new(Failure::new(FailureKind::Damaged, reason));
+            let content = |&index: &usize| Some(app.graph.pipeline(index)?.map_err(damaged));
+            Vec::from_iter(wanted.iter().map(content))
+        };
+        let contents: Vec<_> = self.apps.par_iter_mut().map(read).collect();
+        for (&pipeline, content) in pipelines.iter().zip(contents.into_iter().flatten()) {
+            self.pipelines[pipeline].content = content;
         }
     }
 
-    /// Each problem, after the name of its file.
-    pub fn problems(&self) -> impl Iterator<Item = String> {
+    /// The problems of `apps`, each after the name of its file.
+    pub fn problems(&self, apps: impl IntoIterator<Item = usize>) -> impl Iterator<Item = String> {
+        apps.into_iter().flat_map(|app| {
+            let App {
+                problems, paths, ..
+            } = &self.apps[app];
+            (problems.iter()).map(|problem| format!("{}: {problem}", paths.database))
+        })
+    }
+
+    pub fn app_paths(&self) -> Vec<run::App> {
+        self.apps.iter().map(|app| app.paths.clone()).collect()
+    }
+
+    /// Every file that is read, or may be.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         self.apps.iter().flat_map(|app| {
-            app.problems
-                .iter()
-                .map(|problem| format!("{}: {problem}", app.paths.database))
+            let stamps = app.archives.iter().flat_map(|archive| &archive.stamp);
+            app.files.iter().chain(stamps.map(|stamp| &stamp.path))
         })
     }
 
@@ -142,79 +151,24 @@ impl Corpus {
             .ok()
     }
 
-    /// Reads a pipeline and all that it refers to.
-    pub fn bundle(&self, pipeline: usize) -> Result<Bundle, Failure> {
-        self.parcel(pipeline)?.open()
+    pub fn content(&self, pipeline: usize) -> Option<&Content> {
+        self.pipelines[pipeline].content.as_ref()?.as_ref().ok()
     }
 
-    pub fn parcel(&self, pipeline: usize) -> Result<Parcel, Failure> {
+    /// Why the input does not hold a selected pipeline.
+    pub fn damage(&self, pipeline: usize) -> Option<&Failure> {
+        Some(self.pipelines[pipeline].content.as_ref()?.as_ref().err()?)
+    }
+
+    /// A selected pipeline and all that it refers to.
+    pub fn unit(&self, pipeline: usize) -> Unit {
         let Pipeline { app, content, .. } = &self.pipelines[pipeline];
-        let content = content
-            .as_ref()
-            .map_err(|failure| Failure::clone(failure))?;
-        self.apps[*app].graph.parcel(content.node)
-    }
-}
-
-fn read_input(input: Input) -> Vec<(App, Vec<Pipeline>)> {
-    match input {
-        Input::Capture { named, siblings } => {
-            // Workers open these too, whatever folder a wrapper starts them in.
-            let open = |path: &PathBuf| {
-                Archive::open(Source::File(
-                    path.canonicalize().unwrap_or_else(|_| path.clone()),
-                ))
-            };
-            let archives: Vec<_> = named.iter().chain(&siblings).map(open).collect();
-            let files = named.par_iter().zip(&archives);
-            files
-                .map(|(path, archive)| read_app(path, vec![path.clone()], archive, &archives))
-                .collect()
-        }
-        Input::Loose(group) => {
-            let built = loose::build(&group);
-            let mut bytes = Vec::new();
-            foz::write(&mut bytes, &built.entries).expect("writing to memory cannot fail");
-            let archive = Archive::open(Source::Memory(bytes.into()));
-            let (mut app, pipelines) = read_app(&group.stem, group.files.clone(), &archive, &[]);
-            if !built.problems.is_empty() {
-                app.problems = built.problems;
-            }
-            vec![(app, pipelines)]
+        let App {
+            graph, archives, ..
+        } = &self.apps[*app];
+        match content.as_ref().expect("selecting a pipeline reads it") {
+            Ok(content) => graph.unit(content, archives),
+            Err(failure) => Unit::InMemory(Err(Failure::clone(failure))),
         }
     }
-}
-
-fn read_app(
-    path: &Path,
-    files: Vec<PathBuf>,
-    own: &Arc<Archive>,
-    capture: &[Arc<Archive>],
-) -> (App, Vec<Pipeline>) {
-    let (graph, pipelines, mut problems) = Graph::read(own, capture);
-    // One file of a capture may hold nothing but objects for the others.
-    let supplies_others = || {
-        capture
-            .iter()
-            .any(|archive| archive.pipelines().next().is_some())
-    };
-    if pipelines.is_empty() && problems.is_empty() && !supplies_others() {
-        problems.push(
-            "it holds no pipelines; capture again, and let the application draw something".into(),
-        );
-    }
-    let paths = run::App {
-        path: String::new(),
-        database: path.to_string_lossy().into_owned(),
-    };
-    (
-        App {
-            name: String::new(),
-            paths,
-            files,
-            problems,
-            graph,
-        },
-        pipelines,
-    )
 }

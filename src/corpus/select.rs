@@ -3,107 +3,99 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 
 use super::{Content, Corpus};
+use crate::cache::Cache;
 use crate::digest::Digest;
-use crate::run::{Hash, Selection, Shard};
+use crate::events::Events;
+use crate::run::{Fit, Key, Selection, Shard};
 
 /// What any pipeline costs beyond its SPIR-V, in bytes of SPIR-V.
 const BASE_WEIGHT: u64 = 1000;
-
-/// A key (`app/hash/stage`) as the user typed it, perhaps cut short, or the start of a bare hash.
-pub struct KeyPrefix<'a>(pub &'a str);
-
-impl KeyPrefix<'_> {
-    /// Fewer digits would be taken for a hash in names such as `face`.
-    const SHORTEST_BARE_HASH: usize = 6;
-
-    pub fn matches(&self, app: &str, hash: Hash) -> bool {
-        let (typed, hash) = (self.0.trim(), hash.to_string());
-        let key = format!("{app}/{hash}/");
-        let bare = typed
-            .strip_prefix("0x")
-            .unwrap_or(typed)
-            .to_ascii_lowercase();
-        // A report over more or fewer folders gives the same app a longer or shorter name.
-        let is_renamed = typed
-            .split_once(&format!("/{hash}"))
-            .is_some_and(|(name, _)| {
-                name.ends_with(&format!("/{app}")) || app.ends_with(&format!("/{name}"))
-            });
-        key.starts_with(typed)
-            || typed.starts_with(&key)
-            || is_renamed
-            || (bare.len() >= Self::SHORTEST_BARE_HASH && hash.starts_with(&bare))
-    }
-}
-
-/// Whether `--only` and `--sample` keep a pipeline. A sample depends on the hash and on the part
-/// of the app's name that no corpus path changes, so it is the same on every side and machine, and
-/// a larger one contains a smaller.
-pub fn is_selected(selection: &Selection, app: &str, hash: Hash) -> bool {
-    let stem = app
-        .rsplit('/')
-        .next()
-        .and_then(|name| name.split('.').next())
-        .unwrap_or(app);
-    let position = || {
-        Digest::of([stem.as_bytes(), &hash.0.to_le_bytes()]).short() as f64 / u64::MAX as f64
-            * 100.0
-    };
-    selection
-        .sample_percent
-        .is_none_or(|percent| position() <= percent)
-        && (selection.only.is_empty()
-            || selection
-                .only
-                .iter()
-                .any(|key| KeyPrefix(key).matches(app, hash)))
-}
+const MAX_CANDIDATES: usize = 20;
 
 impl Corpus {
-    /// The pipelines that `selection` picks, in order. For a shard it fills in `shard_of`.
-    pub fn select(&self, selection: &mut Selection) -> Result<Vec<usize>> {
-        let named = |index: usize| {
-            (
-                &self.apps[self.pipelines[index].app].name,
-                self.pipelines[index].id.hash,
-            )
-        };
-        for key in &selection.only {
-            ensure!(
-                (0..self.pipelines.len())
-                    .map(named)
-                    .any(|(app, hash)| KeyPrefix(key).matches(app, hash)),
-                "no pipeline has the key `{key}`; keys are app/hash/stage, and start like {}",
-                self.key(0)
-            );
+    /// Reads the pipelines that `selection` picks, and gives them in order. For a shard it fills
+    /// in `shard_of`.
+    pub fn select(
+        &mut self,
+        selection: &mut Selection,
+        cache: &Cache,
+        events: &Events,
+    ) -> Result<Vec<usize>> {
+        for typed in &selection.only {
+            let is_known = self.fitting(&Key::new(typed)).next().is_some();
+            ensure!(is_known, self.unknown_key(typed));
         }
-        let picks: Vec<_> = (0..self.pipelines.len())
-            .filter(|&index| is_selected(selection, named(index).0, named(index).1))
-            .collect();
+        let mut picks = Vec::new();
+        for app in &self.apps {
+            let is_kept = selection.within(&app.name);
+            picks.extend((app.pipelines.clone()).filter(|&it| is_kept(self.pipelines[it].id.hash)));
+        }
         ensure!(
             !picks.is_empty(),
             "the sample holds none of the {} pipelines; take a larger one",
             self.pipelines.len()
         );
+        self.read(&picks, cache, events);
         let Some(shard) = selection.shard else {
             return Ok(picks);
         };
         let contents = picks.iter().map(|&index| {
-            let content = self
-                .content(index)
-                .map(|content| content.digest)
-                .unwrap_or_default();
-            Digest::of([self.key(index).as_bytes(), content.as_ref()])
+            let content = self.content(index).map(|content| content.digest);
+            Digest::of([
+                self.key(index).as_bytes(),
+                content.unwrap_or_default().as_ref(),
+            ])
         });
         selection.shard_of = Some(Digest::of(contents).to_string());
         Ok(self.shard(&picks, shard))
     }
 
-    pub fn content(&self, pipeline: usize) -> Option<&Content> {
-        self.pipelines[pipeline].content.as_ref().ok()
+    /// The one pipeline that `typed` fits best, and the stage that it names, if any.
+    pub fn identify(&self, typed: &str) -> Result<(usize, String)> {
+        let key = Key::new(typed);
+        for key in [Some(key.clone()), key.looser()].into_iter().flatten() {
+            // The letter case tells apart apps that differ in nothing else.
+            let rank = |&(pipeline, fit): &(usize, Fit)| {
+                (
+                    fit,
+                    typed.starts_with(&self.apps[self.pipelines[pipeline].app].name),
+                )
+            };
+            let mut found = Vec::from_iter(self.fitting(&key));
+            let best = found.iter().map(rank).max();
+            found.retain(|candidate| Some(rank(candidate)) == best);
+            match found[..] {
+                [] => {}
+                [(only, _)] => return Ok((only, key.stage)),
+                _ => {
+                    return Err(ambiguity(
+                        typed,
+                        "pipelines",
+                        found.iter().map(|it| self.key(it.0)),
+                    ));
+                }
+            }
+        }
+        Err(self.unknown_key(typed))
+    }
+
+    fn fitting(&self, key: &Key) -> impl Iterator<Item = (usize, Fit)> {
+        let matches = (self.apps.iter()).filter_map(|app| Some((app, key.in_app(&app.name)?)));
+        matches.flat_map(move |(app, found)| {
+            (app.pipelines.clone())
+                .filter(move |&it| found.hashes.contains(&self.pipelines[it].id.hash))
+                .map(move |pipeline| (pipeline, found.fit))
+        })
+    }
+
+    fn unknown_key(&self, typed: &str) -> anyhow::Error {
+        let example = self.key(0);
+        anyhow!(
+            "no pipeline has the key `{typed}`; keys are app/hash/stage, and start like {example}"
+        )
     }
 
     /// Hands each family, heaviest first, to the shard that has least so far.
@@ -146,9 +138,23 @@ impl Corpus {
         let graph = &self.apps[self.pipelines[pipeline].app].graph;
         self.content(pipeline)
             .into_iter()
-            .flat_map(|content| graph.libraries(content.node))
+            .flat_map(|content| graph.libraries(content))
             .filter(|library| library.weight > 0)
     }
+}
+
+pub fn ambiguity(
+    typed: &str,
+    nouns: &str,
+    keys: impl ExactSizeIterator<Item = String>,
+) -> anyhow::Error {
+    let count = keys.len();
+    let mut lines = Vec::from_iter(keys.take(MAX_CANDIDATES));
+    lines.extend((count > lines.len()).then(|| format!("and {} more", count - MAX_CANDIDATES)));
+    anyhow!(
+        "`{typed}` fits {count} {nouns}; name one of them:\n  {}",
+        lines.join("\n  ")
+    )
 }
 
 /// Sorts `picks` into families that share work: identical pipelines, and libraries with their
@@ -197,49 +203,4 @@ fn leader(leaders: &mut [usize], mut member: usize) -> usize {
         member = leaders[member];
     }
     member
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::testing::seeded;
-
-    #[test]
-    fn keys_match_whole_cut_short_or_by_hash() {
-        let matches = |key| KeyPrefix(key).matches("demos/bloom", Hash(0x4451_7d93_e149_b398));
-        for key in [
-            "demos/bloom/44517d93e149b398/vs",
-            "demos/bloom/4451",
-            "demos/",
-            "0x44517D93",
-            "bloom/44517d93e149b398/fs",
-        ] {
-            assert!(matches(key), "{key}");
-        }
-        for key in [
-            "demos/bloom/45",
-            "demos/bloom2",
-            "4451",
-            "gloom/44517d93e149b398",
-        ] {
-            assert!(!matches(key), "{key}");
-        }
-    }
-
-    proptest! {
-        #![proptest_config(seeded(16))]
-
-        #[test]
-        fn samples_have_their_size_and_nest(percent in 1.0..50.0f64) {
-            let sample = |percent| {
-                let selection = Selection { sample_percent: Some(percent), ..Selection::default() };
-                (0..2000).filter(|&hash| is_selected(&selection, "app", Hash(hash))).collect::<Vec<_>>()
-            };
-            let (small, large) = (sample(percent), sample(percent * 2.0));
-            prop_assert!((small.len() as f64 / 20.0 - percent).abs() < 4.0);
-            prop_assert!(small.iter().all(|hash| large.contains(hash)));
-        }
-    }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use crate::run::{Hash, Run, Source, app_names};
+use crate::run::{Hash, Origin, Run, app_names};
 
 /// An app's index in the run before and in the run after.
 pub type Indices = [Option<usize>; 2];
@@ -52,7 +52,7 @@ fn missing_folders(runs: [&Run; 2]) -> [&str; 2] {
         let apps = 0..run.apps().len();
         apps.map(|app| pipelines(run, app)).collect::<Vec<_>>()
     });
-    let has_typed_paths = runs.iter().all(|run| run.source() != Source::NativeFile);
+    let has_typed_paths = runs.iter().all(|run| run.origin() != Origin::NativeFile);
     let evidence = |pairs: &[[usize; 2]]| {
         let typed_alike = |&[before, after]: &[usize; 2]| {
             has_typed_paths && runs[0].apps()[before].database == runs[1].apps()[after].database

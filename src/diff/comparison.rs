@@ -9,9 +9,9 @@ use super::apps::{self, Indices};
 use super::failures::{self, shown_apps};
 use super::matching::{Effect, Matcher, Matches};
 use super::statistic::{Measures, lacking_in};
-use super::{FailedPipeline, Pair, Side, Statistic, Tally, Total, Trend};
+use super::{FailedPipeline, Pair, Statistic, Tally, Total, Trend, WhichRun};
 use crate::run::catalogue::stage_key;
-use crate::run::{Hash, PipelineId, Run, Shader, Source, without_width};
+use crate::run::{Hash, Origin, PipelineId, Run, Shader, without_width};
 
 /// The part of two runs to compare. An empty list leaves nothing out.
 #[derive(Clone, Debug, Default)]
@@ -110,7 +110,7 @@ impl<'a> Comparison<'a> {
         })
     }
 
-    pub fn run(&self, side: Side) -> &'a Run {
+    pub fn run(&self, side: WhichRun) -> &'a Run {
         [self.before, self.after][side as usize]
     }
 
@@ -128,7 +128,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// The short names of the quantities that only one run has.
-    pub fn statistics_only_in(&self, side: Side) -> Vec<&'a str> {
+    pub fn statistics_only_in(&self, side: WhichRun) -> Vec<&'a str> {
         lacking_in(self.run(side), self.run(side.other()))
     }
 
@@ -182,7 +182,7 @@ impl<'a> Comparison<'a> {
 
     /// The shaders that the other run lacks, each with its index in [`Self::apps`]. They include
     /// those of pipelines that fail there.
-    pub fn only_in(&self, side: Side) -> impl Iterator<Item = (usize, &'a Shader)> {
+    pub fn only_in(&self, side: WhichRun) -> impl Iterator<Item = (usize, &'a Shader)> {
         self.apps.iter().enumerate().flat_map(move |(index, app)| {
             let shaders = app.matches.unmatched[side as usize].iter();
             shaders.map(move |&shader| (index, shader))
@@ -192,14 +192,14 @@ impl<'a> Comparison<'a> {
     /// `app/pipeline hash/stage`.
     pub fn key(&self, pair: &Pair) -> String {
         // A CSV does not keep the driver's order of repeated stages.
-        match self.after.source() {
-            Source::Csv => self.key_in(Side::Before, pair.app(), pair.before),
-            _ => self.key_in(Side::After, pair.app(), pair.after),
+        match self.after.origin() {
+            Origin::Csv => self.key_in(WhichRun::Before, pair.app(), pair.before),
+            _ => self.key_in(WhichRun::After, pair.app(), pair.after),
         }
     }
 
     /// The key of a shader of one run. `app` is an index into [`Self::apps`].
-    pub fn key_in(&self, side: Side, app: usize, shader: &Shader) -> String {
+    pub fn key_in(&self, side: WhichRun, app: usize, shader: &Shader) -> String {
         let stage = self.run(side).numbered_stage(shader);
         format!("{}/{}/{stage}", self.apps[app].name, shader.hash)
     }
@@ -229,15 +229,17 @@ impl<'a> Comparison<'a> {
 
     /// The pipelines that, in either run, failed once and then compiled.
     pub fn flaky(&self) -> BTreeSet<(usize, PipelineId)> {
-        let of_side = |side: Side| {
+        let of_side = |side: WhichRun| {
             let shown = shown_apps(&self.apps, side as usize);
             (self.run(side).flaky()).filter_map(move |(app, id)| Some((*shown.get(&app)?, id)))
         };
-        of_side(Side::Before).chain(of_side(Side::After)).collect()
+        of_side(WhichRun::Before)
+            .chain(of_side(WhichRun::After))
+            .collect()
     }
 
     /// What is wrong with whole files of one run, each with its index in [`Self::apps`].
-    pub fn problems(&self, side: Side) -> Vec<(usize, &'a str)> {
+    pub fn problems(&self, side: WhichRun) -> Vec<(usize, &'a str)> {
         let shown = shown_apps(&self.apps, side as usize);
         let mut problems: Vec<_> = (self.run(side).problems())
             .filter_map(|(app, text)| Some((*shown.get(&app)?, text)))
@@ -247,10 +249,10 @@ impl<'a> Comparison<'a> {
     }
 
     /// Those that the other run is known not to have. A CSV would not say.
-    pub fn problems_only_in(&self, side: Side) -> Vec<(usize, &'a str)> {
+    pub fn problems_only_in(&self, side: WhichRun) -> Vec<(usize, &'a str)> {
         let mut problems = self.problems(side);
         let others = self.problems(side.other());
-        let is_silent = self.run(side.other()).source() == Source::Csv;
+        let is_silent = self.run(side.other()).origin() == Origin::Csv;
         problems.retain(|problem| !is_silent && others.binary_search(problem).is_err());
         problems
     }

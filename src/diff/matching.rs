@@ -5,15 +5,15 @@ use std::fmt;
 
 use super::statistic::{Measures, Statistic};
 use crate::run::catalogue::Role;
-use crate::run::{Amount, Run, Shader, Source};
+use crate::run::{Amount, Origin, Run, Shader};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
+pub enum WhichRun {
     Before,
     After,
 }
 
-impl Side {
+impl WhichRun {
     pub fn other(self) -> Self {
         match self {
             Self::Before => Self::After,
@@ -22,7 +22,7 @@ impl Side {
     }
 }
 
-impl fmt::Display for Side {
+impl fmt::Display for WhichRun {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Before => "before",
@@ -59,7 +59,7 @@ impl Pair<'_> {
 #[derive(Debug, Default)]
 pub(super) struct Matches<'a> {
     pub pairs: Vec<Pair<'a>>,
-    /// Indexed by [`Side`].
+    /// Indexed by [`WhichRun`].
     pub unmatched: [Vec<&'a Shader>; 2],
 }
 
@@ -107,7 +107,7 @@ impl<'a> Matcher<'a, '_> {
         let is_repeated = stage.iter().any(|shaders| shaders.len() > 1);
         let ordered;
         let mut stage = stage;
-        if is_repeated && self.runs.iter().any(|run| run.source() == Source::Csv) {
+        if is_repeated && self.runs.iter().any(|run| run.origin() == Origin::Csv) {
             ordered = self.order_by_likeness(stage);
             stage = [&ordered[0], &ordered[1]];
         }

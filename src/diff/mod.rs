@@ -17,6 +17,6 @@ pub use compile_time::{CompileTime, PipelineTimes, Slowed};
 pub use detail::{Conclusion, Detail, Sizes, Spread};
 pub use failures::{FailedPipeline, Trend};
 pub use interval::{Interval, confidence_interval};
-pub use matching::{Pair, Side};
+pub use matching::{Pair, WhichRun};
 pub use statistic::{Change, Statistic, check_name};
 pub use tally::{Tally, Total};

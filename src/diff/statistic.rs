@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
 use super::{Comparison, Pair};
-use crate::run::catalogue::{self, Description, Driver, Role, SUBGROUP_SIZE};
+use crate::run::catalogue::{self, Description, KnownDriver, Role, SUBGROUP_SIZE};
 use crate::run::{Amount, Column, Run};
 
 /// A value or a sum on both sides.
@@ -156,7 +156,7 @@ pub fn check_name(name: &str, runs: [&Run; 2]) -> Result<()> {
 
 fn compared_columns(run: &Run) -> Vec<&Column> {
     // Only ANV chooses a subgroup size for each shader as it compiles.
-    let has_widths = run.driver() == Some(Driver::Anv);
+    let has_widths = run.driver() == Some(KnownDriver::Anv);
     let mut columns = run.columns();
     columns.retain(|column| {
         catalogue::is_compared(column.name()) && (has_widths || column.name() != SUBGROUP_SIZE)

@@ -1,36 +1,19 @@
-//! Holds comparisons against a policy, and finds the options that would let them pass.
+//! Holds comparisons against a policy, and finds the concessions that would let them pass.
 
 use anyhow::Result;
 
-use super::policy::names;
+use super::judging::Judging;
+use super::limit::names;
 use super::statistics::Ledger;
 use super::waiver::Waivers;
-use super::{Check, Limit, Policy, Scope};
+use super::{Check, Concession, Limit, Policy, Remark, Rule, Scope, Verdict};
 use crate::diff::{Comparison, Filter};
-use crate::report::Verdict;
 
 pub struct Judgement {
-    /// One for each comparison. They name no command that accepts the change.
+    /// One for each comparison.
     pub verdicts: Vec<Verdict>,
-    /// The words to add to the command line so that every comparison passes.
-    pub lenient_options: Vec<String>,
-}
-
-/// The judging of one comparison, while it goes on.
-pub(super) struct Hearing<'a> {
-    pub policy: &'a Policy,
-    pub comparison: &'a Comparison<'a>,
-    pub waivers: Waivers<'a>,
-    pub verdict: Verdict,
-    pub broken_checks: Vec<Check>,
-    /// Each with its statistic's name.
-    pub broken_limits: Vec<(Scope, String, Limit)>,
-}
-
-impl Hearing<'_> {
-    pub fn note(&mut self, text: String) {
-        self.verdict.notes.push(text);
-    }
+    /// With these, every comparison passes.
+    pub concessions: Vec<Concession>,
 }
 
 impl Policy {
@@ -48,69 +31,70 @@ impl Policy {
             .map(|(unfiltered, given)| unfiltered.as_ref().unwrap_or(given))
             .collect();
         self.check_against(&whole)?;
-        let mut hearings: Vec<_> = whole
-            .iter()
-            .map(|comparison| self.hear(comparison))
-            .collect();
-        for (hearing, unfiltered) in hearings.iter_mut().zip(&unfiltered) {
-            if unfiltered.is_some() {
-                let text = "--apps, --stats and --stage narrow the report, not the gate";
-                hearing.note(text.to_owned());
-            }
+        let mut verdicts = Vec::from_iter(whole.iter().map(|it| self.judge_whole(it)));
+        for (verdict, unfiltered) in verdicts.iter_mut().zip(&unfiltered) {
+            (verdict.remarks).extend(unfiltered.is_some().then_some(Remark::Filtered));
         }
         Ok(Judgement {
-            lenient_options: self.lenient_options(&hearings),
-            verdicts: (hearings.into_iter())
-                .map(|hearing| hearing.verdict.printable())
-                .collect(),
+            concessions: self.concessions(&whole, &verdicts),
+            verdicts,
         })
     }
 
-    fn hear<'a>(&'a self, comparison: &'a Comparison) -> Hearing<'a> {
-        let mut hearing = Hearing {
+    fn judge_whole(&self, comparison: &Comparison) -> Verdict {
+        let mut judging = Judging {
             policy: self,
             comparison,
             waivers: Waivers::new(&self.waivers, comparison),
             verdict: Verdict::default(),
-            broken_checks: Vec::new(),
-            broken_limits: Vec::new(),
         };
-        hearing.judge_pipelines();
-        hearing.judge_statistics();
-        hearing.verdict.notes.extend(hearing.waivers.notes());
-        hearing
+        judging.judge_pipelines();
+        judging.judge_statistics();
+        judging.verdict.remarks.extend(judging.waivers.remarks());
+        judging.verdict
     }
 
-    fn lenient_options(&self, hearings: &[Hearing]) -> Vec<String> {
-        let mut words = Vec::new();
-        for check in Check::ALL {
-            if (hearings.iter()).any(|hearing| hearing.broken_checks.contains(&check)) {
-                words.extend(["--allow".to_owned(), check.name().to_owned()]);
-            }
-        }
+    fn concessions(&self, comparisons: &[&Comparison], verdicts: &[Verdict]) -> Vec<Concession> {
+        let violations = || verdicts.iter().flat_map(|verdict| &verdict.violations);
+        let is_broken = |check: &Check| violations().any(|it| it.rule() == Rule::Check(*check));
+        let mut concessions = Vec::from_iter(
+            Check::ALL
+                .into_iter()
+                .filter(is_broken)
+                .map(Concession::Allow),
+        );
         let mut raised = Vec::new();
-        for (scope, name, limit) in hearings.iter().flat_map(|hearing| &hearing.broken_limits) {
-            if !raised.contains(&(scope, name)) {
-                raised.push((scope, name));
-                let limit = self.raised_limit(hearings, *scope, name, *limit);
-                words.extend([scope.option().to_owned(), format!("{name}={limit}")]);
+        for violation in violations() {
+            if let (Rule::Limit(scope, name), Some(limit)) = (violation.rule(), violation.limit())
+                && !raised.contains(&violation.rule())
+            {
+                raised.push(violation.rule());
+                let limit = self.raised_limit(comparisons, scope, &name, limit);
+                concessions.push(Concession::Raise(scope, name, limit));
             }
         }
-        words
+        concessions
     }
 
     /// An option replaces the limits of every GPU and app, so it must suit those that passed too.
-    fn raised_limit(&self, hearings: &[Hearing], scope: Scope, name: &str, limit: Limit) -> Limit {
-        let mut setbacks = Vec::new();
-        for &Hearing { comparison, .. } in hearings {
+    fn raised_limit(
+        &self,
+        comparisons: &[&Comparison],
+        scope: Scope,
+        name: &str,
+        limit: Limit,
+    ) -> Limit {
+        let mut worsenings = Vec::new();
+        for comparison in comparisons {
             let mut waivers = Waivers::new(&self.waivers, comparison);
             for (index, statistic) in comparison.statistics().iter().enumerate() {
                 if names(name, statistic) {
-                    setbacks.extend(Ledger::new(comparison, index, &mut waivers).setbacks(scope));
+                    worsenings
+                        .extend(Ledger::new(comparison, index, &mut waivers).worsenings(scope));
                 }
             }
         }
-        limit.raised_for(&setbacks)
+        limit.raised_for(&worsenings)
     }
 }
 

@@ -5,8 +5,12 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::diff::Statistic;
 use crate::run::Amount;
+use crate::run::catalogue::Role;
 
+/// Names the instruction count of every driver, whatever its reports call it.
+const INSTRUCTIONS: &str = "Instrs";
 const DECIMALS: usize = 6;
 /// 100%, in the millionths that an [`Amount`] counts.
 const WHOLE: i128 = 100_000_000;
@@ -31,15 +35,6 @@ impl Scope {
             Self::Shader => "--max-per-shader",
         }
     }
-
-    /// Such as `total Instrs`.
-    pub fn rule(self, statistic: &str) -> String {
-        match self {
-            Self::Total => format!("total {statistic}"),
-            Self::App => format!("{statistic} per app"),
-            Self::Shader => format!("{statistic} per shader"),
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,13 +47,13 @@ pub enum Limit {
 
 /// By how much a value got worse, and what it was before.
 #[derive(Clone, Copy, Debug)]
-pub struct Setback {
+pub struct Worsening {
     pub before: Amount,
     /// Negative where it got better.
     pub worse_by: Amount,
 }
 
-impl Setback {
+impl Worsening {
     /// Infinite from zero.
     pub fn percent(self) -> f64 {
         self.worse_by.to_f64() / self.before.abs().to_f64() * 100.0
@@ -67,32 +62,34 @@ impl Setback {
 
 impl Limit {
     /// Exactly the limit passes. No percentage permits growth from zero.
-    pub fn permits(self, setback: Setback) -> bool {
+    pub fn permits(self, worsening: Worsening) -> bool {
         match self {
             Self::Unlimited => true,
-            Self::Units(units) => setback.worse_by <= units,
+            Self::Units(units) => worsening.worse_by <= units,
             Self::Percent(percent) => {
-                let (size, percent) = (setback.before.abs().millionths(), percent.millionths());
+                let (size, percent) = (worsening.before.abs().millionths(), percent.millionths());
                 // size * percent / WHOLE, in two parts so that large sums do not overflow.
                 let allowed = ((size / WHOLE).saturating_mul(percent))
                     .saturating_add((size % WHOLE).saturating_mul(percent) / WHOLE);
-                setback.worse_by.millionths() <= allowed
+                worsening.worse_by.millionths() <= allowed
             }
         }
     }
 
-    /// A tight limit that permits all `setbacks`: in percent if `self` is, and if any percentage can.
-    pub fn raised_for(self, setbacks: &[Setback]) -> Self {
-        let hurt = || (setbacks.iter()).filter(|setback| setback.worse_by > Amount::ZERO);
-        let percent = hurt().map(|setback| setback.percent()).fold(0.0, f64::max);
+    /// A tight limit that permits all `worsenings`: in percent if `self` is, and if any percentage can.
+    pub fn raised_for(self, worsenings: &[Worsening]) -> Self {
+        let hurt = || (worsenings.iter()).filter(|worsening| worsening.worse_by > Amount::ZERO);
+        let percent = hurt()
+            .map(|worsening| worsening.percent())
+            .fold(0.0, f64::max);
         if matches!(self, Self::Percent(_)) && percent < 1e6 {
             let from_below = (percent * 100.0) as i128..;
             return from_below
                 .map(|steps| Self::Percent(Amount::from_millionths(steps * PERCENT_STEP)))
-                .find(|limit| hurt().all(|&setback| limit.permits(setback)))
+                .find(|limit| hurt().all(|&worsening| limit.permits(worsening)))
                 .unwrap_or(Self::Unlimited);
         }
-        let units = hurt().map(|setback| setback.worse_by).max();
+        let units = hurt().map(|worsening| worsening.worse_by).max();
         Self::Units(units.unwrap_or_default())
     }
 }
@@ -145,6 +142,12 @@ impl fmt::Display for Limit {
     }
 }
 
+/// Whether the user means `statistic` by `typed`.
+pub(super) fn names(typed: &str, statistic: &Statistic) -> bool {
+    statistic.is_named(typed)
+        || (statistic.role == Role::Instructions && typed.eq_ignore_ascii_case(INSTRUCTIONS))
+}
+
 /// `STAT=LIMIT`.
 pub fn parse_limit_option(text: &str) -> Result<(String, Limit)> {
     let (name, limit) = (text.split_once('='))
@@ -164,8 +167,8 @@ mod tests {
         text.parse().unwrap()
     }
 
-    fn setback(before: impl Into<i128>, worse_by: impl Into<i128>) -> Setback {
-        Setback {
+    fn worsening(before: impl Into<i128>, worse_by: impl Into<i128>) -> Worsening {
+        Worsening {
             before: Amount::whole(before),
             worse_by: Amount::whole(worse_by),
         }
@@ -201,15 +204,15 @@ mod tests {
 
     #[test]
     fn no_percentage_permits_growth_from_zero() {
-        assert!(!limit("1000000%").permits(setback(0, 1)));
-        assert!(limit("0%").permits(setback(0, 0)));
-        let raised = limit("1%").raised_for(&[setback(0, 3), setback(100, 7)]);
+        assert!(!limit("1000000%").permits(worsening(0, 1)));
+        assert!(limit("0%").permits(worsening(0, 0)));
+        let raised = limit("1%").raised_for(&[worsening(0, 3), worsening(100, 7)]);
         assert_eq!(raised, limit("7"));
     }
 
     #[test]
     fn a_raised_limit_is_the_next_hundredth() {
-        let raised = |before, by| limit("0.1%").raised_for(&[setback(before, by)]);
+        let raised = |before, by| limit("0.1%").raised_for(&[worsening(before, by)]);
         assert_eq!(raised(83_851, 787), limit("0.94%"));
         assert_eq!(raised(100, 7), limit("7%"));
     }
@@ -221,18 +224,18 @@ mod tests {
         fn the_boundary_is_exact(thousandth: u64, tenths in 0..5000_i128) {
             let limit = limit(&format!("{}.{}%", tenths / 10, tenths % 10));
             let (before, allowed) = (i128::from(thousandth) * 1000, i128::from(thousandth) * tenths);
-            prop_assert!(limit.permits(setback(before, allowed)));
-            prop_assert!(!limit.permits(setback(before, allowed + 1)));
+            prop_assert!(limit.permits(worsening(before, allowed)));
+            prop_assert!(!limit.permits(worsening(before, allowed + 1)));
         }
 
         #[test]
         fn a_raised_limit_permits_all_once_typed_again(
             pairs in prop::collection::vec((0..100_000_i64, -500..1_000_000_i64), 1..8),
         ) {
-            let setbacks: Vec<_> = pairs.iter().map(|&(before, by)| setback(before, by)).collect();
+            let worsenings: Vec<_> = pairs.iter().map(|&(before, by)| worsening(before, by)).collect();
             for old in ["0", "0%"] {
-                let typed = limit(&limit(old).raised_for(&setbacks).to_string());
-                prop_assert!(setbacks.iter().all(|&setback| typed.permits(setback)));
+                let typed = limit(&limit(old).raised_for(&worsenings).to_string());
+                prop_assert!(worsenings.iter().all(|&worsening| typed.permits(worsening)));
             }
         }
     }

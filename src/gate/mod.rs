@@ -1,17 +1,18 @@
-//! The merge gate: a policy, and its verdict on a comparison. It reads no files.
+//! The merge gate: a policy, and its verdict on a comparison. It reads no files, and words nothing.
 
 mod judge;
+mod judging;
 mod limit;
 mod pipelines;
 mod policy;
 mod statistics;
 #[cfg(test)]
 mod tests;
+mod verdict;
 mod waiver;
 
 pub use limit::{Limit, Scope, parse_limit_option};
-pub use pipelines::Check;
 pub use policy::Policy;
-
-/// How many shaders or pipelines a broken rule names.
-const MAX_CONTRIBUTORS: usize = 5;
+pub use verdict::{
+    Check, Concession, Examples, Excuse, LossCause, Remark, Rule, Sum, Verdict, Violation, Waived,
+};

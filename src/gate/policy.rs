@@ -2,15 +2,14 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::limit::names;
 use super::waiver::Waiver;
 use super::{Check, Limit, Scope};
 use crate::config::{LimitTable, Settings};
 use crate::diff::{Comparison, Statistic};
-use crate::run::Amount;
 use crate::run::catalogue::{self, Role};
+use crate::run::{Amount, Fit, Key};
 
-/// Names the instruction count of every driver, whatever its reports call it.
-const INSTRUCTIONS: &str = "Instrs";
 /// 0.1%.
 const DEFAULT_GROWTH: Limit = Limit::Percent(Amount::from_millionths(100_000));
 
@@ -36,7 +35,8 @@ pub(super) struct StatedLimit {
 
 impl StatedLimit {
     pub fn is_for_app(&self, name: &str) -> bool {
-        (self.app.as_ref()).is_some_and(|app| app.to_lowercase() == name.to_lowercase())
+        let found = (self.app.as_ref()).and_then(|app| Key::new(app).in_app(name));
+        found.is_some_and(|found| found.fit == Fit::Whole)
     }
 
     pub fn origin(&self) -> &str {
@@ -196,12 +196,6 @@ pub(super) fn default_limit(role: Role) -> Limit {
         Role::Spills | Role::Scratch => Limit::Units(Amount::ZERO),
         _ => Limit::Unlimited,
     }
-}
-
-/// Whether the user means `statistic` by `typed`.
-pub(super) fn names(typed: &str, statistic: &Statistic) -> bool {
-    statistic.is_named(typed)
-        || (statistic.role == Role::Instructions && typed.eq_ignore_ascii_case(INSTRUCTIONS))
 }
 
 fn are_one_statistic(first: &str, second: &str) -> bool {

@@ -3,15 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::judge::Hearing;
-use super::limit::Setback;
-use super::policy::{default_limit, names};
-use super::waiver::{Rule, Waivers};
-use super::{Limit, MAX_CONTRIBUTORS, Scope};
-use crate::diff::{Change, Comparison, Pair, Side, Statistic, Tally};
-use crate::report::{Contributor, Violation};
+use super::judging::Judging;
+use super::limit::{Worsening, names};
+use super::policy::default_limit;
+use super::verdict::MAX_EXAMPLES;
+use super::waiver::{Subject, Waivers};
+use super::{Examples, Limit, Remark, Rule, Scope, Sum, Violation, Waived};
+use crate::diff::{Change, Comparison, Pair, Statistic, Tally, WhichRun};
 use crate::run::{Amount, catalogue};
-use crate::terminal::counted;
 
 /// One statistic's changes, less what is waived.
 pub(super) struct Ledger<'a> {
@@ -20,12 +19,6 @@ pub(super) struct Ledger<'a> {
     apps: Vec<Sum>,
     /// The shaders that got worse and have no waiver, by app.
     hurt: Vec<&'a Pair<'a>>,
-}
-
-#[derive(Clone, Copy)]
-struct Sum {
-    change: Change,
-    waived: Amount,
 }
 
 impl<'a> Ledger<'a> {
@@ -52,13 +45,13 @@ impl<'a> Ledger<'a> {
         ledger
     }
 
-    /// A waiver takes off what its shaders lost together. So it never makes a sum worse, and the
-    /// gains among its shaders do not pay for losses elsewhere.
+    /// A waiver takes off what its shaders lost together. So it never makes a sum worse, and a gain
+    /// among its shaders pays for their own losses before it pays for any other.
     fn enter_shaders(&mut self, comparison: &'a Comparison, waivers: &mut Waivers) {
-        let for_rule = waivers.for_rule(Rule::Limits(self.statistic));
+        let for_rule = waivers.for_rule(Subject::Limits(self.statistic));
         let mut in_app: HashMap<(usize, usize), Amount> = HashMap::new();
         for pair in comparison.affected() {
-            let worse_by = self.setback_of(pair).worse_by;
+            let worse_by = self.worsening_of(pair).worse_by;
             if worse_by == Amount::ZERO {
                 continue;
             }
@@ -73,7 +66,7 @@ impl<'a> Ledger<'a> {
                 None => self.hurt.push(pair),
             }
         }
-        waivers.close("shader", &format!("worse in {}", self.statistic.name));
+        waivers.close(&Waived::Worse(self.statistic.name.to_owned()));
         let mut in_all: HashMap<usize, Amount> = HashMap::new();
         for ((waiver, app), worse_by) in in_app {
             self.apps[app].waived += worse_by.max(Amount::ZERO);
@@ -82,69 +75,59 @@ impl<'a> Ledger<'a> {
         self.total.waived = in_all.into_values().map(|net| net.max(Amount::ZERO)).sum();
     }
 
-    fn sum_of(&self, pair: &Pair) -> Sum {
-        Sum {
-            change: self.statistic.change(pair).unwrap_or_default(),
-            waived: Amount::ZERO,
-        }
-    }
-
-    fn setback(&self, sum: Sum) -> Setback {
-        Setback {
+    fn worsening(&self, sum: Sum) -> Worsening {
+        Worsening {
             before: sum.change.before,
             worse_by: self.statistic.worsening(sum.change) - sum.waived,
         }
     }
 
-    fn setback_of(&self, pair: &Pair) -> Setback {
-        self.setback(self.sum_of(pair))
+    fn worsening_of(&self, pair: &Pair) -> Worsening {
+        let (change, waived) = (self.change_of(pair), Amount::ZERO);
+        self.worsening(Sum { change, waived })
+    }
+
+    fn change_of(&self, pair: &Pair) -> Change {
+        self.statistic.change(pair).unwrap_or_default()
     }
 
     /// All that a limit in `scope` is held against.
-    pub fn setbacks(&self, scope: Scope) -> Vec<Setback> {
+    pub fn worsenings(&self, scope: Scope) -> Vec<Worsening> {
         match scope {
-            Scope::Total => vec![self.setback(self.total)],
-            Scope::App => self.apps.iter().map(|&sum| self.setback(sum)).collect(),
-            Scope::Shader => self.hurt.iter().map(|pair| self.setback_of(pair)).collect(),
+            Scope::Total => vec![self.worsening(self.total)],
+            Scope::App => self.apps.iter().map(|&sum| self.worsening(sum)).collect(),
+            Scope::Shader => self
+                .hurt
+                .iter()
+                .map(|pair| self.worsening_of(pair))
+                .collect(),
         }
     }
 
-    /// `120 -> 180 (+60, +50.00%)`.
-    fn figures(&self, Sum { change, waived }: Sum) -> String {
-        let (before, after, delta) = (change.before, change.after, change.delta());
-        let text = format!("{before} -> {after} ({delta:+}, {:+.2}%)", change.percent());
-        match waived {
-            Amount::ZERO => text,
-            _ => format!("{text}, of which {waived} is waived"),
-        }
-    }
-
-    /// The first few of `shaders` by `rank`.
-    fn contributors<Rank: Ord + Copy>(
+    /// The count of `shaders`, and the first few by `rank`.
+    fn examples<Rank: Ord + Copy>(
         &self,
         comparison: &Comparison,
         shaders: impl Iterator<Item = &'a Pair<'a>>,
-        rank: impl Fn(Setback) -> Rank,
-    ) -> Vec<Contributor> {
-        let mut leaders: Vec<(Rank, &Pair)> = Vec::new();
+        rank: impl Fn(Worsening) -> Rank,
+    ) -> Examples<Change> {
+        let (mut leaders, mut count) = (Vec::<(Rank, &Pair)>::new(), 0);
         for pair in shaders {
-            let rank = rank(self.setback_of(pair));
+            let rank = rank(self.worsening_of(pair));
             let place = leaders.partition_point(|(other, _)| *other >= rank);
             leaders.insert(place, (rank, pair));
-            leaders.truncate(MAX_CONTRIBUTORS);
+            leaders.truncate(MAX_EXAMPLES);
+            count += 1;
         }
-        let contributor = |(_, pair): (Rank, &Pair)| Contributor {
-            key: comparison.key(pair),
-            detail: self.figures(self.sum_of(pair)),
-        };
-        leaders.into_iter().map(contributor).collect()
+        let describe = |&(_, pair): &(Rank, &Pair)| (comparison.key(pair), self.change_of(pair));
+        Examples {
+            count,
+            ..Examples::of(&leaders, describe)
+        }
     }
 }
 
-/// A broken limit, what to say of it, and the shaders behind it.
-type Excess = (Limit, String, Vec<Contributor>);
-
-impl<'a> Hearing<'a> {
+impl<'a> Judging<'a> {
     pub(super) fn judge_statistics(&mut self) {
         let (policy, comparison) = (self.policy, self.comparison);
         for (index, statistic) in comparison.statistics().iter().enumerate() {
@@ -164,119 +147,95 @@ impl<'a> Hearing<'a> {
             }
             let ledger = Ledger::new(comparison, index, &mut self.waivers);
             for (scope, _) in Scope::ALL.into_iter().zip(in_force).filter(|(_, is)| *is) {
-                let rule = scope.rule(statistic.name);
                 let excess = match scope {
                     Scope::Total => self.excess_in_total(&ledger, of_total),
                     Scope::App => self.excess_in_apps(&ledger, &of_apps),
                     Scope::Shader => self.excess_in_shaders(&ledger, of_shaders),
                 };
-                let Some((limit, message, contributors)) = excess else {
-                    self.verdict.kept.push(rule);
-                    continue;
-                };
-                self.broken_limits
-                    .push((scope, statistic.name.to_owned(), limit));
-                self.verdict.violations.push(Violation {
-                    rule,
-                    message,
-                    contributors,
-                });
+                self.decide(Rule::Limit(scope, statistic.name.to_owned()), excess);
             }
         }
         if comparison.matched_count() > 0 {
-            self.note_idle_limits();
+            self.remark_on_idle_limits();
         }
     }
 
-    fn excess_in_total(&self, ledger: &Ledger<'a>, limit: Limit) -> Option<Excess> {
-        if limit.permits(ledger.setback(ledger.total)) {
-            return None;
-        }
-        let (figures, hurt) = (
-            ledger.figures(ledger.total),
-            counted(ledger.hurt.len(), "shader"),
-        );
-        let shaders = ledger.hurt.iter().copied();
-        Some((
+    fn excess_in_total(&self, ledger: &Ledger<'a>, limit: Limit) -> Option<Violation> {
+        (!limit.permits(ledger.worsening(ledger.total))).then(|| Violation::Total {
+            statistic: ledger.statistic.name.to_owned(),
+            sum: ledger.total,
             limit,
-            format!("{figures}, over the limit of {limit}; {hurt} got worse"),
-            ledger.contributors(self.comparison, shaders, |setback| setback.worse_by),
-        ))
+            hurt: ledger.examples(self.comparison, ledger.hurt.iter().copied(), |it| {
+                it.worse_by
+            }),
+        })
     }
 
-    fn excess_in_apps(&self, ledger: &Ledger<'a>, limits: &[Limit]) -> Option<Excess> {
-        let setbacks = ledger.setbacks(Scope::App);
-        let is_over = |app: usize| !limits[app].permits(setbacks[app]);
+    fn excess_in_apps(&self, ledger: &Ledger<'a>, limits: &[Limit]) -> Option<Violation> {
+        let worsenings = ledger.worsenings(Scope::App);
+        let is_over = |app: usize| !limits[app].permits(worsenings[app]);
         let mut over: Vec<usize> = (0..limits.len()).filter(|&app| is_over(app)).collect();
-        over.sort_by_key(|&app| Reverse(relative_size(setbacks[app])));
-        let limit = limits[*over.first()?];
-        let describe = |&app: &usize| {
-            let name = &self.comparison.apps()[app].name;
-            let (figures, limit) = (ledger.figures(ledger.apps[app]), limits[app]);
-            format!("{name} {figures}, over the limit of {limit}")
-        };
-        let mut parts: Vec<String> = over.iter().take(MAX_CONTRIBUTORS).map(describe).collect();
-        if over.len() > parts.len() {
-            parts.push(format!(
-                "and {}",
-                counted(over.len() - parts.len(), "more app")
-            ));
-        }
+        over.sort_by_key(|&app| Reverse(relative_size(worsenings[app])));
+        let apps = self.comparison.apps();
         let shaders = (ledger.hurt.iter().copied()).filter(|pair| is_over(pair.app()));
-        let contributors =
-            ledger.contributors(self.comparison, shaders, |setback| setback.worse_by);
-        Some((limit, parts.join("; "), contributors))
+        (!over.is_empty()).then(|| Violation::PerApp {
+            statistic: ledger.statistic.name.to_owned(),
+            over: Examples::of(&over, |&app| {
+                (apps[app].name.clone(), (ledger.apps[app], limits[app]))
+            }),
+            hurt: ledger.examples(self.comparison, shaders, |it| it.worse_by),
+        })
     }
 
-    fn excess_in_shaders(&self, ledger: &Ledger<'a>, limit: Limit) -> Option<Excess> {
+    fn excess_in_shaders(&self, ledger: &Ledger<'a>, limit: Limit) -> Option<Violation> {
         let over =
-            || (ledger.hurt.iter().copied()).filter(|pair| !limit.permits(ledger.setback_of(pair)));
-        let count = Some(over().count()).filter(|&count| count > 0)?;
-        let rank = |setback: Setback| match limit {
-            Limit::Percent(_) => (relative_size(setback), setback.worse_by),
-            _ => (0, setback.worse_by),
-        };
-        Some((
+            (ledger.hurt.iter().copied()).filter(|pair| !limit.permits(ledger.worsening_of(pair)));
+        let over = ledger.examples(self.comparison, over, |worsening| match limit {
+            Limit::Percent(_) => (relative_size(worsening), worsening.worse_by),
+            _ => (0, worsening.worse_by),
+        });
+        let statistic = ledger.statistic.name.to_owned();
+        (over.count > 0).then_some(Violation::PerShader {
+            statistic,
             limit,
-            format!("{} over the limit of {limit}", counted(count, "shader")),
-            ledger.contributors(self.comparison, over(), rank),
-        ))
+            over,
+        })
     }
 
     /// No rule may be off without a word.
-    fn note_idle_limits(&mut self) {
+    fn remark_on_idle_limits(&mut self) {
         let comparison = self.comparison;
         let statistics = comparison.statistics();
-        for side in [Side::Before, Side::After] {
+        for side in [WhichRun::Before, WhichRun::After] {
             for name in comparison.statistics_only_in(side) {
                 if catalogue::named(name).any(|known| default_limit(known.role) != Limit::Unlimited)
                 {
-                    self.note(format!("not judged: {name}, which only the run {side} has"));
+                    self.remark(Remark::OneSidedStatistic(name.to_owned(), side));
                 }
             }
         }
         if (statistics.iter()).all(|statistic| default_limit(statistic.role) == Limit::Unlimited) {
-            self.note("no statistic of these runs has a default limit; --max sets one".to_owned());
+            self.remark(Remark::NoDefaultLimit);
         }
         for stated in &self.policy.limits {
-            let (name, origin) = (&stated.statistic, stated.origin());
+            let (name, origin) = (&stated.statistic, stated.origin().to_owned());
             if !statistics.iter().any(|statistic| names(name, statistic)) {
-                self.note(format!(
-                    "not judged: {name} ({origin}), which these runs lack"
-                ));
+                let statistic = name.clone();
+                self.remark(Remark::IdleLimit { statistic, origin });
             } else if let Some(app) = &stated.app
                 && !comparison
                     .apps()
                     .iter()
                     .any(|found| stated.is_for_app(&found.name))
             {
-                self.note(format!("the limit for {app} matches no app ({origin})"));
+                let app = app.clone();
+                self.remark(Remark::UnknownApp { app, origin });
             }
         }
     }
 }
 
-/// Sorts setbacks by their percentage, since positive floats are ordered as their bits are.
-fn relative_size(setback: Setback) -> u64 {
-    setback.percent().to_bits()
+/// Sorts worsenings by their percentage, since positive floats are ordered as their bits are.
+fn relative_size(worsening: Worsening) -> u64 {
+    worsening.percent().to_bits()
 }

@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::{Check, Limit, Policy, Scope, parse_limit_option};
+use super::{Check, Concession, Limit, Policy, Scope, parse_limit_option};
 use crate::diff::{Comparison, Filter};
 use crate::run::{
     App, Compiled, Executable, Failure, FailureKind, Hash, Marks, Outcome, PipelineId,
@@ -95,20 +95,21 @@ proptest! {
     }
 
     #[test]
-    fn the_lenient_options_let_every_gpu_pass(
+    fn the_concessions_let_every_gpu_pass(
         runs in prop::array::uniform4(run()),
         limit in select(&["0", "0%", "50%"][..]),
     ) {
         let compare = |at: usize| Comparison::new(&runs[at], &runs[at + 1], &Filter::default());
         let comparisons = [compare(0).unwrap(), compare(2).unwrap()];
         let mut policy = strictest(limit);
-        for option in policy.judge_all(&comparisons.each_ref()).unwrap().lenient_options.chunks(2) {
-            match Scope::ALL.into_iter().find(|scope| scope.option() == option[0]) {
-                Some(scope) => {
-                    let (name, limit) = parse_limit_option(&option[1]).unwrap();
+        for concession in policy.judge_all(&comparisons.each_ref()).unwrap().concessions {
+            match concession {
+                // As the user would type it.
+                Concession::Raise(scope, name, limit) => {
+                    let (name, limit) = parse_limit_option(&format!("{name}={limit}")).unwrap();
                     policy.set_limit(scope, &name, limit);
                 }
-                None => policy.allow(Check::from_str(&option[1], false).unwrap()),
+                Concession::Allow(check) => policy.allow(Check::from_str(check.name(), false).unwrap()),
             }
         }
         for verdict in policy.judge_all(&comparisons.each_ref()).unwrap().verdicts {

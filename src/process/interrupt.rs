@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::{io, thread};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -12,7 +12,7 @@ type Actions = BTreeMap<u64, Box<dyn Fn() + Send>>;
 
 fn actions() -> MutexGuard<'static, Actions> {
     static ACTIONS: Mutex<Actions> = Mutex::new(BTreeMap::new());
-    ACTIONS.lock().unwrap_or_else(PoisonError::into_inner)
+    super::locked(&ACTIONS)
 }
 
 /// An action that runs if the program is interrupted while this value lives.

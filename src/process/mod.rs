@@ -1,9 +1,18 @@
 //! Leaving nothing behind: child processes and scratch folders end with their owner or on Ctrl-C.
 
+mod cancel;
 mod child;
 mod interrupt;
 mod scratch;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use cancel::Cancel;
 pub use child::{ChildGroup, signal_of, tail};
 pub use interrupt::{Cleanup, handle_interrupts, uninterrupted};
 pub use scratch::Scratch;
+
+/// Another thread's panic is reported by that thread, and need not end this one too.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

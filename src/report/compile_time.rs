@@ -1,7 +1,7 @@
 //! The paragraph on compile time.
 
 use crate::diff::{CompileTime, Interval, Slowed};
-use crate::terminal::counted;
+use crate::words::counted;
 
 /// Its lines, each ended.
 pub fn text(time: &CompileTime) -> String {

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::io::{Result, Write};
 
 use super::Report;
-use crate::diff::{FailedPipeline, Side, Trend};
+use crate::diff::{FailedPipeline, Trend, WhichRun};
 use crate::run::Failure;
-use crate::terminal::counted;
+use crate::words::{counted, one_line};
 
 const MAX_KEYS: usize = 5;
 const MAX_APPS: usize = 7;
@@ -16,7 +16,7 @@ const MAX_LAST_LINES: usize = 3;
 /// The notices of shaders that the totals ignore.
 pub fn write_ignored(report: &Report, out: &mut dyn Write) -> Result<()> {
     let comparison = &report.comparison;
-    for side in [Side::After, Side::Before] {
+    for side in [WhichRun::After, WhichRun::Before] {
         let shaders: Vec<_> = comparison.only_in(side).collect();
         let key = |app, shader| comparison.key_in(side, app, shader);
         let title = format!("Shaders only in '{side}' results");
@@ -73,7 +73,7 @@ pub fn write_failures(report: &Report, out: &mut dyn Write) -> Result<()> {
         write_pipelines(report, title, &comparison.failures_with(trend), out)?;
     }
     write_flaky(report, out)?;
-    for side in [Side::Before, Side::After] {
+    for side in [WhichRun::Before, WhichRun::After] {
         let title = format!("Problems with files only in '{side}'");
         write_problems(report, &title, &comparison.problems_only_in(side), out)?;
     }
@@ -186,10 +186,4 @@ fn clues(failed: &FailedPipeline) -> String {
     let repeat = failed.failure.repeat.iter();
     said.chain(repeat.map(|command| format!("\n    repeat: {}", one_line(command))))
         .collect()
-}
-
-/// What a driver prints must not steer the terminal.
-pub fn one_line(text: &str) -> String {
-    let plain = anstream::adapter::strip_str(text).to_string();
-    plain.replace(char::is_control, " ")
 }

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use anyhow::Result;
 use serde::{Serialize, Serializer};
 
-use super::{Report, Verdict};
-use crate::diff::{Change, Comparison, Detail, Pair, Side, Statistic, Tally, Total, Trend};
+use super::{Report, VerdictText};
+use crate::diff::{Change, Comparison, Detail, Pair, Statistic, Tally, Total, Trend, WhichRun};
 use crate::run::{Amount, Failure, PipelineKind, Provenance};
 
 const FORMAT: &str = "shaderstat-report";
@@ -85,8 +85,8 @@ fn one_report<'a>(report: &'a Report) -> impl Serialize + 'a {
         statistics: (comparison.totals())
             .map(|(statistic, total)| sums(report, statistic, total))
             .collect(),
-        before: run(comparison, Side::Before),
-        after: run(comparison, Side::After),
+        before: run(comparison, WhichRun::Before),
+        after: run(comparison, WhichRun::After),
         failures: failures(comparison),
         flaky: (comparison.flaky().iter())
             .map(|(app, id)| comparison.pipeline_key(*app, id.hash))
@@ -107,7 +107,7 @@ fn one_report<'a>(report: &'a Report) -> impl Serialize + 'a {
 struct Judgement<'a> {
     passed: bool,
     #[serde(flatten)]
-    verdict: &'a Verdict,
+    verdict: &'a VerdictText,
 }
 
 #[derive(Serialize)]
@@ -163,7 +163,7 @@ struct Problem<'a> {
     problem: &'a str,
 }
 
-fn run<'a>(comparison: &'a Comparison, side: Side) -> RunEntry<'a> {
+fn run<'a>(comparison: &'a Comparison, side: WhichRun) -> RunEntry<'a> {
     let unmatched: Vec<String> = (comparison.only_in(side))
         .map(|(app, shader)| comparison.key_in(side, app, shader))
         .collect();

@@ -5,7 +5,7 @@
 
 use std::io::{Result, Write};
 
-use super::{Report, Verdict};
+use super::{Report, VerdictText};
 
 const SUITE: &str = "shaderstat";
 
@@ -25,7 +25,7 @@ pub fn write_junit(reports: &[Report], out: &mut dyn Write) -> Result<()> {
     writeln!(out, "</testsuites>")
 }
 
-fn write_suite(suite: &str, verdict: &Verdict, out: &mut dyn Write) -> Result<()> {
+fn write_suite(suite: &str, verdict: &VerdictText, out: &mut dyn Write) -> Result<()> {
     let counts = counts([verdict].into_iter());
     writeln!(out, r#"  <testsuite name="{suite}" {counts}>"#)?;
     let case = |rule| {
@@ -61,7 +61,7 @@ fn write_suite(suite: &str, verdict: &Verdict, out: &mut dyn Write) -> Result<()
     writeln!(out, "  </testsuite>")
 }
 
-fn counts<'a>(verdicts: impl Iterator<Item = &'a Verdict>) -> String {
+fn counts<'a>(verdicts: impl Iterator<Item = &'a VerdictText>) -> String {
     let (mut kept, mut failures) = (0, 0);
     for verdict in verdicts {
         kept += verdict.kept.len();

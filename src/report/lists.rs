@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::io::{Result, Write};
 
 use super::{Report, Wanted, percent};
-use crate::diff::{Change, Comparison, Pair, Side, Statistic};
+use crate::diff::{Change, Comparison, Pair, Statistic, WhichRun};
 use crate::run::catalogue::{self, Role};
 use crate::run::{Amount, Column, Run};
 
@@ -152,7 +152,7 @@ fn largest_changes(
 
 fn extremes(comparison: &Comparison, column: &Column, highest: bool) -> Vec<(String, Amount)> {
     let shaders = (comparison.matched().map(|pair| (pair.app(), pair.before)))
-        .chain(comparison.only_in(Side::Before));
+        .chain(comparison.only_in(WhichRun::Before));
     let ranked = shaders.filter_map(|(app, shader)| {
         let value = column.amount(shader)?;
         let rank = if highest { -value } else { value };
@@ -160,7 +160,9 @@ fn extremes(comparison: &Comparison, column: &Column, highest: bool) -> Vec<(Str
         Some(((rank, app, shader.pipeline()), (shader, value)))
     });
     (first(ranked, MAX_ROWS, Ord::cmp).into_iter())
-        .map(|((_, app, _), (shader, value))| (comparison.key_in(Side::Before, app, shader), value))
+        .map(|((_, app, _), (shader, value))| {
+            (comparison.key_in(WhichRun::Before, app, shader), value)
+        })
         .collect()
 }
 

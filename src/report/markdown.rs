@@ -5,17 +5,18 @@ use std::io::{self, Write};
 use anyhow::Result;
 
 use super::{
-    Contributor, Report, Verdict, affected_block, blocks, detail, exceptions, lists, percent, table,
+    Contributor, Report, VerdictText, affected_block, blocks, detail, exceptions, lists, percent,
+    table,
 };
-use crate::diff::{Comparison, Side, Tally};
-use crate::terminal::counted;
+use crate::diff::{Comparison, Tally, WhichRun};
+use crate::words::counted;
 
 /// Keeps a report of thousands of apps within what a comment may hold.
 const MAX_TABLE_ROWS: usize = 200;
 
 pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
     let verdicts = reports.iter().filter_map(|report| report.verdict.as_ref());
-    let passes: Vec<bool> = verdicts.map(Verdict::passed).collect();
+    let passes: Vec<bool> = verdicts.map(VerdictText::passed).collect();
     if passes.len() > 1 {
         match passes.iter().filter(|&&passed| !passed).count() {
             0 => writeln!(out, "# Gate passed on all {} GPUs\n", passes.len())?,
@@ -68,8 +69,16 @@ pub(super) fn outcome(comparison: &Comparison) -> String {
             "newly failing",
         ),
         (comparison.fixed().len(), "pipeline", "fixed"),
-        (comparison.only_in(Side::Before).count(), "shader", "lost"),
-        (comparison.only_in(Side::After).count(), "shader", "gained"),
+        (
+            comparison.only_in(WhichRun::Before).count(),
+            "shader",
+            "lost",
+        ),
+        (
+            comparison.only_in(WhichRun::After).count(),
+            "shader",
+            "gained",
+        ),
         (comparison.noise().count(), "shader", "unstable"),
     ] {
         if count > 0 {
@@ -79,7 +88,7 @@ pub(super) fn outcome(comparison: &Comparison) -> String {
     text
 }
 
-fn write_verdict(verdict: &Verdict, out: &mut dyn Write) -> io::Result<()> {
+fn write_verdict(verdict: &VerdictText, out: &mut dyn Write) -> io::Result<()> {
     for violation in &verdict.violations {
         let (rule, message) = (escaped(&violation.rule), escaped(&violation.message));
         writeln!(out, "- **{rule}**: {message}")?;
@@ -132,7 +141,7 @@ fn write_parts(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     }
     let extremes = as_text(lists::write_extremes)?;
     write_folded("Worst and best shaders", &extremes, out)?;
-    let sides: String = [Side::Before, Side::After]
+    let sides: String = [WhichRun::Before, WhichRun::After]
         .into_iter()
         .filter_map(|side| {
             Some(format!(

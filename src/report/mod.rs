@@ -1,10 +1,12 @@
 //! Presents comparisons. Each format is one file, whose `write` [`Format::write`] calls.
 
 mod blocks;
+mod code;
 mod commit;
 mod compile_time;
 mod detail;
 mod exceptions;
+mod grid;
 mod html;
 mod json;
 mod junit;
@@ -26,14 +28,17 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 pub use blocks::affected_block;
+pub use code::{CodeBody, ShownCode, ShownPipeline, ShownShader};
 pub use commit::write_changes;
+pub use grid::Grid;
 pub use html::{OpcodeCount, ShaderCode, UnifiedDiff, keys_to_illustrate};
 pub use junit::write_junit;
 pub use style::{Palette, percent};
 pub use summary::{Figures, Row, Summary, SummaryFormat, write_summaries_as_json};
-pub use verdict::{Contributor, Verdict, Violation};
+use verdict::Contributor;
+pub use verdict::VerdictText;
 
-use crate::diff::{Comparison, CompileTime, Side, check_name};
+use crate::diff::{Comparison, CompileTime, WhichRun, check_name};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -123,7 +128,7 @@ pub struct Report<'a> {
     pub gpu: Option<String>,
     /// Warnings about the comparison. The text format leaves them to stderr.
     pub notices: Vec<String>,
-    pub verdict: Option<Verdict>,
+    pub verdict: Option<VerdictText>,
     pub compile_time: Option<CompileTime>,
     /// The file that each side was read from.
     pub files: [Option<PathBuf>; 2],
@@ -138,7 +143,7 @@ impl<'a> Report<'a> {
             check_name(name, [comparison.before, comparison.after])?;
         }
         let gpu_of = |side| Some(comparison.run(side).provenance.as_ref()?.gpu.clone());
-        let gpu = match (gpu_of(Side::Before), gpu_of(Side::After)) {
+        let gpu = match (gpu_of(WhichRun::Before), gpu_of(WhichRun::After)) {
             (Some(before), Some(after)) if before != after => Some(format!("{before} -> {after}")),
             (before, after) => after.or(before),
         };

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::Options;
-use crate::diff::{Comparison, Filter, Side};
-use crate::run::Source;
-use crate::terminal::counted;
+use crate::diff::{Comparison, Filter, WhichRun};
+use crate::run::Origin;
+use crate::words::counted;
 
-const SIDES: [Side; 2] = [Side::Before, Side::After];
+const SIDES: [WhichRun; 2] = [WhichRun::Before, WhichRun::After];
 
 pub fn about(comparison: &Comparison, options: &Options) -> Vec<String> {
     let mut notices = Vec::new();
@@ -47,7 +47,7 @@ fn damaged_files(comparison: &Comparison) -> Option<String> {
     // A run that was compiled just now has already warned of its files.
     if SIDES
         .iter()
-        .any(|&side| comparison.run(side).source() == Source::Compiler)
+        .any(|&side| comparison.run(side).origin() == Origin::Compiler)
     {
         return None;
     }

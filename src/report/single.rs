@@ -5,8 +5,8 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::{Report, exceptions, lists, table};
-use crate::diff::Side;
-use crate::terminal::counted;
+use crate::diff::WhichRun;
+use crate::words::counted;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     let (comparison, options) = (&report.comparison, &report.options);
@@ -35,7 +35,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     let failures: Vec<_> = comparison.failures().iter().collect();
     exceptions::write_pipelines(report, "Failing", &failures, out)?;
     exceptions::write_flaky(report, out)?;
-    let problems = comparison.problems(Side::Before);
+    let problems = comparison.problems(WhichRun::Before);
     exceptions::write_problems(report, "Problems with files", &problems, out)?;
     Ok(())
 }

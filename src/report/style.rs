@@ -26,16 +26,23 @@ pub struct Palette {
 }
 
 impl Palette {
+    pub fn for_heading(self) -> Style {
+        self.allowing(AnsiColor::Yellow.on_default().bold())
+    }
+
+    pub fn for_news(self, is_good: bool) -> Style {
+        self.allowing(match is_good {
+            true => AnsiColor::Green.on_default().bold(),
+            false => AnsiColor::Red.on_default(),
+        })
+    }
+
     pub fn heading(self, text: impl Display) -> String {
-        self.paint(AnsiColor::Yellow.on_default().bold(), text)
+        format!("{0}{text}{0:#}", self.for_heading())
     }
 
     pub fn judged(self, is_good: bool, text: impl Display) -> String {
-        if is_good {
-            self.paint(AnsiColor::Green.on_default().bold(), text)
-        } else {
-            self.paint(AnsiColor::Red.on_default(), text)
-        }
+        format!("{0}{text}{0:#}", self.for_news(is_good))
     }
 
     /// `text` in the colour that `change` deserves.
@@ -47,9 +54,8 @@ impl Palette {
         }
     }
 
-    fn paint(self, style: Style, text: impl Display) -> String {
-        let style = if self.is_on { style } else { Style::new() };
-        format!("{style}{text}{style:#}")
+    fn allowing(self, style: Style) -> Style {
+        if self.is_on { style } else { Style::new() }
     }
 }
 

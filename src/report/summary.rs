@@ -2,13 +2,14 @@
 
 use std::io::{self, Write};
 
+use anstyle::Style;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Palette, Verdict, percent};
+use super::{Grid, Palette, VerdictText, percent};
 use crate::diff::{Change, Comparison};
 use crate::run::catalogue::Role;
-use crate::terminal::shortened;
+use crate::words::shortened;
 
 const MAX_LABEL_LENGTH: usize = 60;
 
@@ -38,7 +39,7 @@ pub struct Row {
     pub label: String,
     /// `None` for a commit that does not build.
     pub figures: Option<Figures>,
-    pub verdict: Option<Verdict>,
+    pub verdict: Option<VerdictText>,
 }
 
 /// What is kept of a comparison once its runs are gone.
@@ -78,7 +79,7 @@ impl Figures {
             is_helped: statistic.is_helped_by(total.all),
         });
         let newly_failing = comparison.newly_failing();
-        let sides = [crate::diff::Side::Before, crate::diff::Side::After];
+        let sides = [crate::diff::WhichRun::Before, crate::diff::WhichRun::After];
         Self {
             matched: comparison.matched_count(),
             affected: comparison.affected_count(),
@@ -168,43 +169,30 @@ impl Summary {
             }
         }
         columns.retain(|name| moves(name));
-        let title = format!("{} ({})", self.subject, self.gpu);
-        let width = rows()
-            .map(|row| row.label.chars().count().min(MAX_LABEL_LENGTH))
-            .fold(title.chars().count(), usize::max);
-        let cell = |name: &str, text: &str| {
-            format!("  {text:>width$}", width = name.chars().count().max(8))
-        };
-
-        let headings: String = columns.iter().map(|name| cell(name, name)).collect();
-        let heading = format!("{title:width$}  Affected{headings}");
-        writeln!(out, "{}", palette.heading(&heading))?;
-        for (index, row) in rows().enumerate() {
-            if index == self.rows.len() {
-                writeln!(out, "{}", "-".repeat(heading.chars().count()))?;
-            }
-            let affected = row
-                .figures
-                .as_ref()
-                .map_or("-".to_owned(), |figures| figures.affected.to_string());
-            let cells = columns
-                .iter()
-                .map(|name| match row.sums().find(|sum| sum.name == *name) {
+        let mut grid = Grid::default();
+        (grid.text_from, grid.ruled_row) = (Some(columns.len() + 2), Some(self.rows.len() + 1));
+        let titles = [
+            format!("{} ({})", self.subject, self.gpu),
+            "Affected".to_owned(),
+        ];
+        let names = columns.iter().map(ToString::to_string);
+        grid.add_in(palette.for_heading(), titles.into_iter().chain(names));
+        let plain = |text: String| (text, Style::new());
+        for row in rows() {
+            let affected =
+                (row.figures.as_ref()).map_or("-".to_owned(), |it| it.affected.to_string());
+            let cells =
+                (columns.iter()).map(|name| match row.sums().find(|sum| sum.name == *name) {
                     Some(sum) if sum.change.differs() => {
-                        palette.judged(sum.is_helped, cell(name, &percent(sum.change)))
+                        (percent(sum.change), palette.for_news(sum.is_helped))
                     }
-                    Some(_) => cell(name, "."),
-                    None => cell(name, "-"),
+                    Some(_) => plain(".".to_owned()),
+                    None => plain("-".to_owned()),
                 });
-            let line = format!(
-                "{:width$}  {affected:>8}{}  {}",
-                shortened(&row.label, width),
-                String::from_iter(cells),
-                row.remarks()
-            );
-            writeln!(out, "{}", line.trim_end())?;
+            let start = [shortened(&row.label, MAX_LABEL_LENGTH), affected].map(plain);
+            grid.add(start.into_iter().chain(cells).chain([plain(row.remarks())]));
         }
-        Ok(())
+        grid.write(out)
     }
 }
 

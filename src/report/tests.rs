@@ -2,6 +2,7 @@
 
 use proptest::prelude::*;
 
+use super::verdict::ViolationText;
 use super::*;
 use crate::diff::Filter;
 use crate::run::testing::{as_csv, build, outcomes, parse, table};
@@ -25,8 +26,8 @@ fn small_runs() -> [Run; 2] {
 
 /// For navi21, which passes, and navi31, which fails.
 fn judged_reports(runs: &[Run; 2]) -> [Report<'_>; 2] {
-    let failed = Verdict {
-        violations: vec![Violation {
+    let failed = VerdictText {
+        violations: vec![ViolationText {
             rule: "total Instrs".to_owned(),
             message: "up by 10%".to_owned(),
             contributors: vec![Contributor {
@@ -36,13 +37,13 @@ fn judged_reports(runs: &[Run; 2]) -> [Report<'_>; 2] {
         }],
         notes: vec!["a <waiver> matches nothing".to_owned()],
         accept: Some("shaderstat baseline update main".to_owned()),
-        ..Verdict::default()
+        ..VerdictText::default()
     };
     let options = Options {
         hide_table: true,
         ..Options::default()
     };
-    [("navi21", Verdict::default()), ("navi31", failed)].map(|(gpu, verdict)| Report {
+    [("navi21", VerdictText::default()), ("navi31", failed)].map(|(gpu, verdict)| Report {
         gpu: Some(gpu.to_owned()),
         verdict: Some(verdict),
         ..report(&runs[0], &runs[1], options.clone())

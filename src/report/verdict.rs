@@ -1,17 +1,22 @@
-//! The gate's verdict as plain data, and as text.
+//! The gate's verdict in words.
 
 use std::io::{Result, Write};
 
 use serde::Serialize;
 
 use super::Palette;
-use super::exceptions::one_line;
-use crate::terminal::counted;
+use crate::diff::Change;
+use crate::gate::{
+    Examples, Excuse, LossCause, Remark, Rule, Scope, Sum, Verdict, Violation, Waived,
+};
+use crate::run::{Amount, Failure};
+use crate::words::{counted, one_line};
 
+/// No text of it has the control characters that a driver's message or a user's name may bring.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Verdict {
+pub struct VerdictText {
     /// The gate passes if there is none.
-    pub violations: Vec<Violation>,
+    pub violations: Vec<ViolationText>,
     /// The names of the rules that hold, for JUnit's passing cases.
     #[serde(skip)]
     pub kept: Vec<String>,
@@ -22,7 +27,7 @@ pub struct Verdict {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Violation {
+pub struct ViolationText {
     /// The rule's name, such as `total Instrs`.
     pub rule: String,
     /// The figures and the limit, in one line.
@@ -39,22 +44,23 @@ pub struct Contributor {
     pub detail: String,
 }
 
-impl Verdict {
-    pub fn passed(&self) -> bool {
-        self.violations.is_empty()
+impl VerdictText {
+    /// `accept` is shown if the gate fails.
+    pub fn new(verdict: &Verdict, accept: Option<&str>) -> Self {
+        Self {
+            violations: verdict.violations.iter().map(ViolationText::new).collect(),
+            kept: verdict.kept.iter().map(rule_name).collect(),
+            notes: verdict
+                .remarks
+                .iter()
+                .map(|it| one_line(&note(it)))
+                .collect(),
+            accept: accept.filter(|_| !verdict.passed()).map(str::to_owned),
+        }
     }
 
-    /// Without the control characters that a driver's message or a user's name may bring.
-    pub fn printable(mut self) -> Self {
-        let of_violations = self.violations.iter_mut().flat_map(|violation| {
-            let contributors = violation.contributors.iter_mut();
-            (contributors.flat_map(|Contributor { key, detail }| [key, detail]))
-                .chain([&mut violation.rule, &mut violation.message])
-        });
-        for text in of_violations.chain(&mut self.notes) {
-            *text = one_line(text);
-        }
-        self
+    pub fn passed(&self) -> bool {
+        self.violations.is_empty()
     }
 
     /// `Gate passed`, or `Gate failed: 2 rules broken`.
@@ -80,5 +86,173 @@ impl Verdict {
             Some(command) => writeln!(out, "To accept this change: {command}"),
             None => Ok(()),
         }
+    }
+}
+
+impl ViolationText {
+    fn new(violation: &Violation) -> Self {
+        let failed = |failure: &Failure| format!("{}: {}", failure.kind, failure.reason);
+        let moved = |change: &Change| figures(*change);
+        let (message, contributors) = match violation {
+            Violation::NewFailures(new) => (
+                format!("{} newly failing", counted(new.count, "pipeline")),
+                contributors(new, failed),
+            ),
+            Violation::LostShaders(lost, cause) => {
+                let cause = match cause {
+                    Some(LossCause::LoneShard(shard)) => &format!(
+                        "; the run after is only shard {shard}, so `shaderstat merge` the shards first"
+                    ),
+                    Some(LossCause::Csv) => {
+                        "; a CSV does not say why, but a pipeline that fails has no rows"
+                    }
+                    None => "",
+                };
+                (
+                    format!("{} of the base lost{cause}", counted(lost.count, "shader")),
+                    contributors(lost, |why| why.as_ref().map_or("missing".into(), failed)),
+                )
+            }
+            Violation::NothingInCommon([before, after]) => (
+                format!(
+                    "the runs share no shader ({before} before, {after} after); are they of the same corpus?"
+                ),
+                Vec::new(),
+            ),
+            Violation::Total {
+                sum, limit, hurt, ..
+            } => (
+                format!(
+                    "{}, over the limit of {limit}; {} got worse",
+                    sum_figures(sum),
+                    counted(hurt.count, "shader")
+                ),
+                contributors(hurt, moved),
+            ),
+            Violation::PerApp { over, hurt, .. } => {
+                let mut parts = Vec::from_iter(over.first.iter().map(|(name, (sum, limit))| {
+                    format!("{name} {}, over the limit of {limit}", sum_figures(sum))
+                }));
+                let rest = over.count - parts.len();
+                parts.extend((rest > 0).then(|| format!("and {}", counted(rest, "more app"))));
+                (parts.join("; "), contributors(hurt, moved))
+            }
+            Violation::PerShader { limit, over, .. } => (
+                format!(
+                    "{} over the limit of {limit}",
+                    counted(over.count, "shader")
+                ),
+                contributors(over, moved),
+            ),
+        };
+        Self {
+            rule: rule_name(&violation.rule()),
+            message: one_line(&message),
+            contributors,
+        }
+    }
+}
+
+fn contributors<Detail>(
+    examples: &Examples<Detail>,
+    word: impl Fn(&Detail) -> String,
+) -> Vec<Contributor> {
+    let contributor = |(key, detail): &(String, Detail)| Contributor {
+        key: one_line(key),
+        detail: one_line(&word(detail)),
+    };
+    examples.first.iter().map(contributor).collect()
+}
+
+/// Such as `total Instrs`.
+fn rule_name(rule: &Rule) -> String {
+    one_line(&match rule {
+        Rule::Check(check) => check.name().to_owned(),
+        Rule::Limit(Scope::Total, statistic) => format!("total {statistic}"),
+        Rule::Limit(Scope::App, statistic) => format!("{statistic} per app"),
+        Rule::Limit(Scope::Shader, statistic) => format!("{statistic} per shader"),
+    })
+}
+
+/// `120 -> 180 (+60, +50.00%)`.
+fn figures(change: Change) -> String {
+    let (before, after, delta) = (change.before, change.after, change.delta());
+    format!("{before} -> {after} ({delta:+}, {:+.2}%)", change.percent())
+}
+
+fn sum_figures(&Sum { change, waived }: &Sum) -> String {
+    match waived {
+        Amount::ZERO => figures(change),
+        _ => format!("{}, of which {waived} is waived", figures(change)),
+    }
+}
+
+fn note(remark: &Remark) -> String {
+    match remark {
+        Remark::Allowed(violation) => {
+            let ViolationText { rule, message, .. } = ViolationText::new(violation);
+            format!("--allow {rule}: {message}")
+        }
+        Remark::Excused(excuse, Examples { count, first }) => {
+            let ((noun, what), (key, kind)) = (excuse_words(*excuse), &first[0]);
+            let kind = kind.map(|kind| format!(" ({kind})")).unwrap_or_default();
+            let more = if *count > 1 { ", ..." } else { "" };
+            format!("{} {what}: {key}{kind}{more}", counted(*count, noun))
+        }
+        Remark::LeftOut(count) => {
+            format!(
+                "not judged: {} that --only or --sample left out",
+                counted(*count, "shader")
+            )
+        }
+        Remark::OneSidedStatistic(name, side) => {
+            format!("not judged: {name}, which only the run {side} has")
+        }
+        Remark::NoDefaultLimit => {
+            "no statistic of these runs has a default limit; --max sets one".to_owned()
+        }
+        Remark::IdleLimit { statistic, origin } => {
+            format!("not judged: {statistic} ({origin}), which these runs lack")
+        }
+        Remark::UnknownApp { app, origin } => {
+            format!("the limit for {app} matches no app ({origin})")
+        }
+        Remark::Waiver {
+            title,
+            reason,
+            place,
+            covered,
+        } => {
+            let covered = covered.iter().map(|(count, what)| match what {
+                Waived::NewFailures => format!("{} newly failing", counted(*count, "pipeline")),
+                Waived::LostShaders => format!("{} lost", counted(*count, "shader")),
+                Waived::Worse(name) => format!("{} worse in {name}", counted(*count, "shader")),
+            });
+            match Vec::from_iter(covered).join(", ").as_str() {
+                "" => format!("the waiver for {title} matches nothing ({place}): {reason}"),
+                covered => format!("the waiver for {title} covers {covered}: {reason}"),
+            }
+        }
+        Remark::Filtered => {
+            "--apps, --stats and --stage narrow the report, not the gate".to_owned()
+        }
+    }
+}
+
+/// What is excused, and why.
+fn excuse_words(excuse: Excuse) -> (&'static str, &'static str) {
+    match excuse {
+        Excuse::FailedBefore => ("pipeline", "failing in the base too"),
+        Excuse::MayHaveFailedBefore => (
+            "pipeline",
+            "failing, and perhaps in the base too, which is a CSV or a partial run and cannot say",
+        ),
+        Excuse::NeverTried => ("pipeline", "not in the base, and unsupported or damaged"),
+        Excuse::Flaky => ("pipeline", "flaky (failed once, then compiled)"),
+        Excuse::OtherWidth => ("shader", "gone at one SIMD width, and there at another"),
+        Excuse::Unstable => (
+            "shader",
+            "unstable (differing between identical compiles) and in no sum",
+        ),
     }
 }

@@ -171,7 +171,7 @@ const RENAMED: &[(&str, &str)] = &[
 
 /// The drivers that can be told by a column that only they have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Driver {
+pub enum KnownDriver {
     Radv,
     Anv,
     Turnip,
@@ -179,7 +179,7 @@ pub enum Driver {
     Asahi,
 }
 
-impl Driver {
+impl KnownDriver {
     pub fn with_column(column: &str) -> Option<Self> {
         match identity(column).as_str() {
             "vgprs" => Some(Self::Radv),

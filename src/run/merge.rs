@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::model::Source;
+use super::model::Origin;
 use super::table::Table;
 use super::{Hash, Provenance, Run, Shard};
 
@@ -17,7 +17,7 @@ impl Run {
         let mut merged = Run {
             provenance: first.provenance.as_ref().map(unsharded),
             apps: first.apps.clone(),
-            ..Run::empty(Source::NativeFile)
+            ..Run::empty(Origin::NativeFile)
         };
         for (name, shard) in shards {
             merged.absorb(shard).with_context(|| {
@@ -36,7 +36,7 @@ impl Run {
         let mut whole = Run {
             provenance: part.provenance.clone(),
             apps: self.apps.clone(),
-            ..Run::empty(Source::NativeFile)
+            ..Run::empty(Origin::NativeFile)
         };
         whole.absorb(rest)?;
         whole.absorb(part)?;

@@ -2,10 +2,10 @@
 
 mod amount;
 mod app;
-pub mod baselines;
 pub mod catalogue;
 mod csv;
 mod file;
+mod key;
 mod lines;
 mod merge;
 mod model;
@@ -22,10 +22,11 @@ mod tests;
 pub use amount::Amount;
 pub use app::{App, app_names, common_folder};
 pub use file::check_output_name;
-pub use model::{Marks, Run, RunBuilder, Source};
+pub use key::{Fit, Key};
+pub use model::{Marks, Origin, Run, RunBuilder};
 pub use outcome::{
-    Compiled, Executable, Failure, FailureKind, Hash, Outcome, PipelineId, PipelineKind, Statistic,
-    Timing, Value,
+    Compiled, Executable, Failure, FailureKind, Hash, Listing, Outcome, PipelineId, PipelineKind,
+    Statistic, Timing, Value,
 };
 pub use provenance::{Provenance, Selection, Shard};
 pub use stage::{stage_keys, without_width};

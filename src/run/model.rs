@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
-use super::catalogue::Driver;
+use super::catalogue::KnownDriver;
 use super::stage::numbered;
 use super::table::Table;
-use super::{App, Column, Compiled, Failure, Hash, PipelineId, Provenance, Shader, Value};
+use super::{App, Column, Compiled, Failure, Hash, PipelineId, Provenance, Selection, Shader};
 
 /// An app's index, and one of its pipelines.
 pub(super) type Place = (usize, PipelineId);
@@ -23,12 +24,12 @@ pub struct Run {
     pub(super) problems: BTreeSet<(usize, String)>,
     /// The CSV's three durations for each slot of the table. Empty for a run read from a file.
     pub(super) durations: Vec<[u64; 3]>,
-    pub(super) source: Source,
+    pub(super) origin: Origin,
 }
 
 /// What a run was made from, which decides what it can know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
+pub enum Origin {
     Compiler,
     /// Lacks the paths as typed.
     NativeFile,
@@ -45,8 +46,15 @@ pub struct Marks {
     pub unstable: Vec<usize>,
 }
 
+impl Marks {
+    pub fn flaky_if(flaky: bool) -> Self {
+        let unstable = Vec::new();
+        Self { flaky, unstable }
+    }
+}
+
 impl Run {
-    pub(super) fn empty(source: Source) -> Self {
+    pub(super) fn empty(origin: Origin) -> Self {
         Self {
             provenance: None,
             apps: Vec::new(),
@@ -56,16 +64,35 @@ impl Run {
             flaky: BTreeSet::new(),
             problems: BTreeSet::new(),
             durations: Vec::new(),
-            source,
+            origin,
         }
     }
 
-    pub fn source(&self) -> Source {
-        self.source
+    pub fn origin(&self) -> Origin {
+        self.origin
+    }
+
+    /// A CSV does not say, and counts as whole.
+    pub fn selection(&self) -> Selection {
+        let provenance = self.provenance.as_ref();
+        provenance
+            .map(|it| it.selection.clone())
+            .unwrap_or_default()
     }
 
     pub fn apps(&self) -> &[App] {
         &self.apps
+    }
+
+    /// The short name of each app.
+    pub fn app_names(&self) -> Vec<String> {
+        super::app_names(&Vec::from_iter(self.apps.iter().map(|app| &*app.path)))
+    }
+
+    /// The longest that a pipeline took. A run that was read from a file does not know.
+    pub fn slowest_compile(&self) -> Duration {
+        let walls = self.durations.iter().map(|[wall, ..]| *wall);
+        Duration::from_nanos(walls.max().unwrap_or(0))
     }
 
     pub fn shader_count(&self) -> usize {
@@ -114,9 +141,9 @@ impl Run {
     }
 
     /// The driver, as far as its statistics give it away.
-    pub fn driver(&self) -> Option<Driver> {
+    pub fn driver(&self) -> Option<KnownDriver> {
         let mut columns = self.table.columns.iter();
-        columns.find_map(|column| Driver::with_column(column.name()))
+        columns.find_map(|column| KnownDriver::with_column(column.name()))
     }
 
     /// Each failed pipeline, with its app's index.
@@ -137,7 +164,7 @@ impl Run {
             .iter()
             .take_while(|shader| (shader.app(), shader.hash) == (app, id.hash));
         // A CSV calls ray-tracing pipelines compute pipelines.
-        same_hash.any(|shader| shader.kind == id.kind || self.source == Source::Csv)
+        same_hash.any(|shader| shader.kind == id.kind || self.origin == Origin::Csv)
             || self.without_shaders.contains(&(app, id))
     }
 
@@ -156,17 +183,13 @@ impl Run {
     /// Records that a retry succeeded: the pipeline is compiled now, and flaky.
     pub fn replace_failure(&mut self, app: usize, id: PipelineId, compiled: &Compiled) {
         if self.failures.remove(&(app, id)).is_some() {
-            let marks = Marks {
-                flaky: true,
-                ..Marks::default()
-            };
-            self.add_compiled((app, id), compiled, &marks);
+            self.add_compiled((app, id), compiled, &Marks::flaky_if(true));
             self.table.sort();
         }
     }
 
-    pub fn retain_pipelines(&mut self, keep: impl Fn(&App, Hash) -> bool) {
-        let kept = |&(app, id): &Place| keep(&self.apps[app], id.hash);
+    pub fn retain_pipelines(&mut self, keep: impl Fn(usize, Hash) -> bool) {
+        let kept = |&(app, id): &Place| keep(app, id.hash);
         let shaders = &mut self.table.shaders;
         shaders.retain(|shader| kept(&(shader.app(), shader.pipeline())));
         self.failures.retain(|place, _| kept(place));
@@ -184,19 +207,9 @@ impl Run {
         }
         let (table, timing) = (&mut self.table, compiled.timing);
         for (index, executable) in compiled.executables.iter().enumerate() {
-            let subgroup_size = Value::Unsigned(executable.subgroup_size.into());
-            table.set(Table::SUBGROUP_SIZE, subgroup_size);
-            let mut columns = Vec::with_capacity(executable.statistics.len());
-            for statistic in &executable.statistics {
-                let column = table.column(&statistic.name);
-                table.set(column, statistic.value);
-                if column != Table::SUBGROUP_SIZE && !columns.contains(&column) {
-                    columns.push(column);
-                }
-            }
-            let shape = table.shape(&executable.name, &columns);
+            let shape = table.set_all(executable);
             table.push(app, id, shape, marks.unstable.contains(&index));
-            if self.source == Source::Compiler {
+            if self.origin == Origin::Compiler {
                 let durations = [timing.wall, timing.feedback, executable.stage_feedback];
                 self.durations.push(durations);
             }
@@ -214,7 +227,7 @@ impl RunBuilder {
         let run = Run {
             provenance: Some(provenance),
             apps,
-            ..Run::empty(Source::Compiler)
+            ..Run::empty(Origin::Compiler)
         };
         Self { run }
     }
@@ -232,6 +245,12 @@ impl RunBuilder {
     /// Records what is wrong with a whole file.
     pub fn add_problem(&mut self, app: usize, text: String) {
         self.run.problems.insert((app, text));
+    }
+
+    /// The run of what has been added until now.
+    pub fn so_far(&mut self) -> &Run {
+        self.run.table.sort();
+        &self.run
     }
 
     pub fn finish(mut self) -> Run {

@@ -67,6 +67,15 @@ pub struct Executable {
     pub statistics: Vec<Statistic>,
 }
 
+/// One internal representation of one executable, such as its assembly.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Listing {
+    /// The index into [`Compiled::executables`].
+    pub executable: usize,
+    pub name: String,
+    pub text: String,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Statistic {
     pub name: String,
@@ -137,5 +146,12 @@ impl Failure {
             last_words: None,
             repeat: None,
         }
+    }
+
+    /// The kind and the reason, with the signal unless the reason names it.
+    pub fn summary(&self) -> String {
+        let signal = (self.signal.iter()).filter(|&signal| !self.reason.contains(signal));
+        let signal = String::from_iter(signal.map(|signal| format!(" ({signal})")));
+        format!("{}: {}{signal}", self.kind, self.reason)
     }
 }

@@ -6,6 +6,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Hash, Key};
+use crate::digest::Digest;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Provenance {
     /// The driver's name for itself, such as `radv`.
@@ -102,6 +105,24 @@ impl Selection {
     pub fn is_whole(&self) -> bool {
         *self == Self::default()
     }
+
+    /// Tells which pipelines of `app` are kept by `--only` and `--sample`. A sample depends on the
+    /// hash and on the part of the app's name that no corpus path changes, so it is the same on
+    /// every side and machine, and a larger one contains a smaller.
+    pub fn within(&self, app: &str) -> impl Fn(Hash) -> bool + use<> {
+        let file_name = app.rsplit('/').next().unwrap_or(app);
+        let stem = file_name.split('.').next().unwrap_or(app).to_owned();
+        let position = move |hash: Hash| {
+            let digest = Digest::of([stem.as_bytes(), &hash.0.to_le_bytes()]);
+            digest.short() as f64 / u64::MAX as f64 * 100.0
+        };
+        let named = Vec::from_iter(self.only.iter().filter_map(|key| Key::new(key).in_app(app)));
+        let (takes_all, sample) = (self.only.is_empty(), self.sample_percent);
+        move |hash| {
+            (takes_all || named.iter().any(|found| found.hashes.contains(&hash)))
+                && sample.is_none_or(|percent| position(hash) <= percent)
+        }
+    }
 }
 
 /// Shard `index` of `count`, counted from 1.
@@ -142,5 +163,28 @@ impl FromStr for Shard {
 impl fmt::Display for Shard {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}/{}", self.index, self.count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    proptest! {
+        #![proptest_config(seeded(16))]
+
+        #[test]
+        fn samples_have_their_size_and_nest(percent in 1.0..50.0f64) {
+            let sample = |percent| {
+                let selection = Selection { sample_percent: Some(percent), ..Selection::default() };
+                (0..2000).filter(|&hash| selection.within("app")(Hash(hash))).collect::<Vec<_>>()
+            };
+            let (small, large) = (sample(percent), sample(percent * 2.0));
+            prop_assert!((small.len() as f64 / 20.0 - percent).abs() < 4.0);
+            prop_assert!(small.iter().all(|hash| large.contains(hash)));
+        }
     }
 }

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use super::catalogue::{self, SUBGROUP_SIZE};
 use super::stage::{stage_key, stage_rank};
-use super::{Amount, Hash, PipelineId, PipelineKind, Value};
+use super::{Amount, Executable, Hash, PipelineId, PipelineKind, Value};
 
 /// One executable of one pipeline.
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +61,7 @@ enum Cells {
 }
 
 const MISSING: u32 = u32::MAX;
+const SEARCHED_SHAPES: usize = 64;
 
 impl Column {
     /// The driver's name for the statistic.
@@ -202,6 +203,37 @@ impl Table {
     #[inline]
     pub fn set(&mut self, column: usize, value: Value) {
         self.columns[column].set(self.slots as usize, value);
+    }
+
+    /// Sets every statistic of the shader that [`Self::push`] adds next, and gives its shape.
+    pub fn set_all(&mut self, executable: &Executable) -> u32 {
+        let size = Value::Unsigned(executable.subgroup_size.into());
+        self.set(Self::SUBGROUP_SIZE, size);
+        // A driver has few shapes, and comparing names is much quicker than looking each up.
+        let names = || executable.statistics.iter().map(|it| &it.name);
+        let is_alike = |shape: &Shape| {
+            shape.executable == executable.name
+                && names().eq(shape.columns.iter().map(|&at| &self.columns[at].name))
+        };
+        if let Some(shape) = self.shapes.iter().take(SEARCHED_SHAPES).position(is_alike) {
+            for (&at, statistic) in self.shapes[shape]
+                .columns
+                .iter()
+                .zip(&executable.statistics)
+            {
+                self.columns[at].set(self.slots as usize, statistic.value);
+            }
+            return shape as u32;
+        }
+        let mut columns = Vec::new();
+        for statistic in &executable.statistics {
+            let column = self.column(&statistic.name);
+            self.set(column, statistic.value);
+            if column != Self::SUBGROUP_SIZE && !columns.contains(&column) {
+                columns.push(column);
+            }
+        }
+        self.shape(&executable.name, &columns)
     }
 
     pub fn push(&mut self, app: usize, id: PipelineId, shape: u32, unstable: bool) {

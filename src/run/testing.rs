@@ -61,15 +61,18 @@ pub fn build(outcomes: &Outcomes, provenance: Provenance) -> Run {
 
 /// Few hashes, stages and values, so that two runs have much in common and stages repeat.
 pub fn outcomes() -> impl Strategy<Value = Outcomes> {
+    btree_map((0..PATHS.len(), 0..4u64), outcome(), 6..12)
+}
+
+pub fn outcome() -> impl Strategy<Value = Outcome> {
     let compiled = vec(executable(), 0..5).prop_map(|executables| Compiled {
         executables,
         ..Compiled::default()
     });
-    let outcome = prop_oneof![
+    prop_oneof![
         6 => compiled.prop_map(Ok),
         1 => Just(Err(Failure::new(FailureKind::Crashed, "the driver \"died\""))),
-    ];
-    btree_map((0..PATHS.len(), 0..4u64), outcome, 6..12)
+    ]
 }
 
 fn executable() -> impl Strategy<Value = Executable> {

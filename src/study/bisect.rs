@@ -4,13 +4,14 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail};
 
-use super::History;
+use super::Workbench;
 use crate::build::{Commit, Range};
 use crate::config::Configuration;
-use crate::diff::{Comparison, Filter, Side};
+use crate::diff::{Comparison, Filter, WhichRun};
+use crate::engine::Picks;
 use crate::gate::Policy;
 use crate::run::{Hash, Run};
-use crate::terminal::{self, counted};
+use crate::words::counted;
 
 pub struct Culprit<'a> {
     pub commit: &'a Commit,
@@ -22,46 +23,47 @@ pub struct Culprit<'a> {
 
 /// `None` if the range's end passes.
 pub fn bisect<'a>(
-    history: &mut History,
+    bench: &Workbench,
     range: &'a Range,
     configuration: &Configuration,
     policy: &Policy,
 ) -> Result<Option<Culprit<'a>>> {
-    let start = history.first_run(&range.start, configuration)?;
-    let mut narrowed: Option<HashSet<Hash>> = None;
+    let events = bench.engine.events();
+    let start = bench.first_run(&range.start, configuration)?;
+    let mut narrowed: Option<(Picks, HashSet<Hash>)> = None;
     let mut failing = None;
     let found = search(range.commits.len(), |index| {
         let commit = &range.commits[index];
-        let mut run = match history.later_run(commit, configuration, &start)? {
+        let picks = narrowed.as_ref().map_or(&bench.picks, |(picks, _)| picks);
+        let mut run = match bench.later_run(commit, configuration, picks, &start)? {
             Ok(run) => run,
             Err(failure) => {
-                terminal::warn(format_args!("{failure}\nStepping over it."));
-                return Ok(Step::Skip);
+                events.warn(format_args!("{failure}\nStepping over it."));
+                return Ok(Trial::Skip);
             }
         };
         // Limits are on the totals of the whole corpus, so the start's results stand in for the rest.
-        if let Some(hashes) = &narrowed {
+        if let Some((_, hashes)) = &narrowed {
             run = start.overlaid(run, |hash| hashes.contains(&hash))?;
         }
         let comparison = Comparison::new(&start, &run, &Filter::default())?;
         if policy.judge(&comparison)?.passed() {
-            terminal::say(format_args!("passes: {commit}"));
-            return Ok(Step::Pass);
+            events.step(format_args!("passes: {commit}"));
+            return Ok(Trial::Pass);
         }
-        terminal::say(format_args!("fails: {commit}"));
+        events.step(format_args!("fails: {commit}"));
         if narrowed.is_none() {
-            let (hashes, runner) = (differing(&comparison), &mut *history.runner);
-            runner
-                .picks
-                .retain(|&pick| hashes.contains(&runner.corpus.pipelines[pick].id.hash));
-            terminal::say(format_args!(
-                "only the {} in which the two ends differ will be compiled",
-                counted(runner.picks.len(), "pipeline")
+            let (hashes, corpus) = (differing(&comparison), bench.engine.corpus());
+            let picks =
+                (bench.picks).narrowed(|&pick| hashes.contains(&corpus.pipelines[pick].id.hash));
+            let count = counted(picks.pipelines.len(), "pipeline");
+            events.step(format_args!(
+                "only the {count} in which the two ends differ will be compiled"
             ));
-            narrowed = Some(hashes);
+            narrowed = Some((picks, hashes));
         }
         failing = Some(run);
-        Ok(Step::Fail)
+        Ok(Trial::Fail)
     })?;
     Ok(found.zip(failing).map(|(suspects, run)| Culprit {
         commit: &range.commits[*suspects.end()],
@@ -72,7 +74,7 @@ pub fn bisect<'a>(
 }
 
 fn differing(comparison: &Comparison) -> HashSet<Hash> {
-    let one_sided = [Side::Before, Side::After]
+    let one_sided = [WhichRun::Before, WhichRun::After]
         .into_iter()
         .flat_map(|side| comparison.only_in(side));
     let shaders = comparison
@@ -91,7 +93,7 @@ fn differing(comparison: &Comparison) -> HashSet<Hash> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Step {
+enum Trial {
     Pass,
     Fail,
     Skip,
@@ -101,7 +103,7 @@ enum Step {
 /// first seen to fail, which is also the last for which `test` says so.
 fn search(
     count: usize,
-    mut test: impl FnMut(usize) -> Result<Step>,
+    mut test: impl FnMut(usize) -> Result<Trial>,
 ) -> Result<Option<std::ops::RangeInclusive<usize>>> {
     let mut open: Vec<usize> = (0..count).collect();
     let mut fails = loop {
@@ -109,18 +111,18 @@ fn search(
             bail!("no commit of the range builds; the lines above show why")
         };
         match test(last)? {
-            Step::Pass => return Ok(None),
-            Step::Fail => break last,
-            Step::Skip => {}
+            Trial::Pass => return Ok(None),
+            Trial::Fail => break last,
+            Trial::Skip => {}
         }
     };
     let mut first_suspect = 0;
     while !open.is_empty() {
         let middle = open.remove(open.len() / 2);
         match test(middle)? {
-            Step::Pass => first_suspect = middle + 1,
-            Step::Fail => fails = middle,
-            Step::Skip => {}
+            Trial::Pass => first_suspect = middle + 1,
+            Trial::Fail => fails = middle,
+            Trial::Skip => {}
         }
         open.retain(|index| (first_suspect..fails).contains(index));
     }
@@ -145,7 +147,7 @@ mod tests {
             let mut steps = 0;
             let found = search(builds.len(), |index| {
                 steps += usize::from(builds[index]);
-                Ok(if !builds[index] { Step::Skip } else if index < culprit { Step::Pass } else { Step::Fail })
+                Ok(if !builds[index] { Trial::Skip } else if index < culprit { Trial::Pass } else { Trial::Fail })
             });
             let first_seen = (culprit..builds.len()).find(|&index| builds[index]);
             let last_good = (0..culprit.min(builds.len())).rfind(|&index| builds[index]);

@@ -1,14 +1,13 @@
 //! Tries drivers and targets by compiling one pipeline on each.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::config::{Configuration, Driver, Gpu, Launch, VENDORS};
-use crate::corpus::Corpus;
+use crate::engine::{Engine, Order, Side, WorkOptions};
 use crate::run::{PipelineKind, Provenance, Selection};
-use crate::runner::{Options, Runner, Side};
 
 pub struct Checkup {
-    runner: Runner,
+    engine: Engine,
     probe: usize,
 }
 
@@ -19,22 +18,21 @@ pub struct Finding {
 }
 
 impl Checkup {
-    pub fn new(options: Options) -> Result<Self> {
-        let corpus = Corpus::built_in()?;
+    pub fn new(options: WorkOptions) -> Result<Self> {
+        let mut engine = Engine::open(&[], options)?;
+        engine.select(Selection::default())?;
+        let corpus = engine.corpus();
         let compute = (0..corpus.pipelines.len())
             .filter(|&index| corpus.pipelines[index].id.kind == PipelineKind::Compute);
         let probe =
             compute.min_by_key(|&index| corpus.content(index).map(|content| content.weight));
         let probe = probe.context("the built-in corpus has no compute shader")?;
-        Ok(Self {
-            runner: Runner::new(corpus, Selection::default(), options, None)?,
-            probe,
-        })
+        Ok(Self { engine, probe })
     }
 
     /// The named target; without one, the real device and an example of the driver's stand-ins.
     pub fn try_driver(
-        &mut self,
+        &self,
         configuration: &Configuration,
         driver: &Driver,
     ) -> Result<Vec<Finding>> {
@@ -56,34 +54,39 @@ impl Checkup {
             .chain(stand_in.map(Some));
         let findings = targets.map(|gpu| Finding {
             gpu: gpu.as_ref().map(|gpu| gpu.name.clone()),
-            result: Side::start_on("", configuration, driver.clone(), gpu, self.runner.options)
-                .and_then(|side| self.probe(&side)),
+            result: Side::start_on(
+                "",
+                configuration,
+                driver.clone(),
+                gpu,
+                self.engine.options(),
+            )
+            .and_then(|side| self.probe(&side)),
         });
         Ok(findings.collect())
     }
 
-    pub fn try_configuration(&mut self, configuration: &Configuration) -> Result<Provenance> {
-        self.probe(&Side::start("", configuration, self.runner.options)?)
+    pub fn try_configuration(&self, configuration: &Configuration) -> Result<Provenance> {
+        self.probe(&Side::start("", configuration, self.engine.options())?)
     }
 
-    fn probe(&mut self, side: &Side) -> Result<Provenance> {
-        let mut result = Err(anyhow!("it gave no statistics for a small compute shader"));
-        self.runner
-            .compile_afresh(&[side], &[self.probe], false, |done| match done.outcome {
-                Ok(compiled)
-                    if compiled
-                        .executables
-                        .iter()
-                        .all(|shader| shader.statistics.is_empty()) => {}
-                Ok(_) => result = Ok(side.provenance.clone()),
-                Err(failure) => {
-                    result = Err(anyhow!(
-                        "a small compute shader was {}: {}",
-                        failure.kind,
-                        failure.reason
-                    ))
-                }
-            })?;
-        result
+    fn probe(&self, side: &Side) -> Result<Provenance> {
+        let order = Order {
+            sides: &[side],
+            pipelines: &[self.probe],
+            ..Order::default()
+        };
+        let mut outcome = Ok(Default::default());
+        self.engine.compile(order, |done| outcome = done.outcome)?;
+        let compiled =
+            outcome.map_err(|it| anyhow!("a small compute shader was {}", it.summary()))?;
+        ensure!(
+            compiled
+                .executables
+                .iter()
+                .any(|it| !it.statistics.is_empty()),
+            "it gave no statistics for a small compute shader"
+        );
+        Ok(side.provenance.clone())
     }
 }

@@ -6,8 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use crate::diff::{CompileTime, PipelineTimes};
-use crate::runner::{Runner, Side};
-use crate::terminal;
+use crate::engine::{Engine, Order, Picks, Side};
 
 /// Rounds go on past the least number while the budget lasts, which narrows the interval.
 const MIN_ROUNDS: usize = 4;
@@ -15,21 +14,31 @@ const MAX_ROUNDS: usize = 16;
 const BUDGET: Duration = Duration::from_secs(10);
 
 /// Compiles every distinct pipeline on both sides in turn, several times, each time in new workers.
-pub fn measure_compile_time(runner: &mut Runner, sides: [&Side; 2]) -> Result<CompileTime> {
-    let mut pipelines = runner.distinct_picks();
+pub fn measure_compile_time(
+    engine: &Engine,
+    picks: &Picks,
+    sides: [&Side; 2],
+) -> Result<CompileTime> {
+    let mut pipelines = engine.distinct(picks);
     let mut times: HashMap<usize, [Vec<f64>; 2]> = HashMap::new();
     let start = Instant::now();
-    terminal::say(format_args!(
+    engine.events().step(format_args!(
         "measuring compile time, in at least {MIN_ROUNDS} rounds"
     ));
     for round in (0..MAX_ROUNDS).take_while(|&round| round < MIN_ROUNDS || start.elapsed() < BUDGET)
     {
         // The sides take turns to go first, so that neither always finds the warmer caches.
-        let order = [round % 2, 1 - round % 2];
-        runner.compile_afresh(&order.map(|side| sides[side]), &pipelines, false, |done| {
+        let turn = [round % 2, 1 - round % 2];
+        let order = Order {
+            sides: &turn.map(|side| sides[side]),
+            pipelines: &pipelines,
+            in_new_workers: true,
+            ..Order::default()
+        };
+        engine.compile(order, |done| {
             if let Ok(compiled) = done.outcome {
                 let seconds = Duration::from_nanos(compiled.timing.cpu).as_secs_f64();
-                times.entry(done.pipeline).or_default()[order[done.side]].push(seconds);
+                times.entry(done.id).or_default()[turn[done.side]].push(seconds);
             }
         })?;
         pipelines.retain(|pipeline| {
@@ -41,7 +50,7 @@ pub fn measure_compile_time(runner: &mut Runner, sides: [&Side; 2]) -> Result<Co
     let measured = pipelines.iter().filter_map(|pipeline| {
         let [before, after] = times.remove(pipeline)?;
         Some(PipelineTimes {
-            key: runner.corpus.key(*pipeline),
+            key: engine.corpus().key(*pipeline),
             before,
             after,
         })

@@ -5,21 +5,32 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::start_sides;
-use crate::build::Revisions;
+use super::{Workbench, start_sides};
 use crate::config::Configuration;
-use crate::corpus::is_selected;
 use crate::diff::{Comparison, Filter};
-use crate::run::{Provenance, Run, app_names};
-use crate::runner::{Runner, Side, announce_failures};
-use crate::{files, terminal};
+use crate::engine::{Engine, Picks, Side};
+use crate::events::Events;
+use crate::files;
+use crate::gate::Policy;
+use crate::run::{Hash, Provenance, Run};
 
+/// How many pipelines are compiled to learn the names of a driver's statistics.
+const PROBE_SIZE: usize = 8;
 const LABELS: [&str; 2] = ["base", "head"];
 
 #[derive(Clone, Debug)]
 pub enum Plan {
     Saved(PathBuf),
     Compiled(Configuration),
+}
+
+impl Plan {
+    pub fn file(&self) -> Option<&Path> {
+        match self {
+            Self::Saved(file) => Some(file),
+            Self::Compiled(_) => None,
+        }
+    }
 }
 
 /// The base, then the head.
@@ -29,11 +40,12 @@ pub struct Compared {
     pub sides: [Option<Side>; 2],
 }
 
-pub fn compare(runner: &mut Runner, revisions: &Revisions, plans: &[Plan; 2]) -> Result<Compared> {
+pub fn compare(bench: &Workbench, picks: &Picks, plans: &[Plan; 2]) -> Result<Compared> {
+    let engine = &bench.engine;
     let mut saved = [None, None];
     for (index, plan) in plans.iter().enumerate() {
         if let Plan::Saved(path) = plan {
-            saved[index] = Some(load(LABELS[index], path, runner)?);
+            saved[index] = Some(load(LABELS[index], path, engine, picks)?);
         }
     }
     let saved_provenance = saved
@@ -52,7 +64,7 @@ pub fn compare(runner: &mut Runner, revisions: &Revisions, plans: &[Plan; 2]) ->
         .zip(&configurations)
         .filter_map(|(label, stated)| Some((label, stated.as_ref()?)))
         .collect();
-    let started = start_sides(&stated, revisions, runner.options)?;
+    let started = start_sides(&stated, &bench.revisions, engine.options())?;
     if let (
         [
             Plan::Saved(path),
@@ -61,12 +73,12 @@ pub fn compare(runner: &mut Runner, revisions: &Revisions, plans: &[Plan; 2]) ->
         Some(base),
     ) = (plans, saved_provenance)
     {
-        warn_of_another_build(path, base, &started[0].provenance);
+        warn_of_another_build(path, base, &started[0].provenance, engine.events());
     }
 
     let mut compiled = match started.is_empty() {
         true => Vec::new(),
-        false => runner.run(&Vec::from_iter(&started), saved[0].as_ref())?,
+        false => engine.run(picks, &Vec::from_iter(&started), saved[0].as_ref())?,
     };
     let mut started = started.into_iter();
     let sides = saved
@@ -74,21 +86,21 @@ pub fn compare(runner: &mut Runner, revisions: &Revisions, plans: &[Plan; 2]) ->
         .map(|run| run.is_none().then(|| started.next()).flatten());
     let mut runs = saved.map(|run| run.unwrap_or_else(|| compiled.remove(0)));
     if let ([base, head], Some(side)) = (&mut runs, &sides[1]) {
-        confirm_failures(runner, base, head, side)?;
+        confirm_failures(engine, base, head, side)?;
     }
     let compiled: Vec<_> = sides
         .iter()
         .zip(&runs)
         .filter_map(|(side, run)| Some((side.as_ref()?, run)))
         .collect();
-    announce_failures(&runner.corpus, &compiled);
-    compiled.iter().for_each(|(side, _)| side.dismiss_workers());
+    engine.announce_failures(&compiled);
+    compiled.iter().for_each(|(side, _)| side.workers.dismiss());
     Ok(Compared { runs, sides })
 }
 
 /// Compiles again what fails in `head` but not in `base`, so that a verdict does not flake.
 pub(super) fn confirm_failures(
-    runner: &mut Runner,
+    engine: &Engine,
     base: &Run,
     head: &mut Run,
     side: &Side,
@@ -109,53 +121,68 @@ pub(super) fn confirm_failures(
         .collect();
     let again: Vec<_> = failed()
         .filter(|(_, id, _)| new.contains(id))
-        .filter_map(|(app, id, _)| runner.corpus.find(app, id))
+        .filter_map(|(app, id, _)| engine.corpus().find(app, id))
         .collect();
-    runner.retry(side, head, &again)
+    engine.retry(side, head, &again)
 }
 
 /// A saved run, cut to the part of the corpus that the other side compiles.
-fn load(label: &str, path: &Path, runner: &Runner) -> Result<Run> {
+fn load(label: &str, path: &Path, engine: &Engine, picks: &Picks) -> Result<Run> {
     let mut run = Run::load(path)?;
+    let origin = run
+        .provenance
+        .as_ref()
+        .map(|it| format!(", saved from {it}"));
     let name = files::relative(path);
-    match &run.provenance {
-        Some(provenance) => terminal::say(format_args!(
-            "{label}: {}, saved from {provenance}",
-            name.display()
-        )),
-        None => terminal::say(format_args!("{label}: {}", name.display())),
-    }
-    let selection = &runner.selection;
-    if !selection.is_whole() {
-        let paths: Vec<_> = run.apps().iter().map(|app| app.path.as_str()).collect();
-        let names: std::collections::HashMap<_, _> = paths
+    (engine.events()).step(format_args!(
+        "{label}: {}{}",
+        name.display(),
+        origin.unwrap_or_default()
+    ));
+    let kept = Vec::from_iter(
+        run.app_names()
             .iter()
-            .map(|&path| path.to_owned())
-            .zip(app_names(&paths))
+            .map(|name| picks.selection.within(name)),
+    );
+    run.retain_pipelines(|app, hash| kept[app](hash));
+    if let Some(shard) = picks.selection.shard {
+        let pipelines = &engine.corpus().pipelines;
+        let mine: HashSet<Hash> = picks
+            .pipelines
+            .iter()
+            .map(|&it| pipelines[it].id.hash)
             .collect();
-        let hashes = |picks: &mut dyn Iterator<Item = usize>| {
-            picks
-                .map(|pick| runner.corpus.pipelines[pick].id.hash)
-                .collect::<HashSet<_>>()
-        };
-        let (mine, all) = (
-            hashes(&mut runner.picks.iter().copied()),
-            hashes(&mut (0..runner.corpus.pipelines.len())),
-        );
+        let all: HashSet<Hash> = pipelines.iter().map(|it| it.id.hash).collect();
         // What the corpus has lost falls to the first shard, so that some gate sees it.
-        let is_in_shard = |hash| {
-            selection.shard.is_none_or(|shard| {
-                mine.contains(&hash) || (shard.index == 1 && !all.contains(&hash))
-            })
-        };
-        run.retain_pipelines(|app, hash| {
-            is_selected(selection, &names[&app.path], hash) && is_in_shard(hash)
+        run.retain_pipelines(|_, hash| {
+            mine.contains(&hash) || (shard.index == 1 && !all.contains(&hash))
         });
     }
     Ok(run)
 }
 
-fn warn_of_another_build(path: &Path, saved: &Provenance, installed: &Provenance) {
+/// Refuses a misspelt statistic before the long compile. Only the drivers can say whether a name
+/// that the catalogue lacks is one of theirs, so for such a name a few pipelines go first.
+pub fn check_names(bench: &Workbench, policy: &Policy, plans: &[[Plan; 2]]) -> Result<()> {
+    let count = bench.picks.pipelines.len();
+    if policy.check_names(&[]).is_ok() || count <= PROBE_SIZE {
+        return Ok(());
+    }
+    (bench.engine.events())
+        .step("compiling a few pipelines first, to learn the names of the driver's statistics");
+    let mut places = (0..count.div_ceil(PROBE_SIZE)).cycle();
+    let few = bench.picks.narrowed(|_| places.next() == Some(0));
+    let probes = plans.iter().map(|plans| compare(bench, &few, plans));
+    let probes: Vec<Compared> = probes.collect::<Result<_>>()?;
+    let runs = || probes.iter().flat_map(|probe| &probe.runs);
+    if runs().any(|run| run.shader_count() == 0) {
+        return Ok(());
+    }
+    let columns = runs().flat_map(|run| run.columns());
+    policy.check_names(&columns.map(|column| column.name()).collect::<Vec<_>>())
+}
+
+fn warn_of_another_build(path: &Path, saved: &Provenance, installed: &Provenance, events: &Events) {
     if saved.build == installed.build {
         return;
     }
@@ -166,7 +193,7 @@ fn warn_of_another_build(path: &Path, saved: &Provenance, installed: &Provenance
         ),
         None => "--driver names another".to_owned(),
     };
-    terminal::warn(format_args!(
+    events.warn(format_args!(
         "the installed driver, {} (build {:.8}), is not the one that made the base, {} (build {:.8}), \
          so the report holds all that changed between the two; {next_step}",
         installed.version, installed.build, saved.version, saved.build

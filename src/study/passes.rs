@@ -7,9 +7,8 @@ use wildmatch::WildMatch;
 
 use crate::config::Configuration;
 use crate::diff::{Comparison, Filter};
+use crate::engine::{Engine, Picks, Side};
 use crate::report::{Figures, Row, Summary};
-use crate::runner::{Options, Runner, Side, announce_failures};
-use crate::terminal;
 
 const NIR_SKIP: &str = "NIR_SKIP";
 /// Without some passes a compiler never ends, so the time limit follows the slowest honest compile.
@@ -26,26 +25,27 @@ pub struct Ablation<'a> {
 
 impl Ablation<'_> {
     /// Leaves out each of the side's `spirv-opt` passes if it has any, and else each NIR pass.
-    pub fn tabulate(&self, runner: &mut Runner, whole: &Side) -> Result<Summary> {
+    pub fn tabulate(&self, engine: &Engine, picks: &Picks, whole: &Side) -> Result<Summary> {
         let names = chosen(pass_names(whole)?, self.patterns)?;
-        let base = runner.run(&[whole], None)?.remove(0);
-        announce_failures(&runner.corpus, &[(whole, &base)]);
+        let base = engine.run_alone(picks, whole, None)?;
         ensure!(
             base.shader_count() > 0,
             "nothing compiled with all passes on; the lines above give the reasons"
         );
-        whole.dismiss_workers();
-        let mut options: Options = runner.options;
+        whole.workers.dismiss();
+        let mut options = engine.options().clone();
         if !self.keeps_time_limit {
-            options.limits.time = Some((runner.slowest * TIME_FACTOR).max(MIN_TIME_LIMIT));
+            options.limits.time = Some((base.slowest_compile() * TIME_FACTOR).max(MIN_TIME_LIMIT));
         }
 
-        terminal::say(format_args!("passes to leave out in turn: {}", names.len()));
+        engine
+            .events()
+            .step(format_args!("passes to leave out in turn: {}", names.len()));
         let mut rows = Vec::new();
         for (index, name) in names.iter().enumerate() {
             let label = format!("{}/{} without {name}", index + 1, names.len());
-            let side = Side::start(&label, &without(whole, name), options)?;
-            let run = runner.run(&[&side], Some(&base))?.remove(0);
+            let side = Side::start(&label, &without(whole, name), &options)?;
+            let run = engine.run(picks, &[&side], Some(&base))?.remove(0);
             let figures = Figures::of(&Comparison::new(&base, &run, &self.filter)?);
             rows.push(Row {
                 label: name.clone(),
@@ -77,7 +77,7 @@ fn pass_names(side: &Side) -> Result<Vec<String>> {
         }
         return Ok(names);
     }
-    let strings = &side.launch.strings;
+    let strings = &side.workers.launch.strings;
     let names = if strings.has(NIR_SKIP) {
         strings.nir_passes()
     } else {
@@ -87,7 +87,7 @@ fn pass_names(side: &Side) -> Result<Vec<String>> {
         !names.is_empty(),
         "{} ignores {NIR_SKIP}, as every build without assertions does; name one with them (-Db_ndebug=false) \
          with --driver, or have one built with --driver rev:HEAD",
-        side.launch.driver.library.display()
+        side.workers.launch.driver.library.display()
     );
     Ok(names.into_iter().map(str::to_owned).collect())
 }

@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 
-use super::History;
+use super::{Acceptance, Workbench, judge};
 use crate::build::{Commit, Range};
 use crate::config::Configuration;
 use crate::diff::{Comparison, Filter};
+use crate::gate::Policy;
 use crate::report::{Figures, Options, Report, Row, Summary};
 use crate::run::Run;
-use crate::terminal;
 
 pub struct Series<'a> {
     pub range: &'a Range,
@@ -16,8 +16,7 @@ pub struct Series<'a> {
     pub configurations: &'a [Configuration],
     pub filter: Filter,
     pub options: Options,
-    /// Gives a commit's reports their verdicts, if the series is gated.
-    pub judge: &'a dyn Fn(&mut [Report]) -> Result<()>,
+    pub gate: Option<(&'a Policy, Acceptance<'a>)>,
 }
 
 /// What one commit did.
@@ -33,14 +32,14 @@ impl Series<'_> {
     /// Calls `show` with each commit as soon as it is done, and gives a summary for each GPU.
     pub fn walk(
         &self,
-        history: &mut History,
+        bench: &Workbench,
         mut show: impl FnMut(&Step) -> Result<()>,
     ) -> Result<Vec<Summary>> {
         let start = &self.range.start;
         let first: Vec<Run> = self
             .configurations
             .iter()
-            .map(|stated| history.first_run(start, stated))
+            .map(|stated| bench.first_run(start, stated))
             .collect::<Result<_>>()?;
         let gpu = |run: &Run| {
             run.provenance
@@ -60,12 +59,14 @@ impl Series<'_> {
         let (mut built, mut latest, mut parent) = (start, None, start);
         for commit in &self.range.commits {
             let earlier: &[Run] = latest.as_deref().unwrap_or(&first);
-            let runs = self.runs_of(history, commit, earlier)?;
+            let runs = self.runs_of(bench, commit, earlier)?;
             let pairs = earlier.iter().zip(runs.iter().flatten());
             let mut reports: Vec<_> = pairs
                 .map(|(before, after)| self.report(before, after))
                 .collect::<Result<_>>()?;
-            (self.judge)(&mut reports)?;
+            if let Some((policy, acceptance)) = self.gate.as_ref().filter(|_| runs.is_some()) {
+                judge(policy, &mut reports, acceptance)?;
+            }
             let step = Step {
                 commit,
                 reports,
@@ -103,16 +104,16 @@ impl Series<'_> {
 
     fn runs_of(
         &self,
-        history: &mut History,
+        bench: &Workbench,
         commit: &Commit,
         earlier: &[Run],
     ) -> Result<Option<Vec<Run>>> {
         let mut runs = Vec::new();
         for (configuration, earlier) in self.configurations.iter().zip(earlier) {
-            match history.later_run(commit, configuration, earlier)? {
+            match bench.later_run(commit, configuration, &bench.picks, earlier)? {
                 Ok(run) => runs.push(run),
                 Err(failure) => {
-                    terminal::warn(failure);
+                    bench.engine.events().warn(failure);
                     return Ok(None);
                 }
             }

@@ -1,18 +1,25 @@
 //! Starting the sides of a comparison, after building those that are revisions.
 
-use std::thread;
+use anyhow::Result;
+use rayon::prelude::*;
 
-use anyhow::{Result, anyhow};
-
-use crate::build::{BuildFailure, Commit, Revisions};
+use crate::build::Revisions;
 use crate::config::Configuration;
-use crate::runner::{Options, Side};
+use crate::engine::{Engine, Picks, Side, WorkOptions};
+
+/// What a study works with.
+pub struct Workbench {
+    pub engine: Engine,
+    /// The part of the corpus that the user asked for.
+    pub picks: Picks,
+    pub revisions: Revisions,
+}
 
 /// Starts each labelled configuration, and says what it runs on.
 pub fn start_sides(
     stated: &[(&str, &Configuration)],
     revisions: &Revisions,
-    options: Options,
+    options: &WorkOptions,
 ) -> Result<Vec<Side>> {
     // A misspelt revision is found before the first long build.
     let commits: Vec<_> = stated
@@ -27,52 +34,27 @@ pub fn start_sides(
         };
         built.push((label, configuration));
     }
-    let mut sides: Vec<Side> = thread::scope(|scope| {
-        let starts = built.iter().map(|(label, configuration)| {
-            scope.spawn(move || Side::start(label, configuration, options))
-        });
-        let started = Vec::from_iter(starts)
-            .into_iter()
-            .map(|start| start.join().map_err(|_| anyhow!("a side did not start"))?);
-        started.collect::<Result<_>>()
-    })?;
+    let started = built
+        .par_iter()
+        .map(|(label, built)| Side::start(label, built, options));
+    // Gathered in order, so that of two that fail the same one is named every time.
+    let mut sides: Vec<Side> = started
+        .collect::<Vec<_>>()
+        .into_iter()
+        .collect::<Result<_>>()?;
     for (side, commit) in sides.iter_mut().zip(&commits) {
-        if let Some(commit) = commit {
-            record_revision(side, commit, revisions);
-        }
+        commit
+            .iter()
+            .for_each(|commit| side.built_from(commit, &revisions.settings));
     }
-    if let Some(side) = sides.iter().find(|side| side.is_default_target) {
-        side.announce_default_target();
-    }
-    sides.iter().for_each(Side::announce);
+    Side::announce(&sides, &options.events);
     Ok(sides)
 }
 
 pub fn start_side(
     configuration: &Configuration,
     revisions: &Revisions,
-    options: Options,
+    options: &WorkOptions,
 ) -> Result<Side> {
     Ok(start_sides(&[("", configuration)], revisions, options)?.remove(0))
-}
-
-/// Starts one commit of a range, labelled with its id.
-pub(super) fn start_commit(
-    commit: &Commit,
-    configuration: &Configuration,
-    revisions: &Revisions,
-    options: Options,
-) -> Result<Result<Side, BuildFailure>> {
-    let built = match revisions.build(commit, configuration)? {
-        Ok(built) => built,
-        Err(failure) => return Ok(Err(failure)),
-    };
-    let mut side = Side::start(commit.short_id(), &built, options)?;
-    record_revision(&mut side, commit, revisions);
-    Ok(Ok(side))
-}
-
-fn record_revision(side: &mut Side, commit: &Commit, revisions: &Revisions) {
-    side.provenance.revision = Some(commit.id.clone());
-    side.revision_arguments = revisions.arguments(commit);
 }

@@ -2,12 +2,12 @@
 
 use ash::vk::{self, PipelineExecutableStatisticFormatKHR as Format};
 
-use super::Listing;
 use super::device::{Device, text};
 use super::info::Info;
 use super::pipeline::Feedback;
 use super::refusal::rejected;
 use crate::corpus::foz::PARTNER_STAGES_KEY;
+use crate::run::Listing;
 use crate::run::{Compiled, Executable, Failure, Statistic, Value};
 
 /// # Safety

@@ -3,9 +3,10 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::{CorpusArgs, WorkArgs};
+use super::WorkArgs;
+use crate::cli::Console;
+use crate::engine::{Cluster, WorkOptions};
 use crate::run::Shard;
-use crate::runner::{Cluster, Runner};
 
 #[derive(Args)]
 pub struct ClusterArgs {
@@ -16,15 +17,12 @@ pub struct ClusterArgs {
 }
 
 impl ClusterArgs {
-    pub fn runner(&self, corpus: &CorpusArgs, work: &WorkArgs) -> Result<Runner> {
-        let mut runner = corpus.runner(work)?;
-        let mut arguments = corpus.arguments();
-        arguments.extend(work.no_cache.then(|| "--no-cache".to_owned()));
-        runner.cluster = self.slurm.map(|shards| Cluster {
-            shards,
-            cores: work.jobs,
-            arguments,
-        });
-        Ok(runner)
+    pub fn options(&self, work: &WorkArgs, console: &Console) -> Result<WorkOptions> {
+        let cores = work.jobs;
+        let cluster = self.slurm.map(|shards| Cluster { shards, cores });
+        Ok(WorkOptions {
+            cluster,
+            ..work.options(console)?
+        })
     }
 }

@@ -6,7 +6,10 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use crate::build::Revisions;
-use crate::config::{Configuration, RevisionSettings, Settings, parse_variable};
+use crate::config::{
+    Configuration, Recipe, RevisionSettings, Settings, StatedDriver, parse_variable,
+};
+use crate::engine::WorkOptions;
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Configuration")]
@@ -14,7 +17,7 @@ pub struct ConfigurationArgs {
     /// An ICD manifest, a driver .so, a Meson build folder, an install prefix or rev:REV
     /// [default: VK_DRIVER_FILES, else the system's]
     #[arg(long, value_name = "PATH")]
-    driver: Option<PathBuf>,
+    driver: Option<StatedDriver>,
     /// A target that need not be present: navi21, polaris10, a740, ga102, m1, ...
     /// [default: the real GPU, else navi21]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
@@ -86,8 +89,18 @@ impl ConfigurationArgs {
         }
     }
 
-    pub fn revisions(&self, settings: &Settings) -> Revisions {
-        Revisions::new(self.revision_settings().or(settings.revisions.clone()))
+    pub fn revisions(&self, settings: &Settings, options: &WorkOptions) -> Revisions {
+        let settings = self.revision_settings().or(settings.revisions.clone());
+        Revisions::new(settings, &options.folder, &options.events)
+    }
+
+    /// The part of a recipe that these options state, for one GPU.
+    pub fn recipe(&self, settings: &Settings) -> Result<Recipe> {
+        Ok(Recipe {
+            configuration: self.single(settings)?,
+            revisions: self.revision_settings(),
+            ..Recipe::default()
+        })
     }
 
     pub fn single(&self, settings: &Settings) -> Result<Configuration> {

@@ -1,13 +1,15 @@
 //! The options that tell the two sides of a comparison apart.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 
 use super::ConfigurationArgs;
+use crate::baseline;
+use crate::cli::terminal;
 use crate::config::{Configuration, REVISION_PREFIX, Settings, parse_variable};
-use crate::run::baselines;
 use crate::study::Plan;
 
 #[derive(Args, Clone, Default)]
@@ -105,19 +107,21 @@ fn side(
     let mut named = Configuration::default();
     match text {
         None => {}
-        Some(text) if text.starts_with(REVISION_PREFIX) => own.driver = Some(text.into()),
+        Some(text) if text.starts_with(REVISION_PREFIX) => {
+            own.driver = Some(OsString::from(text).into())
+        }
         Some(text) if settings.has_configuration(text) => {
-            if let Some(file) = baselines::find(&settings.root, text) {
-                crate::terminal::note(format_args!(
+            if let Some(file) = baseline::find(&settings.root, text) {
+                terminal::note(format_args!(
                     "`{text}` is taken as the configuration; for the baseline, name {}",
                     file.display()
                 ));
             }
             named = settings.configuration(text)?;
         }
-        Some(text) => match baselines::find(&settings.root, text) {
+        Some(text) => match baseline::find(&settings.root, text) {
             Some(file) => return saved(label, file, &own),
-            None if Path::new(text).exists() => own.driver = Some(text.into()),
+            None if Path::new(text).exists() => own.driver = Some(OsString::from(text).into()),
             None => bail!("--{label} {text} is {}", choices(settings)?),
         },
     }
@@ -149,6 +153,6 @@ fn choices(settings: &Settings) -> Result<String> {
         "not a configuration in shaderstat.toml{}, a baseline{}, a saved run or a driver's path; \
          a git revision is written rev:REV",
         listed(settings.configuration_names().join(", ")),
-        listed(baselines::list(&settings.root)?.join(", "))
+        listed(baseline::list(&settings.root)?.join(", "))
     ))
 }

@@ -26,10 +26,6 @@ pub struct SummaryArgs {
 }
 
 impl SummaryArgs {
-    pub fn check(&self) -> Result<()> {
-        self.output.as_deref().map_or(Ok(()), files::check_writable)
-    }
-
     pub fn filter(&self) -> Filter {
         Filter {
             statistics: self.stats.clone(),

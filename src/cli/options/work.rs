@@ -2,17 +2,19 @@
 
 use std::num::NonZero;
 use std::path::PathBuf;
-use std::thread;
+use std::sync::Arc;
 use std::time::Duration;
+use std::{env, thread};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use crate::config::cache_folder;
-use crate::corpus::Corpus;
-use crate::files;
+use crate::cache::Cache;
+use crate::cli::Console;
+use crate::config::{Limits, cache_folder, parse_size};
+use crate::engine::{Engine, Picks, WorkOptions};
+use crate::files::Outputs;
 use crate::run::{Selection, Shard};
-use crate::runner::{Cache, Limits, Options, Runner, parse_size};
 
 const MAX_JOBS: i64 = 4096;
 const MIN_MEMORY: u64 = 1 << 20;
@@ -49,20 +51,12 @@ impl CorpusArgs {
         }
     }
 
-    /// The arguments that state the same corpus and selection, short of the shard.
-    pub fn arguments(&self) -> Vec<String> {
-        let mut words: Vec<_> = self
-            .paths
-            .iter()
-            .map(|path| files::argument(path))
-            .collect();
-        words.extend(self.only.iter().map(|key| format!("--only={key}")));
-        words.extend(self.sample.map(|percent| format!("--sample={percent}%")));
-        words
-    }
-
-    pub fn runner(&self, work: &WorkArgs) -> Result<Runner> {
-        work.runner(Corpus::read(&self.paths)?, self.selection())
+    /// Opens the corpus and reads what is selected, unless an output would replace part of it.
+    pub fn open(&self, options: WorkOptions, outputs: &Outputs) -> Result<(Engine, Picks)> {
+        let mut engine = Engine::open(&self.paths, options)?;
+        outputs.spare("file", engine.corpus().files())?;
+        let picks = engine.select(self.selection())?;
+        Ok((engine, picks))
     }
 }
 
@@ -90,29 +84,25 @@ pub struct WorkArgs {
 }
 
 impl WorkArgs {
-    pub fn options(&self) -> Options {
+    pub fn options(&self, console: &Console) -> Result<WorkOptions> {
         let cores = || thread::available_parallelism().map_or(1, NonZero::get);
-        Options {
+        let (events, usual) = (console.events(self.verbose), Limits::default());
+        let cache = match self.no_cache {
+            true => Cache::off(&events),
+            false => Cache::open(&cache_folder()?, Cache::limit()?, &events),
+        };
+        Ok(WorkOptions {
             jobs: self.jobs.map_or_else(cores, usize::from),
             limits: Limits {
-                time: self
-                    .timeout
-                    .or(Limits::DEFAULT.time)
-                    .filter(|time| !time.is_zero()),
-                memory: self
-                    .memory_limit
-                    .or(Limits::DEFAULT.memory)
-                    .filter(|&bytes| bytes > 0),
+                time: self.timeout.or(usual.time).filter(|time| !time.is_zero()),
+                memory: (self.memory_limit.or(usual.memory)).filter(|&bytes| bytes > 0),
             },
             verbose: self.verbose,
-        }
-    }
-
-    pub fn runner(&self, corpus: Corpus, selection: Selection) -> Result<Runner> {
-        let cache = (!self.no_cache)
-            .then(|| Cache::open(&cache_folder()?))
-            .transpose()?;
-        Runner::new(corpus, selection, self.options(), cache)
+            folder: env::current_dir()?,
+            cluster: None,
+            cache: Arc::new(cache),
+            events,
+        })
     }
 }
 

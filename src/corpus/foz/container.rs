@@ -2,6 +2,8 @@
 
 use std::io::{self, BufReader, Read, Seek, Write};
 
+use serde::{Deserialize, Serialize};
+
 use super::entry::{Damage, Entry, EntryId, MAX_ENTRY_SIZE, Tag};
 use crate::run::Hash;
 
@@ -32,7 +34,7 @@ pub enum Unusable {
 }
 
 /// Where each entry of an archive lies. Payloads are not read, so unused ones cost 24 bytes each.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Index {
     /// Sorted by id, with the offset of each id's first occurrence.
     entries: Vec<(EntryId, u64)>,
@@ -41,14 +43,23 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn scan(source: impl Read + Seek, length: u64) -> Result<Self, Unusable> {
-        let mut reader = BufReader::with_capacity(1 << 16, source);
+    /// Tells `passed` the size of each entry.
+    pub fn scan(
+        source: impl Read + Seek,
+        length: u64,
+        passed: impl Fn(u64),
+    ) -> Result<Self, Unusable> {
+        // One page, so that little is read of the payloads between the headers.
+        let mut reader = BufReader::with_capacity(1 << 12, source);
         check_file_header(&mut reader)?;
         let mut index = Self::default();
         let mut offset = FILE_HEADER_SIZE;
         while offset < length {
             match index.scan_entry(&mut reader, offset, length)? {
-                Ok(next) => offset = next,
+                Ok(next) => {
+                    passed(next - offset);
+                    offset = next;
+                }
                 Err(cause) => {
                     index.early_end = Some(format!(
                         "{cause} at byte {offset}; the entries before it are used, \

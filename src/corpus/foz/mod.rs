@@ -10,4 +10,4 @@ mod tests;
 pub use container::{Index, Unusable, read_entry, write};
 pub use entry::{Damage, Entry, EntryId, Tag};
 pub use payload::{PARTNER_STAGES_KEY, Payload};
-pub use references::references;
+pub use references::{references, referrers};

@@ -19,7 +19,7 @@ fn archive(entries: &[Entry]) -> Vec<u8> {
 
 /// Every entry that the reader finds; `None` if it refuses the file.
 fn read_all(bytes: &[u8]) -> Option<(Index, Vec<Result<Entry, Damage>>)> {
-    let index = Index::scan(Cursor::new(bytes), bytes.len() as u64).ok()?;
+    let index = Index::scan(Cursor::new(bytes), bytes.len() as u64, drop).ok()?;
     let read_at = |buffer: &mut [u8], offset: u64| {
         assert!(buffer.len() <= bytes.len(), "a buffer larger than the file");
         io::Read::read_exact(&mut &bytes[offset as usize..], buffer)

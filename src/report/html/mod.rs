@@ -18,9 +18,9 @@ pub use code::{OpcodeCount, ShaderCode, UnifiedDiff};
 pub use featured::keys_to_illustrate;
 
 use super::markdown::outcome;
-use super::{Report, Verdict, affected_block, percent};
+use super::{Report, VerdictText, affected_block, percent};
 use crate::diff::{Change, Statistic};
-use crate::terminal::counted;
+use crate::words::counted;
 
 const STYLE: &str = include_str!("page/style.css");
 const SCRIPT: &str = concat!(
@@ -65,7 +65,7 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
     let page = Page {
         headline: headline(reports),
         passed: verdicts
-            .map(Verdict::passed)
+            .map(VerdictText::passed)
             .reduce(|all, next| all && next),
         panels: panels.collect::<Result<_>>()?,
         script_hash: BASE64.encode(Sha256::digest(SCRIPT)),
@@ -76,7 +76,7 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
 fn headline(reports: &[Report]) -> String {
     if let [only] = reports {
         return (only.verdict.as_ref())
-            .map_or_else(|| outcome(&only.comparison), Verdict::headline);
+            .map_or_else(|| outcome(&only.comparison), VerdictText::headline);
     }
     let gpus = counted(reports.len(), "GPU");
     let count = |test: fn(&&Report) -> bool| reports.iter().filter(test).count();

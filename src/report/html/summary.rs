@@ -3,7 +3,7 @@
 use std::io::{Result, Write};
 
 use super::Report;
-use crate::diff::Side;
+use crate::diff::WhichRun;
 use crate::files;
 use crate::report::{blocks, detail, exceptions, lists};
 use crate::run::Provenance;
@@ -25,8 +25,8 @@ impl Fact {
 
 pub fn compared(report: &Report) -> Vec<Fact> {
     let mut facts = Vec::new();
-    let mut add = |name, describe: &dyn Fn(Side) -> Option<String>| {
-        let sides = [Side::Before, Side::After].map(describe);
+    let mut add = |name, describe: &dyn Fn(WhichRun) -> Option<String>| {
+        let sides = [WhichRun::Before, WhichRun::After].map(describe);
         if sides.iter().any(Option::is_some) {
             let [before, after] = sides.map(|text| text.unwrap_or_else(|| "–".to_owned()));
             facts.push(Fact {

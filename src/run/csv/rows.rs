@@ -10,7 +10,7 @@ use super::layout::{Field, KEY_COLUMNS, Layout};
 use super::{cell, unguard};
 use crate::run::lines::{Line, leading_hash, leading_value};
 use crate::run::table::Table;
-use crate::run::{App, Hash, PipelineId, PipelineKind, Run, Source, Value, common_folder};
+use crate::run::{App, Hash, Origin, PipelineId, PipelineKind, Run, Value, common_folder};
 
 /// How many executable names the fast path looks through.
 const RECENT_SHAPES: usize = 32;
@@ -31,7 +31,7 @@ pub struct Rows {
 impl Default for Rows {
     fn default() -> Self {
         Self {
-            run: Run::empty(Source::Csv),
+            run: Run::empty(Origin::Csv),
             app_index: HashMap::new(),
             app: 0,
             shapes: Vec::new(),

@@ -13,7 +13,7 @@ use super::template::Templates;
 use super::{FORMAT, Header, VERSION};
 use crate::run::lines::{self, MAX_STATISTICS, for_each_line};
 use crate::run::table::Table;
-use crate::run::{App, Failure, PipelineId, PipelineKind, Run, Source, Value};
+use crate::run::{App, Failure, Origin, PipelineId, PipelineKind, Run, Value};
 
 const TRUNCATED: &str =
     "it is truncated, lacking its last line {\"end\":true}; copy or make it again";
@@ -71,7 +71,7 @@ impl<'de: 'a, 'a> Deserialize<'de> for Statistics<'a> {
 
 pub fn read(source: impl Read) -> Result<Run> {
     let mut reader = Reader {
-        run: Run::empty(Source::NativeFile),
+        run: Run::empty(Origin::NativeFile),
         app_index: HashMap::new(),
         templates: Templates::default(),
         state: State::Header,

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use crate::backend::vulkan::Listing;
-use crate::corpus::{Corpus, KeyPrefix};
-use crate::run::catalogue;
-use crate::run::{Amount, Failure, Run, app_names, stage_keys};
-use crate::runner::{Done, Runner, Side};
+use crate::backend::Extras;
+use crate::corpus::Corpus;
+use crate::engine::{Engine, Order, Side};
+use crate::pool::Done;
+use crate::run::{Amount, Failure, Key, Listing, Run, catalogue, stage_keys};
 
 pub struct Capture<'a> {
     /// Such as `base`; empty for the only side.
@@ -30,18 +30,27 @@ pub(super) struct Shader {
 impl<'a> Capture<'a> {
     /// For each of `pipelines`, a capture for each of `sides`.
     pub fn compile(
-        runner: &mut Runner,
+        engine: &Engine,
         sides: &[&'a Side],
         pipelines: &[usize],
     ) -> Result<HashMap<usize, Vec<Self>>> {
         let mut results = Vec::new();
-        runner.compile_afresh(sides, pipelines, true, |done| results.push(done))?;
+        let extras = Extras { listings: true };
+        engine.compile(
+            Order {
+                sides,
+                pipelines,
+                extras,
+                ..Order::default()
+            },
+            |done| results.push(done),
+        )?;
         results.sort_by_key(|done| done.side);
         let mut captures: HashMap<usize, Vec<Self>> = HashMap::new();
         for done in results {
             let side = sides[done.side];
             captures
-                .entry(done.pipeline)
+                .entry(done.id)
                 .or_default()
                 .push(Self::new(side, done));
         }
@@ -81,14 +90,15 @@ impl<'a> Capture<'a> {
 
     /// What `run` recorded of a pipeline of `corpus`.
     pub fn saved(label: &'a str, run: &Run, corpus: &Corpus, pipeline: usize) -> Self {
-        let (id, key) = (corpus.pipelines[pipeline].id, corpus.key(pipeline));
-        let names = app_names(&Vec::from_iter(
-            run.apps().iter().map(|app| app.path.as_str()),
-        ));
+        let (id, key) = (
+            corpus.pipelines[pipeline].id,
+            Key::new(&corpus.key(pipeline)),
+        );
+        let names = run.app_names();
         // Several apps may hold the pipeline, and the run may know them by other names.
         let app = (0..names.len())
             .filter(|&app| run.compiled(app, id) || run.failure(app, id).is_some())
-            .min_by_key(|&app| !KeyPrefix(&key).matches(&names[app], id.hash));
+            .min_by_key(|&app| std::cmp::Reverse(key.fit(&names[app], id.hash)));
         let columns = run.columns();
         let shaders = (app.iter().flat_map(|&app| run.shaders_of(app)))
             .filter(|shader| shader.hash == id.hash)

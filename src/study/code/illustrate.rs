@@ -5,47 +5,48 @@ use rayon::prelude::*;
 
 use super::clean::{self, Detail};
 use super::listing::Listings;
-use super::{Capture, Key, Representation, diff, opcodes};
+use super::{Capture, Representation, diff, opcodes};
+use crate::engine::{Engine, Side};
 use crate::report::{Report, ShaderCode, UnifiedDiff, keys_to_illustrate};
-use crate::runner::{Runner, Side};
-use crate::terminal::{self, counted};
+use crate::words::counted;
 
 const CONTEXT: usize = 3;
 /// Of one diff. With two for each of two dozen shaders, the page stays small.
 const MAX_DIFF_BYTES: usize = 100_000;
 
 /// Compiles those shaders again, with listings. A saved run has no side, and so no code.
-pub fn illustrate(runner: &mut Runner, sides: &[Option<Side>; 2], report: &mut Report) {
+pub fn illustrate(engine: &Engine, sides: &[Option<Side>; 2], report: &mut Report) {
     if let [Some(base), Some(head)] = sides {
         // The comparison is done, and must not be lost for want of its illustrations.
-        match compile(runner, [base, head], report) {
+        match compile(engine, [base, head], report) {
             Ok(code) => report.code = code,
-            Err(error) => terminal::warn(format_args!("the page has no code diffs: {error:#}")),
+            Err(error) => engine
+                .events()
+                .warn(format_args!("the page has no code diffs: {error:#}")),
         }
     }
 }
 
-fn compile(runner: &mut Runner, sides: [&Side; 2], report: &Report) -> Result<Vec<ShaderCode>> {
-    let keys: Vec<(Key, String)> = (keys_to_illustrate(report).into_iter())
-        .map(|name| Ok((Key::find(&runner.corpus, &name)?, name)))
+fn compile(engine: &Engine, sides: [&Side; 2], report: &Report) -> Result<Vec<ShaderCode>> {
+    let corpus = engine.corpus();
+    let keys: Vec<((usize, String), String)> = (keys_to_illustrate(report).into_iter())
+        .map(|name| Ok((corpus.identify(&name)?, name)))
         .collect::<Result<_>>()?;
-    let mut pipelines: Vec<usize> = keys.iter().map(|(key, _)| key.pipeline).collect();
+    let mut pipelines = Vec::from_iter(keys.iter().map(|((pipeline, _), _)| *pipeline));
     pipelines.sort_unstable();
     pipelines.dedup();
     if pipelines.is_empty() {
         return Ok(Vec::new());
     }
     let count = counted(pipelines.len(), "pipeline");
-    terminal::say(format_args!(
+    engine.events().step(format_args!(
         "compiling {count} again, for the page's code diffs"
     ));
-    let captures = Capture::compile(runner, &sides, &pipelines)?;
-    sides.into_iter().for_each(Side::dismiss_workers);
-    let corpus = &runner.corpus;
-    let code = keys.into_par_iter().map(|(key, name)| {
-        let captures = &captures[&key.pipeline];
-        let mut listings =
-            Representation::MachineCode.of(captures, &key.stage(), corpus, key.pipeline)?;
+    let captures = Capture::compile(engine, &sides, &pipelines)?;
+    sides.iter().for_each(|side| side.workers.dismiss());
+    let code = keys.into_par_iter().map(|((pipeline, stage), name)| {
+        let captures = &captures[&pipeline];
+        let mut listings = Representation::MachineCode.of(captures, &stage, corpus, pipeline)?;
         listings
             .remarks
             .extend(captures.iter().filter_map(|capture| {

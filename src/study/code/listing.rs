@@ -78,7 +78,8 @@ impl Representation {
             let (name, text) = match (self, capture.shader(stage)) {
                 (Self::Spirv, _) => {
                     let bundle = corpus
-                        .bundle(pipeline)
+                        .unit(pipeline)
+                        .open()
                         .map_err(|failure| anyhow!(failure.reason))?;
                     match spirv::disassemble(&bundle, stage, side.optimizer()) {
                         Ok(text) => ("SPIR-V", text),

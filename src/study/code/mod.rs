@@ -1,18 +1,17 @@
-//! One shader's code: finding it by key, compiling it alone, and diffing its listings.
+//! One shader's code: compiling it alone, and diffing its listings.
 
 mod capture;
 mod clean;
+mod describe;
 mod diff;
 mod illustrate;
-mod key;
 mod listing;
 mod opcodes;
-mod print;
 mod spirv;
+mod stage;
 
 pub use capture::Capture;
 pub use clean::Detail;
+pub use describe::View;
 pub use illustrate::illustrate;
-pub use key::Key;
 pub use listing::Representation;
-pub use print::Printer;

@@ -4,13 +4,12 @@ use std::io::{Seek, Write};
 use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use serde_json::Value;
 
 use crate::config::spirv_opt::Optimizer;
-use crate::corpus::foz::{EntryId, Tag};
+use crate::corpus::foz::{EntryId, Tag, referrers};
 use crate::corpus::{Bundle, Object};
 use crate::run::without_width;
-use crate::runner::optimize;
+use crate::worker::optimize;
 
 /// The `VkShaderStageFlags` that each shader is made from. RADV merges a stage into the next.
 const SOURCES: &[(&str, u64)] = &[
@@ -80,34 +79,20 @@ fn collect_stages<'a>(
         return Ok(());
     }
     seen.push(id);
-    let info = pipeline
-        .entry
-        .payload()
-        .map_err(|damage| anyhow!("{id} {damage}"))?
-        .info;
-    let find = |tag: Tag, handle: &Value| {
-        let wanted = EntryId {
-            tag,
-            hash: handle.as_str()?.parse().ok()?,
-        };
-        bundle.objects().find(|object| object.entry.id == wanted)
-    };
-    for stage in items(&info["stages"]).chain([&info["stage"]]) {
-        stages.extend(
-            stage["stage"]
-                .as_u64()
-                .zip(find(Tag::Module, &stage["module"])),
-        );
+    let damaged = |damage| anyhow!("{id} {damage}");
+    let info = pipeline.entry.payload().map_err(damaged)?.info;
+    for (referred, holder) in referrers(id.tag, &info).map_err(damaged)? {
+        match bundle.objects().find(|object| object.entry.id == referred) {
+            Some(module) if referred.tag == Tag::Module => {
+                stages.extend(holder["stage"].as_u64().map(|stage| (stage, module)));
+            }
+            Some(library) if referred.tag == id.tag => {
+                collect_stages(bundle, library, seen, stages)?
+            }
+            _ => {}
+        }
     }
-    let links = items(&info["pNext"]).chain([&info["libraryInfo"]]);
-    let mut libraries = links
-        .flat_map(|link| items(&link["libraries"]))
-        .filter_map(|handle| find(id.tag, handle));
-    libraries.try_for_each(|library| collect_stages(bundle, library, seen, stages))
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
+    Ok(())
 }
 
 fn spirv_dis(words: &[u32]) -> Result<String> {

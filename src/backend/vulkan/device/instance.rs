@@ -9,7 +9,7 @@ use ash::{khr, vk};
 
 use super::complaints::{self, Complaints};
 use super::{Application, Names, STATISTICS_EXTENSION, extensions};
-use crate::backend::vulkan::DeviceInfo;
+use crate::backend::DeviceInfo;
 use crate::backend::vulkan::refusal::rejected;
 use crate::backend::vulkan::support::KnownFormat;
 use crate::run::{Failure, FailureKind};
@@ -137,7 +137,6 @@ impl Instance {
             version: text(driver.driver_info_as_c_str()),
             device: text(self.properties.device_name_as_c_str()),
             vendor_id: self.properties.vendor_id,
-            device_id: self.properties.device_id,
             has_statistics: self.offers(STATISTICS_EXTENSION),
         }
     }

@@ -19,7 +19,7 @@ const OUT_OF_DATE: &str = "assets/corpus.foz is out of date; corpus/README.md sa
 
 fn committed() -> Vec<Entry> {
     let bytes = fs::read(project("assets/corpus.foz")).unwrap();
-    let index = Index::scan(Cursor::new(&bytes), bytes.len() as u64).unwrap();
+    let index = Index::scan(Cursor::new(&bytes), bytes.len() as u64, drop).unwrap();
     let read_at = |buffer: &mut [u8], offset| {
         buffer.copy_from_slice(&bytes[offset as usize..][..buffer.len()]);
         Ok(())
@@ -35,7 +35,7 @@ fn infos(entries: &[Entry]) -> BTreeMap<EntryId, Value> {
 
 #[test]
 fn the_packed_corpus_is_up_to_date() {
-    let mut files = find_files(&[project("corpus")]).unwrap();
+    let mut files = find_files(&[project("corpus")], &crate::testing::silence()).unwrap();
     files.retain(|file| !file.starts_with(project("corpus/mesa-commits")));
     let fresh = pack(&files).unwrap();
     assert_eq!(fresh.problems, [""; 0]);

@@ -1,0 +1,135 @@
+//! Runs kept under a name, each with the recipe that makes it again.
+
+mod accept;
+mod folder;
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+pub use accept::Judged;
+pub use folder::{find, list, path};
+
+use crate::build::Revisions;
+use crate::config::{Configuration, Limits, Recipe, Settings};
+use crate::engine::{Engine, WorkOptions};
+use crate::files::{self, Outputs};
+use crate::run::Run;
+use crate::study;
+
+pub struct Baseline<'a> {
+    pub name: &'a str,
+    /// It need not exist yet.
+    pub file: PathBuf,
+    settings: &'a Settings,
+}
+
+impl<'a> Baseline<'a> {
+    pub fn named(name: &'a str, settings: &'a Settings) -> Result<Self> {
+        let file = path(&settings.root, name)?;
+        Ok(Self {
+            name,
+            file,
+            settings,
+        })
+    }
+
+    /// Nothing unless `file` is a baseline's.
+    pub fn in_file(file: &'a Path, settings: &'a Settings) -> Option<Self> {
+        let baseline = Self::named(file.file_stem()?.to_str()?, settings).ok()?;
+        files::is_same_file(&baseline.file, file).then_some(baseline)
+    }
+
+    pub fn load(&self) -> Result<Run> {
+        let (name, root) = (self.name, self.settings.root.display());
+        ensure!(
+            self.file.exists(),
+            "there is no baseline {name} in {root}; {}",
+            self.advice()
+        );
+        Run::load(&self.file)
+    }
+
+    fn advice(&self) -> String {
+        format!("`shaderstat baseline save {} PATH...` makes it", self.name)
+    }
+
+    /// What made `saved`, its run, with absolute paths.
+    pub fn recipe(&self, saved: &Run) -> Result<Recipe> {
+        let (name, file, advice) = (self.name, self.file.display(), self.advice());
+        let words = saved.provenance.as_ref().map_or(&[][..], |it| &it.recipe);
+        ensure!(
+            !words.is_empty(),
+            "{name} was taken from a saved run; give a newer one with --from, or {advice} anew"
+        );
+        let recipe = Recipe::from_stored(words)
+            .ok()
+            .filter(|it| !it.paths.is_empty());
+        let recipe =
+            recipe.with_context(|| format!("the recipe in {file} is not valid; {advice} anew"))?;
+        Ok(recipe.anchored_at(&self.settings.root))
+    }
+
+    /// Compiles `recipe`, whose paths are absolute. The run's paths start at the project's root, so
+    /// that it is the same from whichever folder it is made.
+    pub fn make(&self, recipe: Recipe, options: WorkOptions) -> Result<Run> {
+        ensure!(
+            recipe.selection.shard.is_none(),
+            "a baseline is not a shard; `merge` the shards, and save the merged run"
+        );
+        let (root, here) = (&self.settings.root, env::current_dir()?);
+        let outputs = Outputs::new([&self.file])?;
+        let settings = recipe.revisions.clone().or(self.settings.revisions.clone());
+        let revisions = Revisions::new(settings, root, &options.events);
+        // Messages name files as the user would.
+        let below_here = |path: &PathBuf| match path.strip_prefix(&here) {
+            Ok(rest) if rest != Path::new("") => rest.to_owned(),
+            _ => path.clone(),
+        };
+        let paths = Vec::from_iter(recipe.paths.iter().map(below_here));
+        let mut engine = Engine::open(
+            &paths,
+            WorkOptions {
+                folder: root.clone(),
+                ..options
+            },
+        )?;
+        outputs.spare("file", engine.corpus().files())?;
+        let picks = engine.select(recipe.selection.clone())?;
+        let side = study::start_side(&recipe.configuration, &revisions, engine.options())?;
+        let mut run = engine.run_alone(&picks, &side, recipe.rounds)?;
+        let stored = Recipe {
+            configuration: Configuration {
+                driver: recipe.configuration.driver.clone(),
+                ..side.configuration.clone()
+            },
+            limits: Limits::default(),
+            ..recipe
+        };
+        if let Some(provenance) = &mut run.provenance {
+            provenance.recipe = stored.relative_to(root).words();
+        }
+        Ok(run)
+    }
+
+    /// The run in `file`, with the recipe of `saved`, the run that it is to replace.
+    pub fn take(&self, file: &Path, saved: Run) -> Result<Run> {
+        let mut run = Run::load(file)?;
+        if let Some(provenance) = &mut run.provenance {
+            provenance.recipe = saved.provenance.map(|it| it.recipe).unwrap_or_default();
+        }
+        Ok(run)
+    }
+}
+
+/// `saved`, with whatever `options` state taking precedence. An empty value drops a variable.
+pub fn overridden(saved: Recipe, options: Recipe) -> Recipe {
+    let mut configuration = saved.configuration.overridden_by(options.configuration);
+    configuration.env.retain(|_, value| !value.is_empty());
+    Recipe {
+        configuration,
+        revisions: options.revisions.or(saved.revisions),
+        ..saved
+    }
+}

@@ -1,0 +1,219 @@
+//! The cache of results, and of what was read from files. Trouble with it costs only time.
+
+mod page;
+mod stamp;
+mod store;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use stamp::FileStamp;
+use store::Store;
+pub use store::Usage;
+
+use crate::config::parse_size;
+use crate::digest::Digest;
+use crate::events::Events;
+use crate::process::locked;
+use crate::run::Outcome;
+
+/// A new layout takes a new name, so that releases can share a folder.
+const FILE_NAME: &str = "results-2.sqlite";
+const OLDER_FILE_NAME: &str = "results-1.sqlite";
+const SIZE_VARIABLE: &str = "SHADERSTAT_CACHE_SIZE";
+const DEFAULT_SIZE: u64 = 2 << 30;
+const RESULTS_PER_PAGE: usize = 1024;
+/// Faster pipelines are ordered well enough by their size.
+const SLOW_NANOSECONDS: u64 = 20_000_000;
+
+pub struct Cache {
+    path: PathBuf,
+    events: Events,
+    /// `None` if it is off or has failed. With it goes whether it was rebuilt once already.
+    store: Mutex<Option<(Store, bool)>>,
+}
+
+/// What became of one pipeline on one side.
+pub struct Kept<'a> {
+    pub pipeline: Digest,
+    pub outcome: &'a Outcome,
+    pub is_flaky: bool,
+}
+
+/// Names a value that is worked out from some files, and that holds for as long as their stamps do.
+pub struct Topic {
+    /// Stays the same when the files change, so that the new value replaces the old.
+    place: Digest,
+    key: Digest,
+    stamps: Vec<FileStamp>,
+    is_settled: bool,
+}
+
+impl Topic {
+    /// To be made before the files are read.
+    pub fn new(name: &str, stamps: Vec<FileStamp>) -> Option<Self> {
+        let path = stamps.first()?.path.as_os_str().as_encoded_bytes();
+        // Another build of this program may work the value out differently.
+        let program = FileStamp::of("/proc/self/exe".into()).ok()?;
+        Some(Self {
+            place: Digest::of([name.as_bytes(), path]),
+            key: Digest::of([format!("{name} {stamps:?} {program:?}")]),
+            is_settled: stamps.iter().all(FileStamp::is_settled),
+            stamps,
+        })
+    }
+}
+
+impl Cache {
+    pub fn open(folder: &Path, limit: u64, events: &Events) -> Self {
+        let mut cache = Self::off(events);
+        cache.path = folder.join(FILE_NAME);
+        cache.store = Mutex::new(match Store::open(&cache.path, limit) {
+            Ok(store) => Some((store, false)),
+            Err(error) => cache.recover(&error, limit, false),
+        });
+        cache
+    }
+
+    /// One that keeps nothing.
+    pub fn off(events: &Events) -> Self {
+        Self {
+            path: PathBuf::new(),
+            events: events.clone(),
+            store: Mutex::new(None),
+        }
+    }
+
+    pub fn limit() -> Result<u64> {
+        let Ok(text) = env::var(SIZE_VARIABLE) else {
+            return Ok(DEFAULT_SIZE);
+        };
+        parse_size(&text).with_context(|| format!("{SIZE_VARIABLE} is not valid"))
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.attempt(|_| Ok(())).is_some()
+    }
+
+    fn attempt<T>(&self, action: impl FnOnce(&mut Store) -> Result<T>) -> Option<T> {
+        let mut state = locked(&self.store);
+        let error = match action(&mut state.as_mut()?.0) {
+            Ok(value) => return Some(value),
+            Err(error) => error,
+        };
+        let (limit, was_rebuilt) = state.take().map(|(store, was)| (store.limit, was))?;
+        *state = self.recover(&error, limit, was_rebuilt);
+        None
+    }
+
+    fn recover(
+        &self,
+        error: &anyhow::Error,
+        limit: u64,
+        was_rebuilt: bool,
+    ) -> Option<(Store, bool)> {
+        let is_removed =
+            store::is_damage(error) && !was_rebuilt && store::remove(&self.path).is_ok();
+        let store = is_removed
+            .then(|| Store::open(&self.path, limit).ok())
+            .flatten();
+        let path = self.path.display();
+        self.events.warn(match store {
+            Some(_) => format!("the cache {path} was damaged ({error}), so it starts empty"),
+            None => {
+                format!("going on without the cache {path}: {error}; SHADERSTAT_CACHE_DIR moves it")
+            }
+        });
+        store.map(|store| (store, true))
+    }
+
+    /// Takes the pipelines that `side` has results for out of `wanted`, and hands each to `found`.
+    pub fn look_up<Item>(
+        &self,
+        side: Digest,
+        wanted: &mut HashMap<Digest, Item>,
+        mut found: impl FnMut(Item, &Outcome, bool),
+    ) {
+        let pages =
+            self.attempt(|store| store.pages(side, |pipeline| wanted.contains_key(&pipeline)));
+        for page in pages.unwrap_or_default() {
+            let mut pipelines = page.pipelines();
+            page::decode(
+                page.results(side).unwrap_or_default(),
+                |outcome, is_flaky| {
+                    if let Some(item) = pipelines.next().and_then(|it| wanted.remove(&it)) {
+                        found(item, outcome, is_flaky);
+                    }
+                },
+            );
+        }
+    }
+
+    pub fn keep(&self, side: Digest, results: &[Kept]) {
+        for results in results.chunks(RESULTS_PER_PAGE) {
+            let slow = results.iter().filter_map(|kept| {
+                let time = kept.outcome.as_ref().ok()?.timing.cpu;
+                (time >= SLOW_NANOSECONDS).then_some((kept.pipeline, time))
+            });
+            self.attempt(|store| {
+                let pipelines = Vec::from_iter(results.iter().map(|kept| kept.pipeline));
+                let page = page::encode(results.iter().map(|kept| (kept.outcome, kept.is_flaky)))?;
+                store.insert_page(side, &pipelines, &page, slow)
+            });
+        }
+    }
+
+    pub fn recall<T: DeserializeOwned>(&self, topic: Option<&Topic>) -> Option<T> {
+        let topic = topic?;
+        let sealed = self.attempt(|store| store.note(topic.place))??;
+        postcard::from_bytes(store::unseal(topic.key, &sealed)?).ok()
+    }
+
+    /// Does nothing if the files may have changed since `topic` was made.
+    pub fn note(&self, topic: Option<&Topic>, value: &impl Serialize) {
+        if let Some(topic) = topic.filter(|topic| topic.is_settled && self.is_on())
+            && topic.stamps.iter().all(FileStamp::is_current)
+            && let Ok(bytes) = postcard::to_stdvec(value)
+        {
+            self.attempt(|store| store.insert_note(topic.place, &store::seal(topic.key, &bytes)));
+        }
+    }
+
+    /// What `work` gives, or gave the last time if the files of `topic` are as they were then.
+    pub fn remembered<T: Serialize + DeserializeOwned, Error>(
+        &self,
+        topic: Option<Topic>,
+        work: impl FnOnce() -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let noted = || work().inspect(|value| self.note(topic.as_ref(), value));
+        self.recall(topic.as_ref()).map_or_else(noted, Ok)
+    }
+
+    /// How long slow pipelines took, on whichever side last compiled them.
+    pub fn times(&self) -> HashMap<u64, Duration> {
+        self.attempt(|store| store.times()).unwrap_or_default()
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.attempt(|store| store.usage()).unwrap_or_default()
+    }
+
+    /// Empties it in place, so that runs which have it open go on unharmed.
+    pub fn clear(&self) -> Result<()> {
+        let _ = store::remove(&self.path.with_file_name(OLDER_FILE_NAME));
+        if self.attempt(|store| store.clear()).is_none() && fs::exists(&self.path)? {
+            store::remove(&self.path)
+                .with_context(|| format!("cannot remove {}", self.path.display()))?;
+        }
+        Ok(())
+    }
+}

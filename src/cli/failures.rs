@@ -1,0 +1,76 @@
+//! Tells on stderr what did not compile, and why.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use super::terminal;
+use crate::events::Uncompiled;
+use crate::run::FailureKind;
+use crate::words::{counted, labelled};
+
+const MAX_FAILURES: usize = 20;
+const MAX_REASONS: usize = 5;
+
+/// Each side has its label.
+pub fn print(sides: &[(&str, Vec<Uncompiled>)]) {
+    let mut skipped = Vec::new();
+    for (label, pipelines) in sides {
+        let (unsupported, failed): (Vec<_>, Vec<_>) =
+            (pipelines.iter()).partition(|it| it.failure.kind == FailureKind::Unsupported);
+        for pipeline in failed.iter().take(MAX_FAILURES) {
+            terminal::warn(labelled(label, describe(pipeline)));
+        }
+        if let Some(rest @ 1..) = failed.len().checked_sub(MAX_FAILURES) {
+            terminal::warn(format_args!(
+                "{rest} more failed; a .jsonl run lists them all"
+            ));
+        }
+        skipped.extend(summary_of_skipped(&unsupported).map(|text| (label, text)));
+    }
+    match &skipped[..] {
+        [(_, base), (_, head)] if base == head => terminal::note(format_args!("both sides {base}")),
+        _ => (skipped.iter()).for_each(|(label, text)| terminal::note(labelled(label, text))),
+    }
+}
+
+fn summary_of_skipped(unsupported: &[&Uncompiled]) -> Option<String> {
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    for Uncompiled { failure, .. } in unsupported {
+        *counts.entry(&failure.reason).or_default() += 1;
+    }
+    let mut reasons = Vec::from_iter(counts);
+    reasons.sort_by_key(|&(_, count)| Reverse(count));
+    let mut text = format!(
+        "skipped {} as unsupported by this device:",
+        counted(unsupported.len(), "pipeline")
+    );
+    for (reason, count) in reasons.iter().take(MAX_REASONS) {
+        let _ = write!(text, "\n{count:>7}  {reason}");
+    }
+    if reasons.len() > MAX_REASONS {
+        let rest: usize = reasons[MAX_REASONS..].iter().map(|(_, count)| count).sum();
+        let _ = write!(
+            text,
+            "\n{rest:>7}  for other reasons, which a .jsonl run lists"
+        );
+    }
+    (!unsupported.is_empty()).then_some(text)
+}
+
+fn describe(
+    Uncompiled {
+        file,
+        hash,
+        failure,
+    }: &Uncompiled,
+) -> String {
+    let mut text = format!("{file}: pipeline {hash} {}", failure.summary());
+    for line in failure.last_words.iter().flat_map(|words| words.lines()) {
+        let _ = write!(text, "\n  | {line}");
+    }
+    if let Some(command) = &failure.repeat {
+        let _ = write!(text, "\n  to repeat it: {command}");
+    }
+    text
+}

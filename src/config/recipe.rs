@@ -1,0 +1,177 @@
+//! All that decides a run, and the one place where that becomes the words of a command.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::limits::size_text;
+use super::{Configuration, Limits, RevisionSettings, parse_variable};
+use crate::files;
+use crate::run::Selection;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Recipe {
+    /// The corpus.
+    pub paths: Vec<PathBuf>,
+    /// Its shard is no part of a recipe.
+    pub selection: Selection,
+    pub configuration: Configuration,
+    pub revisions: RevisionSettings,
+    /// How often everything is compiled, if more than once.
+    pub rounds: Option<u32>,
+    pub limits: Limits,
+}
+
+impl Recipe {
+    /// With its paths relative to `folder`, for stored files.
+    pub fn relative_to(self, folder: &Path) -> Self {
+        let configuration = self.configuration.relative_to(folder);
+        self.with_paths(configuration, |path| files::relative_to(path, folder))
+    }
+
+    /// With the paths that are relative to `folder` made absolute.
+    pub fn anchored_at(self, folder: &Path) -> Self {
+        let configuration = self.configuration.anchored_at(folder);
+        self.with_paths(configuration, |path| {
+            folder.join(path).components().collect()
+        })
+    }
+
+    fn with_paths(
+        mut self,
+        configuration: Configuration,
+        rewrite: impl Fn(&Path) -> PathBuf,
+    ) -> Self {
+        for path in self.paths.iter_mut().chain(&mut self.revisions.repo) {
+            *path = rewrite(path);
+        }
+        Self {
+            configuration,
+            ..self
+        }
+    }
+
+    /// The arguments of `run` or `baseline` that state it. Defaults are left out.
+    pub fn words(&self) -> Vec<String> {
+        let (stated, revisions, limits) = (&self.configuration, &self.revisions, self.limits);
+        let mut words = Vec::from_iter(self.paths.iter().map(|path| files::argument(path)));
+        let mut add = |option: &str, value: Option<String>| match value {
+            // A value that starts with a dash must not look like another option.
+            Some(value) if value.starts_with('-') || matches!(option, "sample" | "repeat") => {
+                words.push(format!("--{option}={value}"));
+            }
+            Some(value) => words.extend([format!("--{option}"), value]),
+            None => {}
+        };
+        (self.selection.only.iter()).for_each(|key| add("only", Some(key.clone())));
+        add(
+            "sample",
+            self.selection.sample_percent.map(|it| format!("{it}%")),
+        );
+        add("driver", stated.driver.as_ref().map(ToString::to_string));
+        add("gpu", stated.gpu.clone());
+        add("wrapper", stated.wrapper.clone());
+        add("spirv-opt", stated.spirv_opt.clone());
+        (stated.env.iter()).for_each(|(name, value)| add("env", Some(format!("{name}={value}"))));
+        add("repo", revisions.repo.as_deref().map(files::argument));
+        add("build", revisions.build.clone());
+        add("built", revisions.built.as_deref().map(files::argument));
+        add("repeat", self.rounds.map(|rounds| rounds.to_string()));
+        let seconds = limits.time.unwrap_or_default().as_secs_f64().to_string();
+        add(
+            "timeout",
+            (limits.time != Limits::default().time).then_some(seconds),
+        );
+        let size = size_text(limits.memory.unwrap_or_default());
+        add(
+            "memory-limit",
+            (limits.memory != Limits::default().memory).then_some(size),
+        );
+        words
+    }
+
+    /// Reads the `recipe` of a baseline's file, which holds [`Self::words`] without the limits.
+    pub fn from_stored(words: &[String]) -> Result<Self> {
+        let (mut recipe, mut words) = (Self::default(), words.iter());
+        while let Some(word) = words.next() {
+            let Some(option) = word.strip_prefix("--") else {
+                recipe.paths.push(word.into());
+                continue;
+            };
+            let joined = option.split_once('=');
+            let (option, value) = (joined.or_else(|| Some((option, words.next()?))))
+                .with_context(|| format!("{word} has no value"))?;
+            let (stated, text) = (&mut recipe.configuration, value.to_owned());
+            match option {
+                "only" => recipe.selection.only.push(text),
+                "sample" => {
+                    recipe.selection.sample_percent = Some(value.trim_end_matches('%').parse()?)
+                }
+                "driver" => stated.driver = Some(OsString::from(text).into()),
+                "gpu" => stated.gpu = Some(text),
+                "wrapper" => stated.wrapper = Some(text),
+                "spirv-opt" => stated.spirv_opt = Some(text),
+                "env" => stated.env.extend([parse_variable(value)?]),
+                "repo" => recipe.revisions.repo = Some(text.into()),
+                "build" => recipe.revisions.build = Some(text),
+                "built" => recipe.revisions.built = Some(text.into()),
+                "repeat" => recipe.rounds = Some(value.parse()?).filter(|&rounds| rounds > 1),
+                _ => bail!("--{option} is no part of a recipe"),
+            }
+        }
+        Ok(recipe)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::option::of;
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::config::StatedDriver;
+    use crate::testing::seeded;
+
+    #[test]
+    fn the_first_releases_words_are_read() {
+        let line = "./-a.foz b --only=x/ --sample=2.5% --driver rev:main --spirv-opt --ccp --env A=b=c --repeat=3";
+        let recipe = Recipe::from_stored(&shlex::split(line).unwrap()).unwrap();
+        assert_eq!(
+            recipe.configuration.driver,
+            Some(StatedDriver::Revision("main".into()))
+        );
+        assert_eq!(
+            recipe.words().join(" "),
+            "./-a.foz b --only x/ --sample=2.5% --driver rev:main --spirv-opt=--ccp --env A=b=c --repeat=3"
+        );
+    }
+
+    proptest! {
+        #![proptest_config(seeded(64))]
+
+        #[test]
+        fn a_stored_recipe_comes_back_whole(
+            texts in prop::array::uniform6(of("[-=a ']{0,4}")),
+            sample_percent in of(0.001..99.0_f64),
+            rounds in of(2..9_u32),
+        ) {
+            let [only, gpu, wrapper, spirv_opt, value, build] = texts;
+            let recipe = Recipe {
+                paths: vec!["a b".into()],
+                selection: Selection { only: Vec::from_iter(only), sample_percent, ..Selection::default() },
+                configuration: Configuration {
+                    driver: Some(StatedDriver::Path("-build".into())),
+                    env: value.map(|value| ("A".to_owned(), value)).into_iter().collect(),
+                    gpu,
+                    wrapper,
+                    spirv_opt,
+                },
+                revisions: RevisionSettings { repo: Some("../mesa".into()), build, built: Some("out".into()) },
+                rounds,
+                limits: Limits::default(),
+            };
+            prop_assert_eq!(Recipe::from_stored(&recipe.words()).unwrap(), recipe);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! One archive, or the loose shaders of one stem.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::archive::Archive;
+use super::discover::Input;
+use super::graph::Graph;
+use super::meter::Meter;
+use super::{foz, loose};
+use crate::cache::{Cache, Topic};
+use crate::run;
+
+pub struct App {
+    /// The short name that reports print.
+    pub name: String,
+    pub paths: run::App,
+    /// The files to name in order to run it alone.
+    pub files: Vec<PathBuf>,
+    /// What is wrong with its files, short of any one pipeline.
+    pub problems: Vec<String>,
+    /// Indices into the corpus.
+    pub(super) pipelines: Range<usize>,
+    /// Its own, and then the other files of its capture.
+    pub(super) archives: Vec<Arc<Archive>>,
+    pub(super) graph: Graph,
+}
+
+impl App {
+    pub(super) fn all_in(input: &Input, cache: &Arc<Cache>, meter: &Meter) -> Vec<Self> {
+        match input {
+            Input::Capture { named, siblings } => {
+                let open = |path: &PathBuf| Archive::in_file(path, cache);
+                let capture = Vec::from_iter(named.iter().chain(siblings).map(open));
+                (capture[..named.len()].par_iter()).for_each(|archive| {
+                    archive.make_index(|bytes| meter.add(bytes));
+                });
+                let app = |(index, path): (usize, &PathBuf)| {
+                    let mut archives = capture.clone();
+                    archives[..=index].rotate_right(1);
+                    Self::new(path, vec![path.clone()], archives)
+                };
+                named.iter().enumerate().map(app).collect()
+            }
+            Input::Loose(group) => {
+                let built = loose::build(group);
+                meter.add(input.size());
+                let mut bytes = Vec::new();
+                foz::write(&mut bytes, &built.entries).expect("writing to memory cannot fail");
+                let archives = vec![Archive::in_memory(bytes, cache)];
+                let mut app = Self::new(&group.stem, group.files.clone(), archives);
+                if !built.problems.is_empty() {
+                    app.problems = built.problems;
+                }
+                vec![app]
+            }
+        }
+    }
+
+    pub(super) fn new(path: &Path, files: Vec<PathBuf>, archives: Vec<Arc<Archive>>) -> Self {
+        let mut problems = Vec::from_iter(archives[0].problem());
+        let graph = Graph::new(&archives, &mut problems);
+        // One file of a capture may hold nothing but objects for the others.
+        if problems.is_empty() && archives.iter().all(|it| it.pipelines().next().is_none()) {
+            problems.push(
+                "it holds no pipelines; capture again, and let the application draw something"
+                    .into(),
+            );
+        }
+        Self {
+            name: String::new(),
+            paths: run::App {
+                path: String::new(),
+                database: path.to_string_lossy().into_owned(),
+            },
+            files,
+            problems,
+            pipelines: 0..0,
+            archives,
+            graph,
+        }
+    }
+
+    /// Learns the content of `wanted`, counted within the app, from the cache or else from its files.
+    pub(super) fn read(&mut self, wanted: &[usize], cache: &Cache, meter: &Meter) {
+        let stamps = self.archives.iter().map(|archive| archive.stamp.clone());
+        let topic = (stamps.collect::<Option<_>>()).and_then(|all| Topic::new("objects", all));
+        if let Some(graph) = cache
+            .recall(topic.as_ref())
+            .filter(|_| self.archives[0].has_index())
+        {
+            self.graph = graph;
+        }
+        if self.graph.extend(&self.archives, wanted, || meter.add(1)) {
+            cache.note(topic.as_ref(), &self.graph);
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! The progress of reading a corpus, which many threads add to.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::events::{Events, Progress};
+
+const STEPS: u64 = 200;
+
+pub(super) struct Meter<'a> {
+    events: &'a Events,
+    total: u64,
+    done: AtomicU64,
+}
+
+impl<'a> Meter<'a> {
+    pub fn new(total: u64, events: &'a Events) -> Self {
+        let (total, done) = (total.max(1), AtomicU64::new(0));
+        Self {
+            events,
+            total,
+            done,
+        }
+    }
+
+    pub fn add(&self, amount: u64) {
+        let before = self.done.fetch_add(amount, Ordering::Relaxed);
+        let [before, after] = [before, before + amount].map(|done| done * STEPS / self.total);
+        if after > before {
+            let share = after.min(STEPS) as f64 / STEPS as f64;
+            self.events.progress(Progress::Reading(share));
+        }
+    }
+}
+
+impl Drop for Meter<'_> {
+    fn drop(&mut self) {
+        self.events.progress(Progress::Over);
+    }
+}

@@ -1,0 +1,223 @@
+//! From a corpus, a selection and the cache to runs, here or on Slurm.
+
+mod identity;
+mod lasting;
+mod progress;
+mod record;
+mod repeat;
+mod runs;
+mod schedule;
+mod side;
+mod slurm;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use progress::Tracker;
+use record::Copies;
+use schedule::Costs;
+pub use side::Side;
+pub use slurm::Cluster;
+
+use crate::backend::Extras;
+use crate::cache::Cache;
+use crate::config::Limits;
+use crate::corpus::Corpus;
+use crate::events::{Event, Events, Uncompiled};
+use crate::pool::{Batch, Done, Job, Pool};
+use crate::process::Cancel;
+use crate::run::{Failure, Provenance, Run, Selection};
+
+/// How the work is done, as against what is done.
+#[derive(Clone)]
+pub struct WorkOptions {
+    pub jobs: usize,
+    pub limits: Limits,
+    /// Whether what drivers print goes to stderr.
+    pub verbose: bool,
+    /// Where workers start, and what the paths in runs are relative to.
+    pub folder: PathBuf,
+    /// Where runs are made, if not here.
+    pub cluster: Option<Cluster>,
+    pub cache: Arc<Cache>,
+    pub events: Events,
+}
+
+/// A corpus, and the means to compile any part of it.
+pub struct Engine {
+    corpus: Corpus,
+    options: WorkOptions,
+}
+
+/// The part of the corpus to make runs of.
+#[derive(Clone)]
+pub struct Picks {
+    pub selection: Selection,
+    /// Indices into the corpus, in order.
+    pub pipelines: Vec<usize>,
+    /// Whether they are fewer than `selection` says.
+    is_narrowed: bool,
+}
+
+impl Picks {
+    /// Those for which `keep` holds. They are compiled here, even where runs go to a cluster.
+    pub fn narrowed(&self, keep: impl FnMut(&usize) -> bool) -> Self {
+        Self {
+            selection: self.selection.clone(),
+            pipelines: self.pipelines.iter().copied().filter(keep).collect(),
+            is_narrowed: true,
+        }
+    }
+
+    fn provenance(&self, side: &Side) -> Provenance {
+        Provenance {
+            selection: self.selection.clone(),
+            ..side.provenance.clone()
+        }
+    }
+}
+
+/// Pipelines to compile, whatever the cache holds.
+#[derive(Clone, Copy, Default)]
+pub struct Order<'a> {
+    pub sides: &'a [&'a Side],
+    /// They must have been selected. Each result has its pipeline's index as its id.
+    pub pipelines: &'a [usize],
+    pub extras: Extras,
+    pub in_new_workers: bool,
+}
+
+impl Engine {
+    /// For the captures and shaders at `paths`, or with none for the built-in corpus.
+    pub fn open(paths: &[PathBuf], options: WorkOptions) -> Result<Self> {
+        let corpus = match paths {
+            [] => Corpus::built_in(&options.cache)?,
+            _ => Corpus::open(paths, &options.cache, &options.events)?,
+        };
+        Ok(Self { corpus, options })
+    }
+
+    pub fn corpus(&self) -> &Corpus {
+        &self.corpus
+    }
+
+    pub fn options(&self) -> &WorkOptions {
+        &self.options
+    }
+
+    pub fn events(&self) -> &Events {
+        &self.options.events
+    }
+
+    /// Reads what `selection` picks, and tells what is wrong with the input.
+    pub fn select(&mut self, mut selection: Selection) -> Result<Picks> {
+        let WorkOptions { cache, events, .. } = &self.options;
+        let pipelines = self.corpus.select(&mut selection, cache, events)?;
+        self.announce_damage(0..self.corpus.apps.len(), &pipelines);
+        Ok(Picks {
+            selection,
+            pipelines,
+            is_narrowed: false,
+        })
+    }
+
+    /// Reads one pipeline. Damage to other apps' files does not bear on it, so it gets no warning.
+    pub fn select_one(&mut self, pipeline: usize) {
+        self.corpus
+            .read(&[pipeline], &self.options.cache, &self.options.events);
+        self.announce_damage([self.corpus.pipelines[pipeline].app], &[pipeline]);
+    }
+
+    fn announce_damage(&self, apps: impl IntoIterator<Item = usize>, pipelines: &[usize]) {
+        (self.corpus.problems(apps)).for_each(|problem| self.events().warn(problem));
+        let damaged =
+            (pipelines.iter()).filter_map(|&it| Some(self.uncompiled(it, self.corpus.damage(it)?)));
+        self.events()
+            .send(Event::Failed(&[("", damaged.collect())]));
+    }
+
+    /// Tells what each side's driver could not compile, or was not given.
+    pub fn announce_failures(&self, runs: &[(&Side, &Run)]) {
+        let lists = runs.iter().map(|&(side, run)| {
+            let failed = run.failures().filter_map(|(app, id, failure)| {
+                let pipeline = self.corpus.find(app, id)?;
+                self.corpus
+                    .content(pipeline)
+                    .map(|_| self.uncompiled(pipeline, failure))
+            });
+            (side.label.as_str(), failed.collect())
+        });
+        self.events().send(Event::Failed(&Vec::from_iter(lists)));
+    }
+
+    fn uncompiled<'a>(&'a self, pipeline: usize, failure: &'a Failure) -> Uncompiled<'a> {
+        let pipeline = &self.corpus.pipelines[pipeline];
+        Uncompiled {
+            file: &self.corpus.apps[pipeline.app].paths.database,
+            hash: pipeline.id.hash,
+            failure,
+        }
+    }
+
+    /// `picks` without the copies of any pipeline.
+    pub fn distinct(&self, picks: &Picks) -> Vec<usize> {
+        Copies::among(&self.corpus, &picks.pipelines).originals
+    }
+
+    pub fn compile(&self, order: Order, mut deliver: impl FnMut(Done)) -> Result<()> {
+        self.dispatch(
+            order,
+            |_, _| true,
+            |results| results.into_iter().for_each(&mut deliver),
+        )
+    }
+
+    /// Has the pool compile each pipeline on each side for which `is_needed(side, pipeline)` holds.
+    fn dispatch(
+        &self,
+        order: Order,
+        is_needed: impl Fn(usize, usize) -> bool,
+        mut deliver: impl FnMut(Vec<Done>),
+    ) -> Result<()> {
+        let (corpus, options) = (&self.corpus, &self.options);
+        // With a worker for each pipeline, their order does not matter.
+        let is_queued = order.pipelines.len() > options.jobs;
+        let remembered = if is_queued {
+            options.cache.times()
+        } else {
+            Default::default()
+        };
+        let costs = Costs { corpus, remembered };
+        let plan = schedule::batches(
+            &costs,
+            order.pipelines,
+            order.sides.len(),
+            options.jobs,
+            is_needed,
+        );
+        let planned = plan.iter().flat_map(|(_, pipelines)| pipelines).copied();
+        let mut tracker = Tracker::new(&costs, planned, &options.events);
+        let job = |pipeline: usize| Job {
+            id: pipeline,
+            device: corpus.content(pipeline).map_or(0, |content| content.device),
+            unit: corpus.unit(pipeline),
+            extras: order.extras,
+        };
+        let batches = plan.into_iter().map(|(side, pipelines)| Batch {
+            side,
+            jobs: pipelines.into_iter().map(job).collect(),
+        });
+        let pool = Pool {
+            sides: &Vec::from_iter(order.sides.iter().map(|side| &side.workers)),
+            size: options.jobs,
+            in_new_workers: order.in_new_workers,
+            cancel: &Cancel::default(),
+        };
+        pool.run(batches, |results| {
+            tracker.advance(&results);
+            deliver(results);
+        })
+    }
+}

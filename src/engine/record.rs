@@ -1,0 +1,96 @@
+//! Turns outcomes into runs, giving identical pipelines the outcome of the one that was compiled.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use super::{Picks, Side};
+use crate::corpus::{Corpus, Pipeline};
+use crate::run::{Failure, Marks, Outcome, RunBuilder};
+
+/// Pipelines by content.
+pub(super) struct Copies {
+    /// The first pipeline with each content.
+    pub originals: Vec<usize>,
+    others: HashMap<usize, Vec<usize>>,
+}
+
+impl Copies {
+    pub fn among(corpus: &Corpus, picks: &[usize]) -> Self {
+        let mut copies = Self {
+            originals: Vec::new(),
+            others: HashMap::new(),
+        };
+        let mut first_with = HashMap::with_capacity(picks.len());
+        for (pipeline, content) in picks
+            .iter()
+            .filter_map(|&pipeline| Some((pipeline, corpus.content(pipeline)?)))
+        {
+            match first_with.entry(&content.digest) {
+                Entry::Occupied(original) => copies
+                    .others
+                    .entry(*original.get())
+                    .or_default()
+                    .push(pipeline),
+                Entry::Vacant(place) => copies.originals.push(*place.insert(pipeline)),
+            }
+        }
+        copies
+    }
+
+    /// An original and its copies.
+    pub fn of(&self, original: usize) -> impl Iterator<Item = usize> {
+        [original]
+            .into_iter()
+            .chain(self.others.get(&original).into_iter().flatten().copied())
+    }
+
+    pub fn duplicates(&self) -> usize {
+        self.others.values().map(Vec::len).sum()
+    }
+}
+
+/// One side's run, while it is made.
+pub(super) struct Record<'a> {
+    corpus: &'a Corpus,
+    copies: &'a Copies,
+    side: &'a Side,
+    pub builder: RunBuilder,
+}
+
+impl<'a> Record<'a> {
+    /// Starts with what is wrong with the input.
+    pub fn new(corpus: &'a Corpus, picks: &Picks, copies: &'a Copies, side: &'a Side) -> Self {
+        let mut builder = RunBuilder::new(corpus.app_paths(), picks.provenance(side));
+        for (index, app) in corpus.apps.iter().enumerate() {
+            (app.problems.iter()).for_each(|problem| builder.add_problem(index, problem.clone()));
+        }
+        for &index in &picks.pipelines {
+            if let Some(failure) = corpus.damage(index) {
+                let Pipeline { app, id, .. } = corpus.pipelines[index];
+                builder.add(app, id, &Err(failure.clone()), &Marks::default());
+            }
+        }
+        Self {
+            corpus,
+            copies,
+            side,
+            builder,
+        }
+    }
+
+    pub fn add(&mut self, original: usize, outcome: &Outcome, marks: &Marks) {
+        for copy in self.copies.of(original) {
+            let Pipeline { app, id, .. } = self.corpus.pipelines[copy];
+            let with_command = outcome.as_ref().err().map(|failure| {
+                let files = &self.corpus.apps[app].files;
+                let repeat = self.side.repeat_command(files, id.hash, failure.kind);
+                Err(Failure {
+                    repeat,
+                    ..failure.clone()
+                })
+            });
+            self.builder
+                .add(app, id, with_command.as_ref().unwrap_or(outcome), marks);
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! One configuration, started: its workers, and what they found themselves running on.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, ensure};
+
+use super::WorkOptions;
+use crate::build::Commit;
+use crate::config::spirv_opt::Optimizer;
+use crate::config::{
+    self, Configuration, Driver, Gpu, Launch, Limits, Recipe, RevisionSettings, StatedDriver,
+};
+use crate::events::Events;
+use crate::files;
+use crate::pool::Workers;
+use crate::run::{FailureKind, Hash, Provenance};
+use crate::worker::protocol::Greeting;
+
+pub struct Side {
+    /// Such as `base`; empty for the only side of a run.
+    pub label: String,
+    /// With the target and the inherited variables filled in, so that it starts the same anywhere.
+    pub configuration: Configuration,
+    pub provenance: Provenance,
+    pub workers: Workers,
+    /// States it in a way that outlasts the path that a revision was built to.
+    recipe: Recipe,
+    /// About options that the driver would ignore.
+    warnings: Vec<String>,
+    /// Whether the target is a stand-in that nobody asked for.
+    is_default_target: bool,
+}
+
+impl Side {
+    /// Starts the first of the configuration's choices that works.
+    pub fn start(
+        label: &str,
+        configuration: &Configuration,
+        options: &WorkOptions,
+    ) -> Result<Self> {
+        let mut last_error = anyhow!("no driver was found; `shaderstat doctor` tells why");
+        for (driver, gpu) in Launch::choices(configuration)? {
+            match Self::start_on(label, configuration, driver, gpu, options) {
+                Ok(side) => return Ok(side),
+                Err(error) => last_error = error,
+            }
+        }
+        Err(last_error)
+    }
+
+    pub fn start_on(
+        label: &str,
+        stated: &Configuration,
+        driver: Driver,
+        gpu: Option<Gpu>,
+        options: &WorkOptions,
+    ) -> Result<Self> {
+        let launch = Launch::new(stated, driver, gpu, &options.folder)?;
+        let optimizer = stated
+            .spirv_opt
+            .as_deref()
+            .map(Optimizer::new)
+            .transpose()?;
+        let spirv_opt = optimizer.as_ref().map(|it| it.passes.join(" "));
+        let workers = Workers::start(launch, optimizer, options.limits, options.verbose)?;
+        let (launch, device) = (&workers.launch, workers.greeting.device.clone());
+        check_driver(&launch.driver.library, &workers.greeting)?;
+
+        let configuration = Configuration {
+            gpu: launch.gpu.as_ref().map(|gpu| gpu.name.clone()),
+            env: config::steering_variables(stated, launch),
+            ..stated.clone()
+        };
+        // An inherited variable may be just a part of some longer name in the driver.
+        let mut meant = configuration.env.clone();
+        meant.retain(|name, _| stated.env.contains_key(name) || launch.strings.has(name));
+        let name = device.device.trim().to_owned();
+        Ok(Self {
+            label: label.to_owned(),
+            provenance: Provenance {
+                driver: device.driver,
+                version: device.version,
+                build: workers.build.to_string(),
+                vendor: device.vendor_id,
+                gpu: configuration.gpu.clone().unwrap_or_else(|| name.clone()),
+                device: name,
+                options: configuration.relative_to(&options.folder).env,
+                spirv_opt,
+                ..Provenance::default()
+            },
+            recipe: Recipe {
+                configuration: configuration.clone(),
+                ..Recipe::default()
+            },
+            configuration,
+            warnings: config::unknown_options(&meant, &launch.strings),
+            is_default_target: stated.gpu.is_none() && launch.gpu.is_some(),
+            workers,
+        })
+    }
+
+    /// Records that its driver was built from `commit`.
+    pub fn built_from(&mut self, commit: &Commit, settings: &RevisionSettings) {
+        self.provenance.revision = Some(commit.id.clone());
+        self.recipe.configuration.driver =
+            Some(StatedDriver::Revision(commit.short_id().to_owned()));
+        self.recipe.revisions = settings.clone();
+    }
+
+    /// `text` after the side's label, if it has one.
+    pub fn labelled(&self, text: impl Display) -> String {
+        crate::words::labelled(&self.label, text)
+    }
+
+    /// Says what `sides` run on, and what of their options the driver would ignore.
+    pub fn announce(sides: &[Self], events: &Events) {
+        if let Some(side) = sides.iter().find(|side| side.is_default_target) {
+            let gpu = &side.provenance.gpu;
+            events.note(format_args!(
+                "no GPU was named or found, so the target is {gpu}; --gpu picks another"
+            ));
+        }
+        for side in sides {
+            events.step(side.labelled(&side.provenance));
+            (side.warnings.iter()).for_each(|warning| events.warn(side.labelled(warning)));
+        }
+    }
+
+    pub fn optimizer(&self) -> Option<&Optimizer> {
+        self.workers.setup.optimizer.as_ref()
+    }
+
+    /// The command that compiles one pipeline of `files` alone, for a failure that is worth it.
+    pub(super) fn repeat_command(
+        &self,
+        files: &[PathBuf],
+        hash: Hash,
+        kind: FailureKind,
+    ) -> Option<String> {
+        if files.is_empty() || !kind.is_drivers_fault() {
+            return None;
+        }
+        let mut recipe = self.recipe.clone();
+        recipe.paths = files.iter().flat_map(std::path::absolute).collect();
+        recipe.selection.only = vec![hash.to_string()];
+        let Limits { time, memory } = self.workers.limits;
+        match kind {
+            FailureKind::TimedOut => recipe.limits.time = time,
+            FailureKind::OutOfMemory => recipe.limits.memory = memory,
+            _ => {}
+        }
+        let words = files::shell_line(recipe.relative_to(&self.workers.launch.folder).words());
+        Some(format!(
+            "shaderstat run {words} --no-cache --verbose -o repeat.jsonl"
+        ))
+    }
+}
+
+fn check_driver(library: &std::path::Path, greeting: &Greeting) -> Result<()> {
+    let Greeting { device, libraries } = greeting;
+    ensure!(
+        libraries.iter().any(|loaded| loaded.path == library),
+        "{} was asked for, but the worker loaded {} ({}); check what the wrapper does to VK_DRIVER_FILES",
+        library.display(),
+        device.driver,
+        device.version
+    );
+    ensure!(
+        device.has_statistics,
+        "{} ({}) reports no statistics: it lacks VK_KHR_pipeline_executable_properties; \
+         use a hardware driver, which needs no GPU, as in --gpu navi21",
+        device.driver,
+        library.display()
+    );
+    Ok(())
+}

@@ -1,0 +1,94 @@
+//! What the work tells while it goes on. Only `cli/` turns events into text on a terminal.
+
+use std::fmt::Display;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::run::{Failure, Hash, Run};
+
+pub enum Event<'a> {
+    /// A step of the work, which is of no interest once the work is done.
+    Step(String),
+    Notice(Notice),
+    Progress(Progress),
+    /// The base and the head, as far as they are compiled.
+    Interim([&'a Run; 2]),
+    /// The runs of some sides are complete.
+    Compiled(Counts<'a>),
+    /// For each side, its label and the pipelines that have no statistics.
+    Failed(&'a [(&'a str, Vec<Uncompiled<'a>>)]),
+}
+
+/// Something that the reader of the results should know.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Notice {
+    pub is_warning: bool,
+    pub text: String,
+}
+
+pub enum Progress {
+    /// The share of the corpus that is read, from 0 to 1.
+    Reading(f64),
+    /// The last line of the build's log.
+    Building(String),
+    Compiling {
+        done: usize,
+        total: usize,
+        failed: usize,
+        /// Of the expected time, from 0 to 1.
+        share: f64,
+    },
+    Over,
+}
+
+pub struct Counts<'a> {
+    pub labels: Vec<&'a str>,
+    /// For one side. The other counts are of all sides together.
+    pub pipelines: usize,
+    pub compiled: usize,
+    pub reused: usize,
+    pub duplicates: usize,
+    pub time: Duration,
+}
+
+/// A pipeline that has no statistics, and its file.
+pub struct Uncompiled<'a> {
+    pub file: &'a str,
+    pub hash: Hash,
+    pub failure: &'a Failure,
+}
+
+/// Where events go. Any thread may send one.
+#[derive(Clone)]
+pub struct Events(Arc<dyn Fn(Event) + Send + Sync>);
+
+impl Events {
+    pub fn to(listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self(Arc::new(listener))
+    }
+
+    pub fn send(&self, event: Event) {
+        self.0(event);
+    }
+
+    pub fn step(&self, text: impl Display) {
+        self.send(Event::Step(text.to_string()));
+    }
+
+    pub fn progress(&self, progress: Progress) {
+        self.send(Event::Progress(progress));
+    }
+
+    pub fn note(&self, text: impl Display) {
+        self.notice(false, text);
+    }
+
+    pub fn warn(&self, text: impl Display) {
+        self.notice(true, text);
+    }
+
+    fn notice(&self, is_warning: bool, text: impl Display) {
+        let text = text.to_string();
+        self.send(Event::Notice(Notice { is_warning, text }));
+    }
+}

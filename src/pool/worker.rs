@@ -1,0 +1,220 @@
+//! The coordinator's end of one worker process.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::FileExt;
+use std::os::unix::net::UnixStream;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use bytesize::ByteSize;
+use rustix::fs::{OFlags, fcntl_setfl};
+use tempfile::NamedTempFile;
+
+use crate::config::Limits;
+use crate::process::{self, Cancel, ChildGroup};
+use crate::run::{Failure, FailureKind, Listing, Outcome};
+use crate::worker::log::last_words;
+use crate::worker::protocol::{self, Greeting, Job, Reply, Setup};
+
+/// Loading a driver and making a device are not compiles, so a short `--timeout` spares them.
+const START_TIMEOUT: Duration = Duration::from_secs(120);
+const DEVICE_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long a worker that has closed its socket gets to deliver its exit status.
+const EXIT_GRACE: Duration = Duration::from_secs(5);
+/// How often a wait looks whether it is cancelled.
+const WAKE_INTERVAL: Duration = Duration::from_millis(50);
+/// A worker that holds more than this between pipelines is replaced.
+const MAX_IDLE_MEMORY: u64 = 1 << 30;
+
+/// A socket whose reads give up at a deadline, or on being cancelled.
+struct Waiting<'a> {
+    socket: &'a mut BufReader<UnixStream>,
+    deadline: Option<Instant>,
+    cancel: &'a Cancel,
+}
+
+impl Read for Waiting<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let result = self.socket.read(buffer);
+            let is_silent =
+                matches!(&result, Err(error) if error.kind() == io::ErrorKind::WouldBlock);
+            let is_due = || self.deadline.is_some_and(|it| Instant::now() >= it);
+            if !is_silent || is_due() || self.cancel.is_set() {
+                return result;
+            }
+        }
+    }
+}
+
+pub struct Worker {
+    process: ChildGroup,
+    socket: BufReader<UnixStream>,
+    log: Option<File>,
+    limits: Limits,
+    /// Holds the number of pipelines that the worker has begun.
+    begun: NamedTempFile,
+    answered: u64,
+    /// The call of the pool that first gave it work.
+    pub first_call: Option<u64>,
+    /// After a failure: whether the pipeline was never reached.
+    pub is_making_device: bool,
+}
+
+impl Worker {
+    /// Starts `command` and waits until it has loaded its driver.
+    pub fn start(mut command: Command, setup: &Setup, limits: Limits) -> Result<(Self, Greeting)> {
+        let (socket, far_end) = UnixStream::pair()?;
+        let log = setup
+            .has_log
+            .then(tempfile::tempfile)
+            .transpose()
+            .context("cannot make a temporary file; check TMPDIR")?;
+        let begun = NamedTempFile::new_in(&setup.scratch)
+            .context("cannot make a temporary file; check TMPDIR")?;
+        command
+            .arg(crate::worker::COMMAND)
+            .stdin(OwnedFd::from(far_end));
+        match &log {
+            Some(log) => {
+                fcntl_setfl(log, OFlags::APPEND)?;
+                command.stdout(Stdio::null()).stderr(log.try_clone()?)
+            }
+            None => command.stdout(io::stderr()),
+        };
+        let process = ChildGroup::spawn(&mut command).with_context(|| {
+            format!(
+                "cannot start {} (check --wrapper)",
+                command.get_program().display()
+            )
+        })?;
+        // The command holds the far end open, which would hide the worker's death.
+        drop(command);
+
+        socket.set_read_timeout(Some(
+            WAKE_INTERVAL.min(limits.time.unwrap_or(WAKE_INTERVAL)),
+        ))?;
+        socket.set_write_timeout(Some(START_TIMEOUT))?;
+        let mut worker = Self {
+            process,
+            socket: BufReader::with_capacity(1 << 16, socket),
+            log,
+            limits,
+            begun,
+            answered: 0,
+            first_call: None,
+            is_making_device: false,
+        };
+        // A worker that is already gone is noticed by the read.
+        let _ = protocol::send(worker.socket.get_ref(), &(setup, worker.begun.path()));
+        let cause = match worker.receive(Some(START_TIMEOUT), &Cancel::default()) {
+            Ok(Reply::Started(Ok(greeting))) => return Ok((worker, greeting)),
+            Ok(Reply::Started(Err(cause))) => cause,
+            Ok(_) => "the worker is of another version".to_owned(),
+            Err(Failure {
+                kind: FailureKind::TimedOut,
+                ..
+            }) => format!("no answer in {} s", START_TIMEOUT.as_secs()),
+            Err(failure) => failure.reason,
+        };
+        match worker.log.as_ref().and_then(last_words) {
+            Some(words) => bail!("{cause}. It said:\n{words}"),
+            None => bail!("{cause}"),
+        }
+    }
+
+    /// Whether the worker took the jobs. One that died while idle does not.
+    pub fn submit(&mut self, jobs: &[Job]) -> bool {
+        protocol::send(self.socket.get_ref(), &jobs).is_ok()
+    }
+
+    /// The next job's result, or how the worker ended over it. Cancelling ends the worker too.
+    pub fn next_result(&mut self, cancel: &Cancel) -> Result<(Outcome, Vec<Listing>), Failure> {
+        loop {
+            let floor = if self.is_making_device {
+                DEVICE_TIMEOUT
+            } else {
+                Duration::ZERO
+            };
+            let reply = self.receive(self.limits.time.map(|time| time.max(floor)), cancel)?;
+            self.is_making_device = matches!(reply, Reply::MakingDevice);
+            match reply {
+                Reply::Finished(outcome, listings) => {
+                    self.answered += 1;
+                    return Ok((outcome, listings));
+                }
+                Reply::MakingDevice | Reply::MadeDevice => {}
+                _ => {
+                    return Err(Failure::new(
+                        FailureKind::Crashed,
+                        "the worker answered out of turn",
+                    ));
+                }
+            }
+        }
+    }
+
+    /// After a failure: how many pipelines it had finished, but not yet answered for.
+    pub fn lost_results(&self) -> usize {
+        let mut begun = [0; 8];
+        let _ = self.begun.as_file().read_exact_at(&mut begun, 0);
+        u64::from_le_bytes(begun).saturating_sub(self.answered + 1) as usize
+    }
+
+    /// After the last result of a list: whether the worker is small enough to be given another.
+    pub fn is_fit(&mut self, cancel: &Cancel) -> bool {
+        // Low enough that what earlier pipelines left behind does not push the next over the limit.
+        let most =
+            (self.limits.memory).map_or(MAX_IDLE_MEMORY, |limit| MAX_IDLE_MEMORY.min(limit / 2));
+        matches!(self.receive(Some(START_TIMEOUT), cancel), Ok(Reply::Idle { resident }) if resident <= most)
+    }
+
+    fn receive(&mut self, limit: Option<Duration>, cancel: &Cancel) -> Result<Reply, Failure> {
+        let waiting = Waiting {
+            socket: &mut self.socket,
+            deadline: limit.map(|limit| Instant::now() + limit),
+            cancel,
+        };
+        let mut failure = match protocol::receive(waiting) {
+            Ok(Reply::OverMemory) => {
+                let limit = ByteSize(self.limits.memory.unwrap_or_default());
+                Failure::new(
+                    FailureKind::OutOfMemory,
+                    format!("passed the memory limit of {limit}; --memory-limit raises it"),
+                )
+            }
+            Ok(reply) => return Ok(reply),
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                let seconds = limit.unwrap_or_default().as_secs_f64();
+                Failure::new(
+                    FailureKind::TimedOut,
+                    format!("no result within the limit of {seconds} s; --timeout raises it"),
+                )
+            }
+            Err(_) => self.cause_of_death(),
+        };
+        let _ = self.process.finish(Duration::ZERO);
+        if self.is_making_device {
+            failure.reason.insert_str(0, "while the device was made, ");
+        }
+        failure.last_words = self.log.as_ref().and_then(last_words);
+        Err(failure)
+    }
+
+    fn cause_of_death(&mut self) -> Failure {
+        let status = self.process.finish(EXIT_GRACE).ok();
+        let signal = status.and_then(process::signal_of);
+        let reason = match (signal, status.and_then(|status| status.code())) {
+            (Some(signal), _) => format!("the worker was killed by {signal}"),
+            (None, Some(code)) => format!("the worker exited with status {code}"),
+            (None, None) => "the worker vanished".to_owned(),
+        };
+        Failure {
+            signal: signal.map(str::to_owned),
+            ..Failure::new(FailureKind::Crashed, reason)
+        }
+    }
+}

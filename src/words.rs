@@ -1,0 +1,43 @@
+//! Small helpers for the wording of messages.
+
+/// `text` after `label`, if there is one.
+pub fn labelled(label: &str, text: impl std::fmt::Display) -> String {
+    match label {
+        "" => text.to_string(),
+        _ => format!("{label}: {text}"),
+    }
+}
+
+/// `1 shader`, `2 shaders`.
+pub fn counted(count: usize, noun: &str) -> String {
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{count} {noun}{plural}")
+}
+
+/// `text` without its colours, ending in `...` if it had to be cut to `length` characters.
+pub fn shortened(text: &str, length: usize) -> String {
+    const MARK: &str = "...";
+    let plain = anstream::adapter::strip_str(text).to_string();
+    if plain.chars().count() <= length {
+        return plain;
+    }
+    let kept = plain.chars().take(length.saturating_sub(MARK.len()));
+    kept.chain(MARK.chars()).collect()
+}
+
+/// What a driver prints must not steer the terminal.
+pub fn one_line(text: &str) -> String {
+    let plain = anstream::adapter::strip_str(text).to_string();
+    plain.replace(char::is_control, " ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_visible_characters_count_towards_a_cut() {
+        assert_eq!(shortened("\x1b[1m‘error’\x1b[m", 7), "‘error’");
+        assert_eq!(shortened("\x1b[1m‘errors’\x1b[m", 7), "‘err...");
+    }
+}

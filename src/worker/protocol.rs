@@ -1,0 +1,83 @@
+//! The messages between the coordinator and a worker, each a length and then its bytes.
+
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::backend::{DeviceInfo, Extras};
+use crate::cache::FileStamp;
+use crate::config::spirv_opt::Optimizer;
+use crate::corpus::{MAX_BUNDLE_SIZE, Unit};
+use crate::run::{Listing, Outcome};
+
+const MAX_MESSAGE_SIZE: usize = 2 * MAX_BUNDLE_SIZE;
+
+/// The coordinator's first message, with the path of a file for the worker's count of the pipelines
+/// that it has begun. That count names the culprit when the worker dies or hangs.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Setup {
+    /// In bytes of resident memory.
+    pub memory_limit: Option<u64>,
+    pub optimizer: Option<Optimizer>,
+    /// Whether stderr is a log that the worker empties before each pipeline.
+    pub has_log: bool,
+    /// Whether the time limit is long enough for results to wait a moment.
+    pub holds_results: bool,
+    /// The side's temporary folder, which a worker removes if the coordinator is killed.
+    pub scratch: PathBuf,
+}
+
+/// The worker's answer to [`Setup`], once it has loaded the driver.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Greeting {
+    pub device: DeviceInfo,
+    /// The program and every library that it has loaded.
+    pub libraries: Vec<FileStamp>,
+}
+
+/// One pipeline to compile. After [`Setup`], each message to a worker is a list of these.
+#[derive(Serialize, Deserialize)]
+pub struct Job {
+    /// The sender's name for it.
+    pub id: usize,
+    /// Equal for jobs that can share a device.
+    pub device: u64,
+    pub unit: Unit,
+    pub extras: Extras,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    Started(Result<Greeting, String>),
+    /// Opens the time in which a device is made, which is no pipeline's.
+    MakingDevice,
+    MadeDevice,
+    Finished(Outcome, Vec<Listing>),
+    /// Follows the last job of a list.
+    Idle {
+        resident: u64,
+    },
+    /// The worker's last message.
+    OverMemory,
+}
+
+pub fn send(mut sink: impl Write, message: &impl Serialize) -> io::Result<()> {
+    let mut frame = postcard::to_extend(message, vec![0; 4]).map_err(io::Error::other)?;
+    let length = u32::try_from(frame.len() - 4).map_err(io::Error::other)?;
+    frame[..4].copy_from_slice(&length.to_le_bytes());
+    sink.write_all(&frame)
+}
+
+pub fn receive<Message: DeserializeOwned>(mut source: impl Read) -> io::Result<Message> {
+    let mut length = [0; 4];
+    source.read_exact(&mut length)?;
+    let length = u32::from_le_bytes(length) as usize;
+    if length > MAX_MESSAGE_SIZE {
+        return Err(io::ErrorKind::InvalidData.into());
+    }
+    let mut frame = vec![0; length];
+    source.read_exact(&mut frame)?;
+    postcard::from_bytes(&frame).map_err(io::Error::other)
+}

@@ -1,0 +1,54 @@
+//! The thread that ends a worker when the coordinator dies or memory runs away, even in the middle
+//! of a compile. Unlike a parent-death signal or a limit set from outside, it works through any wrapper.
+
+use std::fs;
+use std::os::unix::net::UnixStream;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Signal, kill_current_process_group};
+
+use super::log;
+use super::protocol::{Reply, Setup};
+use super::replies::Replies;
+
+const WATCH_INTERVAL: Timespec = Timespec {
+    tv_sec: 0,
+    tv_nsec: 50_000_000,
+};
+/// A driver that prints without end must not fill the disk.
+const MAX_LOG_SIZE: i64 = 64 << 20;
+
+pub fn watch(socket: &UnixStream, setup: &Setup, replies: &Replies) {
+    loop {
+        let mut watched = [PollFd::new(socket, PollFlags::RDHUP)];
+        if poll(&mut watched, Some(&WATCH_INTERVAL)) == Ok(1) {
+            // A live coordinator ends a worker before it closes the socket.
+            let _ = fs::remove_dir_all(&setup.scratch);
+            break;
+        }
+        if setup
+            .memory_limit
+            .is_some_and(|limit| resident_memory() > limit)
+        {
+            let _ = replies.send(&Reply::OverMemory);
+            break;
+        }
+        let _ = replies.flush();
+        if setup.has_log && log::size() > MAX_LOG_SIZE {
+            log::empty();
+        }
+    }
+    let _ = kill_current_process_group(Signal::KILL);
+}
+
+pub fn resident_memory() -> u64 {
+    let pages = || {
+        fs::read_to_string("/proc/self/statm")
+            .ok()?
+            .split(' ')
+            .nth(1)?
+            .parse::<u64>()
+            .ok()
+    };
+    pages().unwrap_or(0) * rustix::param::page_size() as u64
+}
