@@ -1,7 +1,7 @@
 //! SHA-256 digests of content.
 
 use std::fmt;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
@@ -36,6 +36,21 @@ impl Digest {
             let length = block.len();
             reader.consume(length);
         }
+    }
+
+    /// Of the names and contents of the files in `folder`, short of its subfolders.
+    pub fn of_folder(folder: &Path) -> io::Result<Self> {
+        let mut files = Vec::new();
+        for entry in fs::read_dir(folder)?
+            .flatten()
+            .filter(|it| it.path().is_file())
+        {
+            // One that cannot be read has no content, for us as for whoever else reads it.
+            let content = Self::of_file(&entry.path()).unwrap_or_default();
+            files.push(Self::of([entry.file_name().as_encoded_bytes(), &content.0]));
+        }
+        files.sort();
+        Ok(Self::of(files))
     }
 
     /// The first 64 bits, for names and for spreading work.

@@ -2,6 +2,7 @@
 
 use proptest::test_runner::{Config, RngSeed};
 
+use crate::cache::Cache;
 use crate::events::Events;
 
 /// Property tests run the same cases every time.
@@ -16,4 +17,8 @@ pub fn seeded(cases: u32) -> Config {
 
 pub fn silence() -> Events {
     Events::to(|_| {})
+}
+
+pub fn no_cache() -> Cache {
+    Cache::off(&silence())
 }

@@ -30,8 +30,19 @@ pub const BLUR: Shader = (
     values[gl_GlobalInvocationID.x] = packUnorm4x8(sum / 9.0) ^ MARK;",
 );
 
+pub fn corpus(shader: Shader, pipelines: u32, scratch: &Path) -> Result<PathBuf> {
+    variants(shader, pipelines, PIPELINES_PER_ARCHIVE, 0, scratch)
+}
+
 /// Packs variants of one compute shader, which differ in a constant, into archives in a new folder.
-pub fn corpus((name, body): Shader, pipelines: u32, scratch: &Path) -> Result<PathBuf> {
+/// Each carries `padding` letters of source text, as shaders with debug info do.
+pub fn variants(
+    (name, body): Shader,
+    pipelines: u32,
+    per_archive: u32,
+    padding: usize,
+    scratch: &Path,
+) -> Result<PathBuf> {
     let (source, module) = (scratch.join("shader.comp"), scratch.join("shader.spv"));
     let text = format!(
         "#version 450
@@ -56,11 +67,14 @@ pub fn corpus((name, body): Shader, pipelines: u32, scratch: &Path) -> Result<Pa
         * 4;
 
     let corpus = scratch.join(format!("{name}-{pipelines}"));
-    for first in (0..pipelines).step_by(PIPELINES_PER_ARCHIVE as usize) {
+    for first in (0..pipelines).step_by(per_archive as usize) {
         let loose = tempfile::tempdir_in(scratch)?;
-        for number in first..pipelines.min(first + PIPELINES_PER_ARCHIVE) {
+        for number in first..pipelines.min(first + per_archive) {
             code[place..place + 4].copy_from_slice(&(MARK + 2 * number).to_le_bytes());
-            fs::write(loose.path().join(format!("{number}.spv")), &code)?;
+            fs::write(
+                loose.path().join(format!("{number}.spv")),
+                padded(&code, padding, number),
+            )?;
         }
         measure::seconds(
             Command::new(BINARY)
@@ -71,6 +85,29 @@ pub fn corpus((name, body): Shader, pipelines: u32, scratch: &Path) -> Result<Pa
         )?;
     }
     Ok(corpus)
+}
+
+/// `module` with an `OpSourceExtension` of about `letters` random letters, which do not compress.
+fn padded(module: &[u8], letters: usize, seed: u32) -> Vec<u8> {
+    const SOURCE: [u8; 4] = [3, 0, 3, 0];
+    const SOURCE_EXTENSION: u32 = 4;
+    let place = module
+        .chunks(4)
+        .position(|word| word == SOURCE)
+        .unwrap_or(0)
+        * 4;
+    let (mut state, words) = (u64::from(seed), letters as u32 / 4);
+    let mut bytes = module[..place].to_vec();
+    if words > 0 {
+        bytes.extend(((words + 2) << 16 | SOURCE_EXTENSION).to_le_bytes());
+        bytes.extend((0..words * 4).map(|_| {
+            state = state.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(1);
+            b'!' + (state >> 33) as u8 % 94
+        }));
+        bytes.extend([0; 4]);
+    }
+    bytes.extend(&module[place..]);
+    bytes
 }
 
 /// One pipeline, in an archive that also holds `count` samplers which nothing uses.

@@ -34,13 +34,15 @@ fn main() -> Result<()> {
             .map_or(root.join("target/drivers"), PathBuf::from),
         scratch: tempfile::tempdir()?,
     };
-    let lines: [(&str, Line); 8] = [
+    let lines: [(&str, Line); 10] = [
         ("small", Bench::small),
         ("heavy", Bench::heavy),
         ("report-135946", |bench| bench.report("135946", 3)),
         ("report-1359460", |bench| bench.report("1359460", 1)),
         ("scaling-blur", |bench| bench.scaling(generate::BLUR)),
         ("scaling-hash", |bench| bench.scaling(generate::HASH)),
+        ("start", Bench::start),
+        ("cached-compare", Bench::cached_compare),
         ("samplers", Bench::samplers),
         ("driver-cache", Bench::driver_cache),
     ];
@@ -242,6 +244,86 @@ impl Bench {
             format!("the times for one pipeline differ by {spread:.1}%"),
             "20%",
             spread <= 20.0,
+        );
+        Ok(())
+    }
+
+    /// How soon commands get going on one large archive.
+    fn start(&self) -> Result<()> {
+        const PIPELINES: u32 = 10_000;
+        let corpus = generate::variants(
+            generate::BLUR,
+            PIPELINES,
+            PIPELINES,
+            56_000,
+            self.scratch.path(),
+        )?;
+        let archive = corpus.join("from-0.foz");
+        let megabytes = fs::metadata(&archive)?.len() / 1_000_000;
+        ensure!(megabytes >= 500, "the archive has only {megabytes} MB");
+        let hashing = median_of(3, || seconds(Command::new("sha256sum").arg(&archive)))?;
+        println!("  {PIPELINES} pipelines in {megabytes} MB; sha256sum takes {hashing:.2} s");
+        let against_hashing = |what: &str, time: f64, most: f64| {
+            let share = time / hashing;
+            judge(
+                format!("{what}: {time:.3} s, {share:.3} of that"),
+                &most.to_string(),
+                share <= most,
+            );
+        };
+
+        let whole = || seconds(&mut self.run(&archive, "mesa22", "large.csv"));
+        whole()?;
+        let row = csv::Reader::from_path(self.file("large.csv"))?
+            .records()
+            .next();
+        let key = row.context("the run has no rows")??[2].to_owned();
+        let first = median_of(5, || {
+            let (mut command, empty) = (
+                self.run(&archive, "mesa22", "one.csv"),
+                tempfile::tempdir()?,
+            );
+            seconds(
+                command
+                    .args(["--only", &key])
+                    .env("SHADERSTAT_CACHE_DIR", empty.path()),
+            )
+        })?;
+        against_hashing("the first run --only KEY, with an empty cache", first, 0.25);
+        against_hashing("a fully cached run", median_of(5, whole)?, 0.1);
+        let show = median_of(5, || {
+            let mut command = Command::new(BINARY);
+            command
+                .args(["show", &key, "--gpu", "navi21"])
+                .arg(&archive);
+            seconds(command.env("SHADERSTAT_CACHE_DIR", self.file("cache")))
+        })?;
+        against_hashing("show KEY", show, 0.1);
+        Ok(fs::remove_dir_all(corpus)?)
+    }
+
+    fn cached_compare(&self) -> Result<()> {
+        let corpus = generate::variants(generate::HASH, 135_000, 675, 0, self.scratch.path())?;
+        let compare = || {
+            let mut command = Command::new(BINARY);
+            command.arg("compare").arg(&corpus);
+            command.args([
+                "--gpu",
+                "navi21",
+                "-j",
+                CORES,
+                "--head-env",
+                "ACO_DEBUG=noopt",
+            ]);
+            seconds(command.env("SHADERSTAT_CACHE_DIR", self.file("cache")))
+        };
+        let (cold, cached) = (compare()?, median_of(5, compare)?);
+        judge(
+            format!(
+                "135000 shaders in 200 archives: {cached:.2} s, after {cold:.0} s with an empty cache"
+            ),
+            "1 s",
+            cached < 1.0,
         );
         Ok(())
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 
 use super::{Console, Status, terminal};
+use crate::cache::Cache;
 use crate::corpus::{find_files, foz, loose};
 use crate::files::{self, Outputs};
 use crate::words::counted;
@@ -31,7 +32,8 @@ pub fn execute(args: Args, console: &Console) -> Result<Status> {
         args.output.display()
     );
     let outputs = Outputs::new([&args.output])?;
-    let (shaders, others): (Vec<_>, Vec<_>) = find_files(&args.paths, &console.events(true))?
+    let events = console.events(true);
+    let (shaders, others): (Vec<_>, Vec<_>) = find_files(&args.paths, &events)?
         .into_iter()
         .partition(|file| loose::is_shader(file));
     if let Some(named) = others.iter().find(|file| args.paths.contains(file)) {
@@ -41,7 +43,7 @@ pub fn execute(args: Args, console: &Console) -> Result<Status> {
         );
     }
     outputs.spare("shader", &shaders)?;
-    let packed = loose::pack(&shaders)?;
+    let packed = loose::pack(&shaders, &Cache::off(&events))?;
     for problem in &packed.problems {
         terminal::warn(format_args!("left out {problem}"));
     }

@@ -46,7 +46,7 @@ impl App {
                 named.iter().enumerate().map(app).collect()
             }
             Input::Loose(group) => {
-                let built = loose::build(group);
+                let built = loose::build(group, cache);
                 meter.add(input.size());
                 let mut bytes = Vec::new();
                 foz::write(&mut bytes, &built.entries).expect("writing to memory cannot fail");

@@ -1,7 +1,6 @@
 //! The part of a cache key that stands for a side.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
@@ -51,16 +50,10 @@ fn hash(stamp: &FileStamp) -> Result<Digest> {
     Ok(digest)
 }
 
-/// A file's digest, or the names and digests of the files in a folder.
-fn content_of(path: &Path) -> Vec<(PathBuf, Digest)> {
-    let digest = |file: &Path| file.is_file().then(|| Digest::of_file(file).ok()).flatten();
-    let Ok(entries) = fs::read_dir(path) else {
-        return Vec::from_iter(digest(path).map(|digest| (PathBuf::new(), digest)));
-    };
-    let mut files: Vec<_> = entries
-        .flatten()
-        .filter_map(|entry| Some((entry.file_name().into(), digest(&entry.path())?)))
-        .collect();
-    files.sort();
-    files
+/// Nothing if there is no such file or folder.
+fn content_of(path: &Path) -> Option<Digest> {
+    match path.is_file() {
+        true => Digest::of_file(path).ok(),
+        false => Digest::of_folder(path).ok(),
+    }
 }

@@ -75,7 +75,7 @@ impl Pool<'_> {
             CALLS.fetch_add(1, Ordering::Relaxed),
             self.size.min(batches.len()),
         );
-        let (queue, broken_devices) = (&Mutex::new(batches), &Mutex::default());
+        let (queue, broken_devices) = (&Mutex::new((Vec::new(), batches)), &Mutex::default());
         let (results, arrived) = mpsc::channel();
         let (errors, failed) = mpsc::channel();
         thread::scope(|scope| {
@@ -88,7 +88,11 @@ impl Pool<'_> {
                     broken_devices,
                 };
                 let work = move || {
-                    let next = || locked(queue).next().filter(|_| !self.cancel.is_set());
+                    let next = || {
+                        let (ahead, rest) = &mut *locked(queue);
+                        ahead.extend(rest.take(self.sides.len() - ahead.len()));
+                        self.choose(ahead)
+                    };
                     let worked = std::iter::from_fn(next).try_for_each(|batch| call.compile(batch));
                     worked.or_else(|error| errors_of_thread.send(error))
                 };
@@ -111,6 +115,13 @@ impl Pool<'_> {
                 }
             }
         })
+    }
+
+    /// Of the next few batches, one whose side has an idle worker goes first, since starting a
+    /// worker and its device takes longer than most batches.
+    fn choose(&self, ahead: &mut Vec<Batch>) -> Option<Batch> {
+        let place = (ahead.iter()).position(|batch| self.sides[batch.side].has_idle());
+        (!ahead.is_empty() && !self.cancel.is_set()).then(|| ahead.remove(place.unwrap_or(0)))
     }
 }
 

@@ -57,6 +57,10 @@ impl Workers {
         })
     }
 
+    pub(super) fn has_idle(&self) -> bool {
+        !locked(&self.idle).is_empty()
+    }
+
     /// The idle worker that was used last among those that `suit`, or else a new one.
     pub(super) fn take(&self, suit: impl Fn(&Worker) -> bool) -> Result<Worker> {
         let mut idle = locked(&self.idle);

@@ -9,6 +9,7 @@ use rustix::process::{Pid, Resource, Rlimit, prlimit};
 use super::read_file;
 use super::sources::{Sources, copy_name};
 use super::stage::Stage;
+use crate::cache::{Cache, FileStamp, Topic};
 use crate::digest::Digest;
 use crate::process::Scratch;
 
@@ -23,10 +24,22 @@ const MAX_MEMORY_GIB: u64 = 1;
 const MAX_MESSAGE_LINES: usize = 10;
 
 /// The module, and the digest of the text that it is compiled from.
-pub fn compile(path: &Path, stage: Stage) -> Result<(Vec<u8>, Digest)> {
+pub fn compile(path: &Path, stage: Stage, cache: &Cache) -> Result<(Vec<u8>, Digest)> {
     let scratch = Scratch::new()?;
     let sources = Sources::copy(path, scratch.path())?;
-    let output = run(stage, scratch.path())?;
+    // The copies are all that glslang reads.
+    let name = format!(
+        "{} {}",
+        stage.extension(),
+        Digest::of_folder(scratch.path())?
+    );
+    let topic = Topic::new(&name, vec![FileStamp::of(program()?)?]);
+    let module = cache.remembered(topic, || compile_copies(&sources, stage, scratch.path()))?;
+    Ok((module, sources.digest))
+}
+
+fn compile_copies(sources: &Sources, stage: Stage, folder: &Path) -> Result<Vec<u8>> {
+    let output = run(stage, folder)?;
     ensure!(
         output.status.code().is_some(),
         "glslang crashed, or passed {MAX_CPU_SECONDS} s or {MAX_MEMORY_GIB} GiB ({}); \
@@ -38,7 +51,7 @@ pub fn compile(path: &Path, stage: Stage) -> Result<(Vec<u8>, Digest)> {
         "{}",
         sources.with_own_names(&message(&output))
     );
-    Ok((read_file(&scratch.path().join(OUTPUT))?, sources.digest))
+    read_file(&folder.join(OUTPUT))
 }
 
 /// The first of glslang's two names that is on `PATH`.

@@ -23,6 +23,7 @@ pub use self::pack::pack;
 use self::reflect::Shader;
 use self::stage::{glsl_stage, stem};
 use super::foz::Entry;
+use crate::cache::Cache;
 use crate::digest::Digest;
 use crate::run::Hash;
 
@@ -72,17 +73,17 @@ pub fn group(files: Vec<PathBuf>) -> Result<Vec<Group>> {
 }
 
 /// Compiles and reflects one group. Groups are built in parallel.
-pub fn build(group: &Group) -> Built {
-    build_as(group, &file_name(&group.stem))
+pub fn build(group: &Group, cache: &Cache) -> Built {
+    build_as(group, &file_name(&group.stem), cache)
 }
 
 /// As [`build`], with pipeline hashes that follow `name`.
-fn build_as(group: &Group, name: &str) -> Built {
+fn build_as(group: &Group, name: &str, cache: &Cache) -> Built {
     let mut built = Built::default();
     let mut blame = |files: String, error| built.problems.push(format!("{files}: {error:#}"));
     let mut sources = Vec::new();
     for path in group.files.iter().filter(|path| !group.has_source_of(path)) {
-        match load(path) {
+        match load(path, cache) {
             Ok(loaded) => sources.extend(loaded),
             Err(error) => blame(file_name(path), error),
         }
@@ -119,9 +120,9 @@ impl Group {
     }
 }
 
-fn load(path: &Path) -> Result<Vec<ShaderInFile>> {
+fn load(path: &Path, cache: &Cache) -> Result<Vec<ShaderInFile>> {
     let (module, digest) = match glsl_stage(path) {
-        Some(stage) => glslang::compile(path, stage)?,
+        Some(stage) => glslang::compile(path, stage, cache)?,
         None => {
             let module = read_file(path)?;
             let digest = Digest::of([&module]);

@@ -8,15 +8,18 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::{Built, Group, build_as, group};
+use crate::cache::Cache;
 use crate::files;
 
 /// Builds the loose shaders among `files`. Problems name their file with its folder.
-pub fn pack(files: &[PathBuf]) -> Result<Built> {
+pub fn pack(files: &[PathBuf], cache: &Cache) -> Result<Built> {
     let mut packed = Built::default();
     let resolved: Result<_> = files.iter().map(|file| resolved(file)).collect();
     let groups = group(resolved?)?;
     let named = groups.par_iter().zip(names(&groups));
-    let built: Vec<Built> = named.map(|(group, name)| build_as(group, &name)).collect();
+    let built: Vec<Built> = named
+        .map(|(group, name)| build_as(group, &name, cache))
+        .collect();
     for (group, built) in groups.iter().zip(built) {
         packed.entries.extend(built.entries);
         let folder = files::relative(&group.stem).with_file_name("");

@@ -15,6 +15,7 @@ use tempfile::TempDir;
 
 use super::{Built, build, glsl_stage, glslang, group};
 use crate::corpus::foz::Tag;
+use crate::testing::no_cache;
 
 fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -37,7 +38,7 @@ fn built_from(files: &[(&str, impl AsRef<[u8]>)]) -> Built {
     }
     let groups = group(paths).unwrap();
     assert_eq!(groups.len(), 1);
-    build(&groups[0])
+    build(&groups[0], &no_cache())
 }
 
 /// Builds samples as if they had one stem.
@@ -90,7 +91,7 @@ fn compiled(name: &str) -> Vec<u8> {
     static MODULES: Mutex<BTreeMap<String, Vec<u8>>> = Mutex::new(BTreeMap::new());
     let path = project("tests/data/loose").join(name);
     let compile = || {
-        glslang::compile(&path, glsl_stage(&path).unwrap())
+        glslang::compile(&path, glsl_stage(&path).unwrap(), &no_cache())
             .unwrap()
             .0
     };
