@@ -9,6 +9,7 @@ mod configurations;
 mod formats;
 mod gate;
 mod html;
+mod index;
 mod loose;
 mod merge;
 mod passes;
