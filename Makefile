@@ -3,7 +3,7 @@
 SHADERSTAT = cargo run --quiet --release --locked --
 export SHADERSTAT_TEST_DRIVERS ?= $(CURDIR)/target/drivers
 
-.PHONY: demo test gate heavy bench case-studies slurm-test build drivers
+.PHONY: demo test gate model heavy bench case-studies slurm-test build drivers
 
 # Compares two configurations on the built-in shaders, and writes reports/demo.html.
 demo: build
@@ -21,6 +21,10 @@ test:
 gate: build
 	@scripts/install.sh shaders
 	$(SHADERSTAT) compare corpus --base corpus --gate --memory-limit 512M --junit reports/gate.xml
+
+# Runs the engine's model test on many more random sequences than `make test` does.
+model:
+	SHADERSTAT_MODEL_CASES=$(or $(CASES),100) cargo test --locked --lib the_engine_never_lies
 
 # Checks the captures that take minutes against their reference results.
 heavy: drivers

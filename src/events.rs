@@ -19,10 +19,12 @@ pub enum Event<'a> {
     Failed(&'a [(&'a str, Vec<Uncompiled<'a>>)]),
 }
 
-/// Something that the reader of the results should know.
+/// Something that the user should know.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Notice {
     pub is_warning: bool,
+    /// Whether it bears on the results, and so belongs in their report.
+    pub is_reported: bool,
     pub text: String,
 }
 
@@ -37,15 +39,21 @@ pub enum Progress {
         failed: usize,
         /// Of the expected time, from 0 to 1.
         share: f64,
+        /// Nothing once a pipeline takes longer than all the rest should have.
+        left: Option<Duration>,
     },
     Over,
 }
 
+#[derive(Default)]
 pub struct Counts<'a> {
     pub labels: Vec<&'a str>,
     /// For one side. The other counts are of all sides together.
     pub pipelines: usize,
     pub compiled: usize,
+    pub failed: usize,
+    pub unsupported: usize,
+    pub not_tried: usize,
     pub reused: usize,
     pub duplicates: usize,
     pub time: Duration,
@@ -80,15 +88,29 @@ impl Events {
     }
 
     pub fn note(&self, text: impl Display) {
-        self.notice(false, text);
+        self.notice(false, true, text);
     }
 
     pub fn warn(&self, text: impl Display) {
-        self.notice(true, text);
+        self.notice(true, true, text);
     }
 
-    fn notice(&self, is_warning: bool, text: impl Display) {
+    /// A note about the work, which its report has no need of.
+    pub fn note_in_passing(&self, text: impl Display) {
+        self.notice(false, false, text);
+    }
+
+    /// A warning that does not bear on the results, or that their report has in its own words.
+    pub fn warn_in_passing(&self, text: impl Display) {
+        self.notice(true, false, text);
+    }
+
+    fn notice(&self, is_warning: bool, is_reported: bool, text: impl Display) {
         let text = text.to_string();
-        self.send(Event::Notice(Notice { is_warning, text }));
+        self.send(Event::Notice(Notice {
+            is_warning,
+            is_reported,
+            text,
+        }));
     }
 }

@@ -25,6 +25,7 @@ pub fn write_atomically(
 }
 
 /// The files that a command will write.
+#[derive(Clone, Default)]
 pub struct Outputs(Vec<PathBuf>);
 
 impl Outputs {

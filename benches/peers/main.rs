@@ -250,7 +250,7 @@ impl Bench {
 
     /// How soon commands get going on one large archive.
     fn start(&self) -> Result<()> {
-        const PIPELINES: u32 = 10_000;
+        const PIPELINES: u32 = 40_000;
         let corpus = generate::variants(
             generate::BLUR,
             PIPELINES,

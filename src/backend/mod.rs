@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 
 pub use vulkan::Vulkan;
 
+use crate::config::DeviceChoice;
 use crate::corpus::{Bundle, Object};
 use crate::run::{Compiled, Failure, Listing};
 
-/// What the driver says of itself and of its first device.
+/// What the driver says of itself and of the chosen device.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeviceInfo {
     /// `driverName`, such as `radv`.
@@ -34,7 +35,7 @@ pub struct Extras {
 /// A loaded driver. It may crash or hang in any call, so only a worker has one.
 pub trait Backend: Sized {
     /// Loads the driver that the environment names, and finds its device.
-    fn open() -> anyhow::Result<(Self, DeviceInfo)>;
+    fn open(device: DeviceChoice) -> anyhow::Result<(Self, DeviceInfo)>;
 
     /// Makes the device for this application info, unless it is at hand. [`Self::compile`] does so
     /// too; calling this first tells a driver that cannot start from a pipeline that crashes it.

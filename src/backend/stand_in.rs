@@ -16,7 +16,7 @@ use tempfile::TempDir;
 
 use super::{Backend, DeviceInfo, Extras};
 use crate::cache::Cache;
-use crate::config::{Configuration, Limits, StatedDriver};
+use crate::config::{Configuration, DeviceChoice, Limits, StatedDriver};
 use crate::corpus::foz::{self, Entry, EntryId, Tag};
 use crate::corpus::{Bundle, Object};
 use crate::engine::{Side, WorkOptions};
@@ -60,12 +60,13 @@ pub struct Build {
 
 struct StandIn {
     build: Build,
-    bias: u64,
+    /// Its length, which is read as the device is made.
+    driconf: Option<u64>,
     compiles: u32,
 }
 
 impl Backend for StandIn {
-    fn open() -> anyhow::Result<(Self, DeviceInfo)> {
+    fn open(_: DeviceChoice) -> anyhow::Result<(Self, DeviceInfo)> {
         const BIND_NOW: c_int = 2;
         let manifest: Json = serde_json::from_slice(&fs::read(env::var("VK_DRIVER_FILES")?)?)?;
         let library = manifest["ICD"]["library_path"].as_str().unwrap();
@@ -74,9 +75,6 @@ impl Backend for StandIn {
         let bytes = fs::read(library)?;
         let start = memchr::memmem::rfind(&bytes, BUILD_MARK).unwrap() + BUILD_MARK.len();
         let build: Build = serde_json::from_slice(&bytes[start..])?;
-        let driconf = fs::read(Path::new(&env::var("HOME")?).join(".drirc")).unwrap_or_default();
-        let bias =
-            build.bias + driconf.len() as u64 + env::var("BIAS").map_or(Ok(0), |it| it.parse())?;
         let device = DeviceInfo {
             driver: "stand-in".into(),
             version: "1".into(),
@@ -87,7 +85,7 @@ impl Backend for StandIn {
         Ok((
             Self {
                 build,
-                bias,
+                driconf: None,
                 compiles: 0,
             },
             device,
@@ -95,7 +93,10 @@ impl Backend for StandIn {
     }
 
     fn prepare(&mut self, _: Option<&Object>) -> Result<(), Failure> {
-        self.obey(&self.build.device_cue)
+        let driconf = Path::new(&env::var("HOME").unwrap()).join(".drirc");
+        self.driconf
+            .get_or_insert_with(|| fs::metadata(driconf).map_or(0, |it| it.len()));
+        self.obey(&self.build.device_cue.clone())
     }
 
     fn compile(
@@ -109,7 +110,10 @@ impl Backend for StandIn {
         self.obey(info["cue"].as_str().unwrap())?;
         self.obey(&next_mishap(size).unwrap_or_default())?;
         self.compiles += 1;
-        let count = size * (1 + u64::from(self.build.hurts == Some(size))) + self.bias;
+        let count = size * (1 + u64::from(self.build.hurts == Some(size)))
+            + self.build.bias
+            + self.driconf.unwrap()
+            + env::var("BIAS").map_or(0, |it| it.parse().unwrap());
         // No report counts the second, so it can tell which worker did the work.
         let statistics = [
             ("Instructions", count),
@@ -140,7 +144,7 @@ impl Backend for StandIn {
 }
 
 impl StandIn {
-    fn obey(&self, cue: &str) -> Result<(), Failure> {
+    fn obey(&mut self, cue: &str) -> Result<(), Failure> {
         match cue {
             "" => {}
             "crash" => {
@@ -161,6 +165,24 @@ impl StandIn {
                 thread::sleep(Duration::from_millis(5));
             },
             "reject" => return Err(Failure::new(FailureKind::Rejected, "on cue")),
+            "fill-device" => return Err(Failure::new(FailureKind::OutOfMemory, "on cue")),
+            "flicker-driconf" => {
+                let driconf = Path::new(&env::var("HOME").unwrap()).join(".drirc");
+                let before = fs::read(&driconf);
+                fs::write(&driconf, "for a moment").unwrap();
+                self.driconf = Some(fs::metadata(&driconf).map_or(0, |it| it.len()));
+                drop(
+                    before.map_or_else(|_| fs::remove_file(&driconf), |it| fs::write(&driconf, it)),
+                );
+            }
+            _ if cue.starts_with("sh ") => {
+                assert!(
+                    process::Command::new("sh")
+                        .args(["-c", &cue[3..]])
+                        .status()
+                        .is_ok()
+                );
+            }
             unknown => panic!("no cue is named {unknown}"),
         }
         Ok(())
@@ -196,6 +218,7 @@ impl Rig {
             folder: TempDir::new().unwrap(),
             told: Arc::default(),
         };
+        fs::create_dir(rig.path("home")).unwrap();
         rig.build("driver", &Build::default());
         rig
     }
@@ -262,6 +285,8 @@ impl Rig {
             jobs,
             limits,
             verbose: false,
+            keeps_going: false,
+            outputs: Default::default(),
             folder: self.folder.path().to_owned(),
             cluster: None,
             cache: Arc::new(Cache::open(&self.path("cache"), u64::MAX, &events)),

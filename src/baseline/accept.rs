@@ -16,10 +16,17 @@ pub struct Judged<'a> {
 }
 
 impl Judged<'_> {
-    /// Nothing for a head that has no shader, and so cannot become a baseline.
+    /// Nothing for a head that cannot become a baseline, or would fail the gate against itself.
     fn command(&self, verb: &str, arguments: Vec<String>) -> Option<Vec<String>> {
         let start = ["baseline", verb, self.baseline.name].map(str::to_owned);
-        (self.head.shader_count() > 0).then(|| [start.to_vec(), arguments].concat())
+        let is_readable = !(0..self.head.apps().len()).any(|app| self.head.is_unreadable(app));
+        (self.head.shader_count() > 0
+            && is_readable
+            && self
+                .baseline
+                .check_losses(self.base, self.head, &[])
+                .is_ok())
+        .then(|| [start.to_vec(), arguments].concat())
     }
 
     /// For a head that is saved in `file`. A shard or a sample must not replace the whole.
@@ -88,6 +95,7 @@ fn overrides(saved: &Configuration, head: &Configuration) -> Option<Configuratio
     Some(Configuration {
         driver,
         gpu: changed(&saved.gpu, &head.gpu)?,
+        device: changed(&saved.device, &head.device)?,
         wrapper: changed(&saved.wrapper, &head.wrapper)?,
         spirv_opt: changed(&saved.spirv_opt, &head.spirv_opt)?,
         env,

@@ -2,6 +2,7 @@
 
 mod accept;
 mod folder;
+mod replace;
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -79,7 +80,9 @@ impl<'a> Baseline<'a> {
             "a baseline is not a shard; `merge` the shards, and save the merged run"
         );
         let (root, here) = (&self.settings.root, env::current_dir()?);
-        let outputs = Outputs::new([&self.file])?;
+        if let Ok(old) = self.load() {
+            self.check_selection(&old, &recipe.selection)?;
+        }
         let settings = recipe.revisions.clone().or(self.settings.revisions.clone());
         let revisions = Revisions::new(settings, root, &options.events);
         // Messages name files as the user would.
@@ -92,10 +95,10 @@ impl<'a> Baseline<'a> {
             &paths,
             WorkOptions {
                 folder: root.clone(),
+                outputs: Outputs::new([&self.file])?,
                 ..options
             },
         )?;
-        outputs.spare("file", engine.corpus().files())?;
         let picks = engine.select(recipe.selection.clone())?;
         let side = study::start_side(&recipe.configuration, &revisions, engine.options())?;
         let mut run = engine.run_alone(&picks, &side, recipe.rounds)?;
@@ -116,10 +119,26 @@ impl<'a> Baseline<'a> {
     /// The run in `file`, with the recipe of `saved`, the run that it is to replace.
     pub fn take(&self, file: &Path, saved: Run) -> Result<Run> {
         let mut run = Run::load(file)?;
+        ensure!(
+            run.selection().is_whole()
+                || saved.selection().is_whole()
+                || run.selection() == saved.selection(),
+            "{} is another part of the corpus than the baseline {}; save it under another name",
+            file.display(),
+            self.name
+        );
         if let Some(provenance) = &mut run.provenance {
             provenance.recipe = saved.provenance.map(|it| it.recipe).unwrap_or_default();
         }
         Ok(run)
+    }
+}
+
+/// Saves `run` to a file that may be a baseline's.
+pub fn save_run(run: &Run, file: &Path, settings: &Settings) -> Result<()> {
+    match Baseline::in_file(&files::resolved(file), settings) {
+        Some(baseline) => baseline.replace(run, &[]).map(drop),
+        None => run.save(file),
     }
 }
 

@@ -8,10 +8,13 @@ use anyhow::{Context, Result};
 
 use super::git::{Commit, Repository, command_in, git};
 use super::script::Script;
+use crate::config::{Driver, files_below, is_driver_name};
 use crate::events::{Events, Progress};
 use crate::process::{self, ChildGroup};
 use crate::{files, words};
 
+/// A compiler removes what it could not finish, so a full disk has some room again.
+const LEAST_ROOM: u64 = 32 << 20;
 const LOG_LINES: usize = 30;
 /// Ninja repeats a failed command, and Mesa's fill a screen.
 const LOG_LINE_LENGTH: usize = 240;
@@ -64,8 +67,7 @@ impl Checkout {
         script: &Script,
         events: &Events,
     ) -> Result<Result<(), BuildFailure>> {
-        // A command that succeeds without making the driver must not leave the last revision's.
-        let _ = fs::remove_file(self.folder.join(&script.built));
+        self.remove_drivers(script)?;
         self.switch_to(repository, commit).with_context(|| {
             format!("cannot check out {commit}; `shaderstat cache clear` starts afresh")
         })?;
@@ -94,11 +96,33 @@ impl Checkout {
         Ok(if status.success() {
             Ok(())
         } else {
-            Err(self.failure(commit, status.to_string()))
+            Err(self.failure(commit, status.to_string())?)
         })
     }
 
-    pub fn failure(&self, commit: &Commit, cause: String) -> BuildFailure {
+    /// A command that hides its failure, as `make | tee log` does, must not leave the last revision's.
+    fn remove_drivers(&self, script: &Script) -> Result<()> {
+        let (own, built) = (self.folder.canonicalize()?, self.folder.join(&script.built));
+        let found = Driver::find(Some(&built))
+            .into_iter()
+            .flatten()
+            .map(|it| it.library);
+        let named = files_below(&own, is_driver_name).into_iter();
+        for file in named
+            .chain(found.filter(|it| it.starts_with(&own)))
+            .chain([built])
+        {
+            if file.is_file() {
+                fs::remove_file(&file)
+                    .with_context(|| format!("cannot remove {}", file.display()))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// An error if the disk is to blame rather than the commit.
+    pub fn failure(&self, commit: &Commit, cause: String) -> Result<BuildFailure> {
+        process::ensure_room(&self.folder, LEAST_ROOM)?;
         let last_lines = File::open(&self.log)
             .ok()
             .and_then(|log| process::tail(&log, LOG_LINES))
@@ -107,12 +131,12 @@ impl Checkout {
             .lines()
             .map(|line| words::shortened(line, LOG_LINE_LENGTH))
             .collect();
-        BuildFailure {
+        Ok(BuildFailure {
             commit: commit.clone(),
             cause,
             log: self.log.clone(),
             last_lines: last_lines.join("\n"),
-        }
+        })
     }
 
     /// Ours is a repository of its own that borrows the user's objects, so theirs records nothing of it.

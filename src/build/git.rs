@@ -111,6 +111,18 @@ impl Repository {
         self.log(&["-1", &id])?.pop().with_context(unknown)
     }
 
+    pub(super) fn has_edits_on(&self, commit: &Commit) -> bool {
+        let status = [
+            "--no-optional-locks",
+            "status",
+            "--porcelain",
+            "--untracked-files=no",
+        ];
+        self.git(&["rev-parse", "HEAD"])
+            .is_ok_and(|head| head == commit.id)
+            && self.git(&status).is_ok_and(|edits| !edits.is_empty())
+    }
+
     /// `A..B`, or `A` for `A..HEAD`, along first parents.
     pub fn range(&self, text: &str) -> Result<Range> {
         let (from, to) = text

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
-use crate::config::{Driver, Home, VENDORS, manifest_text};
+use crate::config::{Driver, Home, VENDORS, driconf_in_checkout, manifest_text};
 use crate::process::Scratch;
 
 pub const MAX_KEPT_DRIVERS: usize = 64;
@@ -89,7 +89,13 @@ fn copy_driver(driver: &Driver, checkout: &Path, prefix: &Path) -> Result<PathBu
         return Ok(library.to_owned());
     }
     // A driver without driconf files of its own stays outside `lib`, and so keeps the system's.
-    let driconf = driver.driconf();
+    let in_sources = || Some(driconf_in_checkout(checkout)).filter(|files| !files.is_empty());
+    let own = driver.driconf();
+    let driconf = own
+        .clone()
+        .filter(|files| !files.is_empty())
+        .or_else(in_sources)
+        .or(own);
     let folder = if driconf.is_some() { "lib" } else { "" };
     for file in driconf.unwrap_or_default() {
         copy_into("share/drirc.d", &file)?;

@@ -26,6 +26,8 @@ use crate::events::Events;
 
 const TREES: &str = "trees";
 const DRIVERS: &str = "drivers";
+/// Drivers that were kept under an earlier number may lack driconf, or be another commit's.
+const KEPT_LAYOUT: u32 = 2;
 
 pub struct Revisions {
     pub settings: RevisionSettings,
@@ -66,6 +68,16 @@ impl Revisions {
         }
     }
 
+    /// Says so if `commit` is checked out with edits, which its driver will not have.
+    pub fn note_uncommitted_edits(&self, commit: &Commit) {
+        if self.repository().is_ok_and(|it| it.has_edits_on(commit)) {
+            self.events.note(format_args!(
+                "the checkout has uncommitted edits, and the driver of {} is built without them",
+                commit.short_id()
+            ));
+        }
+    }
+
     /// `configuration` with the driver of `commit`, which is built unless it is kept.
     pub fn build(
         &self,
@@ -73,7 +85,7 @@ impl Revisions {
         configuration: &Configuration,
     ) -> Result<Result<Configuration, BuildFailure>> {
         let (repository, home) = (self.repository()?, home()?);
-        let script = Script::new(&self.settings, configuration.gpu.as_deref())?;
+        let script = Script::new(&self.settings, configuration)?;
         let name = |part: &[u8]| {
             format!(
                 "{:016x}",
@@ -81,7 +93,9 @@ impl Revisions {
             )
         };
         // By tree, so that rewording a commit builds nothing.
-        let place = home.join(DRIVERS).join(name(commit.tree.as_bytes()));
+        let place = home
+            .join(DRIVERS)
+            .join(name(format!("{KEPT_LAYOUT} {}", commit.tree).as_bytes()));
         let built = Configuration {
             driver: Some(StatedDriver::Path(place.clone())),
             ..configuration.clone()
@@ -111,7 +125,7 @@ impl Revisions {
                     "it left no driver at {}; check --built",
                     script.built.display()
                 ),
-            )));
+            )?));
         };
         kept::keep(&drivers, &checkout.folder, &place)?;
         self.events.step(format_args!(

@@ -1,11 +1,11 @@
 //! How a checkout becomes a driver.
 
+use std::env;
 use std::path::{Component, PathBuf};
-use std::{env, fs};
 
 use anyhow::{Result, bail, ensure};
 
-use crate::config::{DEFAULT_GPU, Gpu, RevisionSettings, VENDORS, Vendor};
+use crate::config::{Configuration, DEFAULT_GPU, Gpu, RealGpu, RevisionSettings, Vendor};
 use crate::digest::Digest;
 
 /// Assertions stay on: they catch what a change breaks, and `NIR_SKIP` needs them.
@@ -32,10 +32,10 @@ pub(super) struct Script {
 }
 
 impl Script {
-    pub fn new(settings: &RevisionSettings, gpu: Option<&str>) -> Result<Self> {
+    pub fn new(settings: &RevisionSettings, configuration: &Configuration) -> Result<Self> {
         let command = match &settings.build {
             Some(command) => command.clone(),
-            None => meson(vendor_for(gpu)?),
+            None => meson(vendor_for(configuration)?),
         };
         let built = match (&settings.build, &settings.built) {
             (_, Some(built)) => built.clone(),
@@ -84,26 +84,12 @@ fn meson(vendor: &Vendor) -> String {
 }
 
 /// The vendor of the target, else of this machine's GPU, else of the default target.
-fn vendor_for(gpu: Option<&str>) -> Result<&'static Vendor> {
-    let devices = fs::read_dir("/sys/class/drm")
-        .into_iter()
-        .flatten()
-        .flatten();
-    let kernel_drivers: Vec<_> = devices
-        .filter_map(|device| fs::read_link(device.path().join("device/driver")).ok())
-        .collect();
-    let is_present = |vendor: &&Vendor| {
-        vendor
-            .kernel_drivers
-            .iter()
-            .any(|name| kernel_drivers.iter().any(|found| found.ends_with(name)))
+fn vendor_for(configuration: &Configuration) -> Result<&'static Vendor> {
+    let real = match &configuration.gpu {
+        Some(name) => return Ok(Gpu::parse(name)?.vendor),
+        None => RealGpu::chosen(configuration.device)?,
     };
-    match VENDORS
-        .into_iter()
-        .find(is_present)
-        .filter(|_| gpu.is_none())
-    {
-        Some(vendor) => Ok(vendor),
-        None => Ok(Gpu::parse(gpu.unwrap_or(DEFAULT_GPU))?.vendor),
-    }
+    Ok(real
+        .and_then(|gpu| gpu.vendor)
+        .unwrap_or(Gpu::parse(DEFAULT_GPU)?.vendor))
 }

@@ -5,6 +5,7 @@ mod stamp;
 mod store;
 #[cfg(test)]
 mod tests;
+mod watch;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -19,6 +20,7 @@ use serde::de::DeserializeOwned;
 pub use stamp::FileStamp;
 use store::Store;
 pub use store::Usage;
+pub use watch::Watch;
 
 use crate::config::parse_size;
 use crate::digest::Digest;
@@ -127,7 +129,7 @@ impl Cache {
             .then(|| Store::open(&self.path, limit).ok())
             .flatten();
         let path = self.path.display();
-        self.events.warn(match store {
+        self.events.warn_in_passing(match store {
             Some(_) => format!("the cache {path} was damaged ({error}), so it starts empty"),
             None => {
                 format!("going on without the cache {path}: {error}; SHADERSTAT_CACHE_DIR moves it")
@@ -137,28 +139,33 @@ impl Cache {
     }
 
     /// Takes the pipelines that `side` has results for out of `wanted`, and hands each to `found`.
+    /// Only results count whose condition, as [`Self::keep`] was given it, `holds`.
     pub fn look_up<Item>(
         &self,
         side: Digest,
         wanted: &mut HashMap<Digest, Item>,
+        mut holds: impl FnMut(&[u8]) -> bool,
         mut found: impl FnMut(Item, &Outcome, bool),
     ) {
         let pages =
             self.attempt(|store| store.pages(side, |pipeline| wanted.contains_key(&pipeline)));
         for page in pages.unwrap_or_default() {
             let mut pipelines = page.pipelines();
-            page::decode(
-                page.results(side).unwrap_or_default(),
-                |outcome, is_flaky| {
-                    if let Some(item) = pipelines.next().and_then(|it| wanted.remove(&it)) {
-                        found(item, outcome, is_flaky);
-                    }
-                },
-            );
+            let sealed = page
+                .results(side)
+                .and_then(|it| postcard::take_from_bytes(it).ok());
+            let Some((_, results)) = sealed.filter(|&(condition, _)| holds(condition)) else {
+                continue;
+            };
+            page::decode(results, |outcome, is_flaky| {
+                if let Some(item) = pipelines.next().and_then(|it| wanted.remove(&it)) {
+                    found(item, outcome, is_flaky);
+                }
+            });
         }
     }
 
-    pub fn keep(&self, side: Digest, results: &[Kept]) {
+    pub fn keep(&self, side: Digest, condition: &[u8], results: &[Kept]) {
         for results in results.chunks(RESULTS_PER_PAGE) {
             let slow = results.iter().filter_map(|kept| {
                 let time = kept.outcome.as_ref().ok()?.timing.cpu;
@@ -167,6 +174,7 @@ impl Cache {
             self.attempt(|store| {
                 let pipelines = Vec::from_iter(results.iter().map(|kept| kept.pipeline));
                 let page = page::encode(results.iter().map(|kept| (kept.outcome, kept.is_flaky)))?;
+                let page = [postcard::to_stdvec(condition)?, page].concat();
                 store.insert_page(side, &pipelines, &page, slow)
             });
         }

@@ -43,6 +43,19 @@ impl FileStamp {
         (SystemTime::UNIX_EPOCH.elapsed()).is_ok_and(|now| now > changed + tick)
     }
 
+    /// Whether this very file has been written to. One that has been replaced keeps its content
+    /// for those who have it open.
+    pub fn is_overwritten(&self) -> bool {
+        Self::of(self.path.clone())
+            .is_ok_and(|now| now.inode == self.inode && !now.looks_like(self))
+    }
+
+    /// Whether the file is as it was, or could be but for an addition at its end.
+    pub fn has_at_most_grown(&self) -> bool {
+        let has_grown = |now: &Self| now.inode == self.inode && now.size > self.size;
+        Self::of(self.path.clone()).is_ok_and(|now| now.looks_like(self) || has_grown(&now))
+    }
+
     /// Whether all agrees but the change time, which a new link or mode moves too.
     pub fn looks_like(&self, other: &Self) -> bool {
         *self

@@ -19,15 +19,20 @@ fn keep(cache: &Cache, side: usize, results: &[(Outcome, bool)]) {
         outcome,
         is_flaky: *is_flaky,
     });
-    cache.keep(digest(side), &Vec::from_iter(kept));
+    cache.keep(digest(side), b"", &Vec::from_iter(kept));
 }
 
 fn found(cache: &Cache, side: usize) -> Vec<(Outcome, bool)> {
     let mut wanted = HashMap::from_iter((0..200).map(|index| (digest(index), index)));
     let mut found = std::collections::BTreeMap::new();
-    cache.look_up(digest(side), &mut wanted, |index, outcome, is_flaky| {
-        found.insert(index, (outcome.clone(), is_flaky));
-    });
+    cache.look_up(
+        digest(side),
+        &mut wanted,
+        |_| true,
+        |index, outcome, is_flaky| {
+            found.insert(index, (outcome.clone(), is_flaky));
+        },
+    );
     found.into_values().collect()
 }
 

@@ -13,6 +13,7 @@ use crate::baseline::{self, Baseline};
 use crate::config::{Recipe, Settings};
 use crate::diff::{Comparison, Filter};
 use crate::files;
+use crate::gate::Check;
 use crate::report::{self, Grid};
 use crate::run::{self, Run};
 use crate::words::counted;
@@ -34,6 +35,8 @@ pub struct SaveArgs {
     #[command(flatten)]
     repeat: RepeatArgs,
     #[command(flatten)]
+    losses: LossArgs,
+    #[command(flatten)]
     corpus: CorpusArgs,
     #[command(flatten)]
     configuration: ConfigurationArgs,
@@ -49,9 +52,25 @@ pub struct UpdateArgs {
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
     #[command(flatten)]
+    losses: LossArgs,
+    #[command(flatten)]
     configuration: ConfigurationArgs,
     #[command(flatten)]
     work: WorkArgs,
+}
+
+#[derive(Args)]
+struct LossArgs {
+    /// Replace the baseline although it loses shaders to unreadable-input, or as lost-shaders that
+    /// were never tried
+    #[arg(
+        long,
+        value_name = "RULE",
+        value_delimiter = ',',
+        ignore_case = true,
+        hide_possible_values = true
+    )]
+    allow: Vec<Check>,
 }
 
 pub fn execute(command: BaselineCommand, console: &Console) -> Result<Status> {
@@ -79,14 +98,14 @@ fn save(args: &SaveArgs, settings: &Settings, console: &Console) -> Result<()> {
             baseline.make(recipe.anchored_at(&options.folder), options)?
         }
     };
-    replace(&baseline, &run)
+    replace(&baseline, &run, &args.losses)
 }
 
 fn update(args: &UpdateArgs, settings: &Settings, console: &Console) -> Result<()> {
     let baseline = Baseline::named(&args.name, settings)?;
     let saved = baseline.load()?;
     if let Some(file) = &args.from {
-        return replace(&baseline, &baseline.take(file, saved)?);
+        return replace(&baseline, &baseline.take(file, saved)?, &args.losses);
     }
     let (recipe, options) = (baseline.recipe(&saved)?, args.work.options(console)?);
     let words = files::shell_line(recipe.clone().relative_to(&settings.root).words());
@@ -98,15 +117,18 @@ fn update(args: &UpdateArgs, settings: &Settings, console: &Console) -> Result<(
     replace(
         &baseline,
         &baseline.make(baseline::overridden(recipe, overrides), options)?,
+        &args.losses,
     )
 }
 
 /// Saves `run`, and tells how it differs from the baseline that it replaces.
-fn replace(Baseline { file, .. }: &Baseline, run: &Run) -> Result<()> {
+fn replace(baseline: &Baseline, run: &Run, losses: &LossArgs) -> Result<()> {
     super::run::status(&[run], false)?;
-    let old = Run::load(file).ok();
-    run.save(file)?;
-    let (shaders, file) = (counted(run.shader_count(), "shader"), files::relative(file));
+    let old = baseline.replace(run, &losses.allow)?;
+    let (shaders, file) = (
+        counted(run.shader_count(), "shader"),
+        files::relative(&baseline.file),
+    );
     terminal::say(format_args!("wrote {shaders} to {}", file.display()));
     if let Some(comparison) = old
         .as_ref()

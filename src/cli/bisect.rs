@@ -1,17 +1,20 @@
 //! `shaderstat bisect`: the first commit that fails the gate.
 
-use anyhow::Result;
+use std::io::Write;
+
+use anyhow::{Result, bail};
 use clap::Args;
 
 use super::gate_args::GateArgs;
 use super::options::{ConfigurationArgs, CorpusArgs, WorkArgs};
 use super::report_args::stdout_takes_colour;
 use super::{Console, Status};
+use crate::build::Commit;
 use crate::config::Settings;
 use crate::diff::{Comparison, Filter};
 use crate::files::{self, Outputs};
 use crate::report::{self, Options, Palette, Report, VerdictText};
-use crate::study::{self, Culprit, Workbench};
+use crate::study::{self, Bisection, Culprit, Workbench};
 
 #[derive(Args)]
 pub struct BisectArgs {
@@ -37,50 +40,93 @@ pub fn execute(args: &BisectArgs, console: &Console) -> Result<Status> {
     let options = args.work.options(console)?;
     let revisions = args.configuration.revisions(&settings, &options);
     let range = revisions.range(&args.range)?;
-    let (engine, picks) = args.corpus.open(options, &Outputs::new([])?)?;
+    let (engine, picks) = args.corpus.open(options, Outputs::default())?;
     let bench = Workbench {
         engine,
         picks,
         revisions,
     };
-    let found = study::bisect(&bench, &range, &configuration, &policy)?;
+    let (found, of_start) = study::bisect(&bench, &range, &configuration, &policy)?;
 
+    let (palette, notices) = (
+        Palette {
+            is_on: stdout_takes_colour(),
+        },
+        [of_start, console.take_notices()].concat(),
+    );
+    let (last, verdict, unusable) = match found {
+        Bisection::Passed {
+            last,
+            verdict,
+            unusable,
+        } => (last, VerdictText::new(&verdict, None), unusable),
+        Bisection::Found(culprit) => {
+            let comparison = Comparison::new(&culprit.start, &culprit.run, &Filter::default())?;
+            let mut report = Report::new(
+                comparison,
+                Options {
+                    palette,
+                    ..Options::default()
+                },
+            )?;
+            report.verdict = Some(VerdictText::new(&policy.judge(&report.comparison)?, None));
+            files::write_stdout(|out| {
+                report::write_notices(&notices, out)?;
+                write_culprit(&culprit, &range.start, &report, out)
+            })?;
+            return Ok(Status::Success);
+        }
+    };
     files::write_stdout(|out| {
-        let Some(Culprit {
-            commit,
-            unbuilt,
-            start,
-            run,
-        }) = &found
-        else {
-            return Ok(writeln!(
-                out,
-                "No commit is at fault: the end of {} passes the gate against its start.",
-                args.range
-            )?);
-        };
-        let options = Options {
-            palette: Palette {
-                is_on: stdout_takes_colour(),
-            },
-            ..Options::default()
-        };
-        let mut report = Report::new(Comparison::new(start, run, &Filter::default())?, options)?;
-        report.verdict = Some(VerdictText::new(&policy.judge(&report.comparison)?, None));
-        writeln!(out, "{} against {}:\n", commit.short_id(), range.start)?;
-        report::write_changes(&report, out)?;
-        writeln!(out)?;
-        for commit in *unbuilt {
+        report::write_notices(&notices, out)?;
+        writeln!(out, "{} against {}:", last.short_id(), range.start)?;
+        verdict.write_text(palette, out)?;
+        for (commit, why) in &unusable {
             writeln!(
                 out,
-                "Just before it, and so perhaps at fault, but does not build: {commit}"
+                "After it, and could not be judged, since it {}: {commit}",
+                why.text()
             )?;
         }
-        Ok(writeln!(
-            out,
-            "First commit that fails the gate: {} {}",
-            commit.id, commit.subject
-        )?)
+        if unusable.is_empty() {
+            let range = &args.range;
+            writeln!(
+                out,
+                "No commit is at fault: the end of {range} passes the gate against its start."
+            )?;
+        }
+        Ok(())
     })?;
-    Ok(Status::Success)
+    match unusable.last() {
+        Some((end, why)) => bail!(
+            "the end of {} could not be judged, since {end} {}; mend it, or end the range at {}",
+            args.range,
+            why.text(),
+            last.short_id()
+        ),
+        None => Ok(Status::Success),
+    }
+}
+
+fn write_culprit(
+    culprit: &Culprit,
+    start: &Commit,
+    report: &Report,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let Commit { id, subject, .. } = culprit.commit;
+    writeln!(out, "{} against {start}:\n", culprit.commit.short_id())?;
+    report::write_changes(report, out)?;
+    writeln!(out)?;
+    for (commit, why) in &culprit.unusable {
+        writeln!(
+            out,
+            "Just before it, and so perhaps at fault, but {}: {commit}",
+            why.text()
+        )?;
+    }
+    Ok(writeln!(
+        out,
+        "First commit that fails the gate: {id} {subject}"
+    )?)
 }

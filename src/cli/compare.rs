@@ -6,11 +6,10 @@ use clap::Args;
 use super::gate_args::{GateArgs, VerdictArgs};
 use super::options::{ClusterArgs, ConfigurationArgs, CorpusArgs, SideArgs, WorkArgs};
 use super::report_args::ReportArgs;
-use super::{Console, Status};
+use super::{Console, Status, outputs};
 use crate::baseline::{Baseline, Judged};
 use crate::config::{Configuration, Recipe, Settings};
 use crate::engine::WorkOptions;
-use crate::files::Outputs;
 use crate::report::Format;
 use crate::study::{self, Acceptance, Compared, Plan, Workbench};
 
@@ -44,8 +43,11 @@ pub struct CompareArgs {
 }
 
 pub fn execute(args: &CompareArgs, console: &Console) -> Result<Status> {
-    let outputs = Outputs::new(args.report.output.iter().chain(&args.verdict.junit))?;
     let settings = Settings::load()?;
+    let outputs = outputs::for_reports(
+        args.report.output.iter().chain(&args.verdict.junit),
+        &settings,
+    )?;
     let is_gated = args.gate || args.limits.is_given() || args.verdict.junit.is_some();
     let policy = is_gated
         .then(|| args.limits.policy(&settings))
@@ -59,27 +61,34 @@ pub fn execute(args: &CompareArgs, console: &Console) -> Result<Status> {
     );
     let options = args.cluster.options(&args.work, console)?;
     let revisions = args.configuration.revisions(&settings, &options);
-    let (engine, picks) = args.corpus.open(options, &outputs)?;
+    let (engine, picks) = args.corpus.open(options, outputs)?;
     let bench @ Workbench { engine, picks, .. } = &Workbench {
         engine,
         picks,
         revisions,
     };
+    let about_corpus = console.take_notices();
     if let Some(policy) = &policy {
         study::check_names(bench, policy, &plans)?;
+        console.take_notices();
     }
-    let compared: Vec<Compared> = plans
-        .iter()
-        .map(|plans| study::compare(bench, picks, plans))
-        .collect::<Result<_>>()?;
+    let (mut compared, mut notices) = (Vec::new(), Vec::new());
+    for plans in &plans {
+        compared.push(study::compare(bench, picks, plans)?);
+        notices.push([about_corpus.clone(), console.take_notices()].concat());
+    }
 
     let mut reports = Vec::new();
-    for Compared {
-        runs: [base, head],
-        sides,
-    } in &compared
+    for (
+        Compared {
+            runs: [base, head],
+            sides,
+        },
+        notices,
+    ) in compared.iter().zip(notices)
     {
         let mut report = args.report.report(base, head)?;
+        report.add_told(notices);
         if args.compile_time {
             let both = sides[0]
                 .as_ref()
@@ -97,6 +106,7 @@ pub fn execute(args: &CompareArgs, console: &Console) -> Result<Status> {
     if args.report.format() == Format::Html {
         for (report, compared) in reports.iter_mut().zip(&compared) {
             study::code::illustrate(engine, &compared.sides, report);
+            report.add_told(console.take_notices());
         }
     }
     let verdict = args.verdict.emit(&reports, &args.report)?;

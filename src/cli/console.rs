@@ -1,6 +1,7 @@
 //! The command in hand: the words that it was typed as, and its events, which go to stderr.
 
-use std::sync::Mutex;
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
 
 use super::progress::Bar;
 use super::{failures, terminal};
@@ -11,12 +12,32 @@ use crate::words::{counted, labelled};
 pub struct Console {
     /// With the program's name.
     pub typed: Vec<String>,
+    /// Those that belong in a report.
+    notices: Arc<Mutex<Vec<String>>>,
 }
 
 impl Console {
+    pub fn new(typed: Vec<String>) -> Self {
+        let notices = Arc::default();
+        Self { typed, notices }
+    }
+
+    /// What has been said since the last call that the reader of a report must know, each once.
+    pub fn take_notices(&self) -> Vec<String> {
+        let (mut notices, mut seen) = (std::mem::take(&mut *locked(&self.notices)), HashSet::new());
+        notices.retain(|notice| seen.insert(notice.clone()));
+        notices
+    }
+
     /// With `is_plain`, progress takes whole lines even on a terminal.
     pub fn events(&self, is_plain: bool) -> Events {
-        let shown = Mutex::new(None::<Bar>);
+        let (shown, notices) = (Mutex::new(None::<Bar>), self.notices.clone());
+        let print = move |event: Event| {
+            if let Event::Notice(notice) = &event {
+                locked(&notices).extend(notice.is_reported.then(|| notice.text.clone()));
+            }
+            print(event);
+        };
         Events::to(move |event| match (event, &mut *locked(&shown)) {
             (Event::Progress(Progress::Over), bar) => *bar = None,
             (Event::Progress(progress), bar) => {
@@ -48,8 +69,15 @@ fn summary(counts: &Counts) -> String {
         [only] => (only, ""),
         _ => ("", " a side"),
     };
+    let others = [
+        (counts.failed, "failed"),
+        (counts.unsupported, "unsupported"),
+        (counts.not_tried, "not tried"),
+    ];
+    let others = others.into_iter().filter(|&(count, _)| count > 0);
+    let others = String::from_iter(others.map(|(count, what)| format!("{count} {what}, ")));
     let text = format!(
-        "{}{each}: {compiled} compiled, {reused} reused from the cache, {}, in {:.1} s",
+        "{}{each}: {compiled} compiled, {reused} reused from the cache, {}, {others}in {:.1} s",
         counted(counts.pipelines, "pipeline"),
         counted(counts.duplicates, "duplicate"),
         counts.time.as_secs_f64()

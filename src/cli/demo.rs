@@ -5,10 +5,9 @@ use clap::Args;
 
 use super::options::{ConfigurationArgs, WorkArgs};
 use super::report_args::ReportArgs;
-use super::{Console, Status, terminal};
+use super::{Console, Status, outputs, terminal};
 use crate::config::{Configuration, DEFAULT_GPU, Settings};
-use crate::engine::Engine;
-use crate::files::Outputs;
+use crate::engine::{Engine, WorkOptions};
 use crate::report::Format;
 use crate::run::{FailureKind, Selection};
 use crate::study::{self, Plan, Workbench};
@@ -38,8 +37,8 @@ pub struct DemoArgs {
 }
 
 pub fn execute(args: &DemoArgs, console: &Console) -> Result<Status> {
-    Outputs::new(&args.report.output)?;
     let settings = Settings::load()?;
+    let outputs = outputs::for_reports(&args.report.output, &settings)?;
     let (name, value) = HEAD_OPTION;
     terminal::say(format_args!(
         "Comparing the built-in shaders without and with {name}={value}, which {MEANING}."
@@ -50,7 +49,13 @@ pub fn execute(args: &DemoArgs, console: &Console) -> Result<Status> {
         env: [(name.to_owned(), value.to_owned())].into(),
         ..Configuration::default()
     });
-    let mut engine = Engine::open(&[], args.work.options(console)?)?;
+    let mut engine = Engine::open(
+        &[],
+        WorkOptions {
+            outputs,
+            ..args.work.options(console)?
+        },
+    )?;
     let bench = Workbench {
         picks: engine.select(Selection::default())?,
         revisions: args.configuration.revisions(&settings, engine.options()),
@@ -75,6 +80,7 @@ pub fn execute(args: &DemoArgs, console: &Console) -> Result<Status> {
         // With one app, the table only repeats the totals.
         report.options.hide_table = true;
     }
+    report.add_told(console.take_notices());
     args.report.emit(&[report])?;
     terminal::say(NEXT_STEPS);
     Ok(status)

@@ -6,10 +6,10 @@ use std::fmt::Write;
 
 use super::terminal;
 use crate::events::Uncompiled;
-use crate::run::FailureKind;
+use crate::run::{FailureKind, by_cause};
 use crate::words::{counted, labelled};
 
-const MAX_FAILURES: usize = 20;
+const MAX_CAUSES: usize = 20;
 const MAX_REASONS: usize = 5;
 
 /// Each side has its label.
@@ -18,10 +18,11 @@ pub fn print(sides: &[(&str, Vec<Uncompiled>)]) {
     for (label, pipelines) in sides {
         let (unsupported, failed): (Vec<_>, Vec<_>) =
             (pipelines.iter()).partition(|it| it.failure.kind == FailureKind::Unsupported);
-        for pipeline in failed.iter().take(MAX_FAILURES) {
-            terminal::warn(labelled(label, describe(pipeline)));
+        let causes = by_cause(failed, |it| it.failure);
+        for alike in causes.iter().take(MAX_CAUSES) {
+            terminal::warn(labelled(label, describe(alike[0], alike.len() - 1)));
         }
-        if let Some(rest @ 1..) = failed.len().checked_sub(MAX_FAILURES) {
+        if let rest @ 1.. = causes.iter().skip(MAX_CAUSES).map(Vec::len).sum::<usize>() {
             terminal::warn(format_args!(
                 "{rest} more failed; a .jsonl run lists them all"
             ));
@@ -64,8 +65,14 @@ fn describe(
         hash,
         failure,
     }: &Uncompiled,
+    others: usize,
 ) -> String {
-    let mut text = format!("{file}: pipeline {hash} {}", failure.summary());
+    let more = (others > 0).then(|| format!(" and {others} more"));
+    let mut text = format!(
+        "{file}: pipeline {hash}{} {}",
+        more.unwrap_or_default(),
+        failure.summary()
+    );
     for line in failure.last_words.iter().flat_map(|words| words.lines()) {
         let _ = write!(text, "\n  | {line}");
     }

@@ -7,10 +7,9 @@ use anyhow::Result;
 use super::gate_args::{GateArgs, VerdictArgs};
 use super::report::{load_both, locate, of_files};
 use super::report_args::ReportArgs;
-use super::{Console, Status};
+use super::{Console, Status, outputs};
 use crate::baseline::{Baseline, Judged};
 use crate::config::Settings;
-use crate::files::Outputs;
 use crate::study::{self, Acceptance};
 
 #[derive(clap::Args)]
@@ -33,7 +32,10 @@ pub struct Args {
 pub fn execute(args: Args, console: &Console) -> Result<Status> {
     let settings = Settings::load()?;
     let policy = args.gate.policy(&settings)?;
-    let outputs = Outputs::new(args.report.output.iter().chain(&args.verdict.junit))?;
+    let outputs = outputs::for_reports(
+        args.report.output.iter().chain(&args.verdict.junit),
+        &settings,
+    )?;
     let (before, after) = (locate(&args.before)?, locate(&args.after)?);
     outputs.spare("run", [&before, &after])?;
     let runs @ [base, head] = &load_both(&before, &after)?;

@@ -8,7 +8,7 @@ use super::report_args::ReportArgs;
 use super::{Status, terminal};
 use crate::config::Settings;
 use crate::files;
-use crate::gate::{Check, Limit, Policy, Scope, parse_limit_option};
+use crate::gate::{Check, Limit, Policy, Scope, Share, parse_limit_option};
 use crate::report::{Format, Palette, Report, write_junit};
 
 /// What the command line changes in the policy.
@@ -25,6 +25,9 @@ pub struct GateArgs {
     /// How much worse each shader may get
     #[arg(long, value_name = "STAT=LIMIT", value_parser = parse_limit_option)]
     max_per_shader: Vec<(String, Limit)>,
+    /// Fail unless this share of the pipelines compiles on both sides
+    #[arg(long, value_name = "PERCENT", overrides_with = "min_compiled")]
+    min_compiled: Option<Share>,
     /// Report what breaks this rule, and let it pass
     #[arg(long, value_name = "RULE", value_delimiter = ',', ignore_case = true)]
     allow: Vec<Check>,
@@ -39,7 +42,7 @@ impl GateArgs {
 
     /// Whether any of these options is there, which implies `--gate`.
     pub fn is_given(&self) -> bool {
-        self.limits().next().is_some() || !self.allow.is_empty()
+        self.limits().next().is_some() || !self.allow.is_empty() || self.min_compiled.is_some()
     }
 
     pub fn policy(&self, settings: &Settings) -> Result<Policy> {
@@ -48,6 +51,7 @@ impl GateArgs {
             policy.set_limit(scope, statistic, *limit);
         }
         self.allow.iter().for_each(|&check| policy.allow(check));
+        policy.min_compiled = self.min_compiled.or(policy.min_compiled);
         Ok(policy)
     }
 }

@@ -6,6 +6,8 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::{Status, terminal};
+use crate::baseline;
+use crate::config::Settings;
 use crate::files::Outputs;
 use crate::run::{Run, check_output_name};
 use crate::words::counted;
@@ -28,7 +30,7 @@ pub fn execute(args: Args) -> Result<Status> {
         .collect();
     // Gathered in order, so that of several bad files the same one is named every time.
     let run = Run::merge(loaded.into_iter().collect::<Result<_>>()?)?;
-    run.save(&args.output)?;
+    baseline::save_run(&run, &args.output, &Settings::unread()?)?;
     terminal::say(format_args!(
         "merged {} with {} into {}",
         counted(args.shards.len(), "shard"),

@@ -13,6 +13,7 @@ mod gate_args;
 mod manual;
 mod merge;
 mod options;
+mod outputs;
 mod pack;
 mod passes;
 mod progress;
@@ -111,9 +112,7 @@ fn execute(command: Command) -> Result<Status> {
         process::handle_interrupts()?;
     }
     let typed = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
-    let console = &Console {
-        typed: typed.collect(),
-    };
+    let console = &Console::new(typed.collect());
     match command {
         Command::Demo(args) => demo::execute(&args, console),
         Command::Compare(args) => compare::execute(&args, console),

@@ -42,6 +42,12 @@ pub fn execute(args: Args, console: &Console) -> Result<Status> {
             named.display()
         );
     }
+    for file in others.iter().filter(|file| !file.is_file()) {
+        terminal::warn(format_args!(
+            "left out {}, which cannot be read",
+            file.display()
+        ));
+    }
     outputs.spare("shader", &shaders)?;
     let packed = loose::pack(&shaders, &Cache::off(&events))?;
     for problem in &packed.problems {

@@ -3,10 +3,9 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::options::{ConfigurationArgs, CorpusArgs, SummaryArgs, WorkArgs};
-use super::{Console, Status};
+use super::options::{ConfigurationArgs, CorpusArgs, SummaryArgs, WorkArgs, add_notices};
+use super::{Console, Status, outputs};
 use crate::config::{Configuration, Settings};
-use crate::files::Outputs;
 use crate::report::{SummaryFormat, write_summaries_as_json};
 use crate::study::{self, Ablation};
 
@@ -31,12 +30,12 @@ pub struct PassesArgs {
 }
 
 pub fn execute(args: &PassesArgs, console: &Console) -> Result<Status> {
-    let outputs = Outputs::new(&args.summary.output)?;
     let settings = Settings::load()?;
+    let outputs = outputs::for_reports(&args.summary.output, &settings)?;
     let configurations = args
         .configuration
         .each(&settings, Configuration::default())?;
-    let (engine, picks) = args.corpus.open(args.work.options(console)?, &outputs)?;
+    let (engine, picks) = args.corpus.open(args.work.options(console)?, outputs)?;
     let revisions = args.configuration.revisions(&settings, engine.options());
     let ablation = Ablation {
         patterns: &args.filter,
@@ -48,6 +47,7 @@ pub fn execute(args: &PassesArgs, console: &Console) -> Result<Status> {
         let side = study::start_side(configuration, &revisions, engine.options())?;
         summaries.push(ablation.tabulate(&engine, &picks, &side)?);
     }
+    add_notices(&mut summaries, console);
     args.summary.write(|out| {
         if args.summary.format == SummaryFormat::Json {
             return write_summaries_as_json(&summaries, out);

@@ -48,29 +48,30 @@ impl Bar {
     }
 
     pub fn show(&mut self, progress: Progress) {
-        let left = |share: f64| {
-            let left = self.start.elapsed().as_secs_f64() * (1.0 / share - 1.0);
-            let left = Duration::try_from_secs_f64(left).ok();
+        let eta = |left: Option<Duration>| {
+            let left = left.filter(|left| left.as_secs() > 0);
             left.map(|left| format!("ETA {:#}", HumanDuration(left)))
         };
         let (parts, share) = match progress {
             Progress::Building(line) => (vec![Some(line)], 0.0),
             Progress::Reading(share) => {
                 let line = format!("indexing the corpus: {:.0}%", share * 100.0);
-                (vec![Some(line), left(share)], share)
+                let left = self.start.elapsed().as_secs_f64() * (1.0 / share - 1.0);
+                (
+                    vec![Some(line), eta(Duration::try_from_secs_f64(left).ok())],
+                    share,
+                )
             }
             Progress::Compiling {
                 done,
                 total,
                 failed,
                 share,
+                left,
             } => {
                 let count = Some(format!("{done}/{total} pipelines"));
                 let failed = (failed > 0).then(|| format!("{failed} failed"));
-                (
-                    vec![count, left(share), self.interim.clone(), failed],
-                    share,
-                )
+                (vec![count, eta(left), self.interim.clone(), failed], share)
             }
             Progress::Over => return,
         };

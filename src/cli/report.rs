@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use super::report_args::ReportArgs;
-use super::{Status, terminal};
+use super::{Status, outputs, terminal};
 use crate::baseline;
 use crate::config::Settings;
 use crate::diff::Comparison;
-use crate::files::{Outputs, is_same_file};
-use crate::report::Report;
+use crate::files::is_same_file;
+use crate::report::{Notice, Report};
 use crate::run::Run;
 
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> Result<Status> {
-    let outputs = Outputs::new(&args.report.output)?;
+    let outputs = outputs::for_reports(&args.report.output, &Settings::unread()?)?;
     let before = locate(&args.before)?;
     let after = args.after.as_deref().map(locate).transpose()?;
     outputs.spare("run", after.iter().chain([&before]))?;
@@ -37,7 +37,7 @@ pub fn execute(args: Args) -> Result<Status> {
         let report = Report::of_one_run(comparison, args.report.options())?;
         let format = args.report.format();
         args.report.write(|out| format.write_single(&report, out))?;
-        report.notices.iter().for_each(terminal::warn);
+        report.all_notices().iter().for_each(terminal::warn);
         return Ok(Status::Success);
     };
     let runs = load_both(&before, &after)?;
@@ -51,7 +51,7 @@ pub fn locate(argument: &Path) -> Result<PathBuf> {
     if argument.exists() && !argument.is_dir() {
         return Ok(argument.to_owned());
     }
-    let (root, text) = (Settings::load()?.root, argument.to_string_lossy());
+    let (root, text) = (Settings::unread()?.root, argument.to_string_lossy());
     if let Some(baseline) = baseline::find(&root, &text) {
         return Ok(baseline);
     }
@@ -81,7 +81,7 @@ pub fn of_files<'a>(
     let mut report = args.report(&runs[0], &runs[1])?;
     report.gpu = gpu.or(report.gpu);
     if is_same_file(&files[0], &files[1]) {
-        (report.notices).push("both sides are the same file".to_owned());
+        (report.notices).push(Notice::new("both sides are the same file".to_owned()));
     }
     report.files = files.map(Some);
     Ok(report)

@@ -10,7 +10,7 @@ use clap::ValueEnum;
 use super::terminal;
 use crate::diff::{Comparison, Filter};
 use crate::files;
-use crate::report::{Format, Options, Palette, Report};
+use crate::report::{Format, Notice, Options, Palette, Report};
 use crate::run::Run;
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -124,7 +124,11 @@ impl ReportArgs {
             if !left_out.is_empty() {
                 terminal::say(format_args!("\n{}", left_out.trim_end()));
             }
-            for notice in &report.notices {
+            // A terminal need not show them twice.
+            let is_terminal = self.output.is_none() && std::io::stdout().is_terminal();
+            let is_shown =
+                |it: &Notice| it.is_told || (is_terminal && report.prints(it, self.format()));
+            for Notice { text: notice, .. } in report.notices.iter().filter(|it| !is_shown(it)) {
                 match report.gpu.as_ref().filter(|_| reports.len() > 1) {
                     Some(gpu) => terminal::warn(format_args!("{gpu}: {notice}")),
                     None => terminal::warn(notice),

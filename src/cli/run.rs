@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::options::{ClusterArgs, ConfigurationArgs, CorpusArgs, WorkArgs};
-use super::{Console, Status, terminal};
+use super::{Console, Status, outputs, terminal};
+use crate::baseline::{self, Baseline};
 use crate::config::Settings;
-use crate::files::Outputs;
 use crate::run::{self, Run};
 use crate::study;
 use crate::words::counted;
@@ -48,15 +48,19 @@ impl RepeatArgs {
 
 pub fn execute(args: &RunArgs, console: &Console) -> Result<Status> {
     run::check_output_name(&args.output)?;
-    let outputs = Outputs::new([&args.output])?;
     let settings = Settings::load()?;
+    let outputs = outputs::for_runs([&args.output], &settings)?;
+    if let Some(baseline) = Baseline::in_file(&args.output, &settings) {
+        let selection = args.corpus.selection();
+        (baseline.load().iter()).try_for_each(|old| baseline.check_selection(old, &selection))?;
+    }
     let configuration = args.configuration.single(&settings)?;
     let options = args.cluster.options(&args.work, console)?;
     let revisions = args.configuration.revisions(&settings, &options);
-    let (engine, picks) = args.corpus.open(options, &outputs)?;
+    let (engine, picks) = args.corpus.open(options, outputs)?;
     let side = study::start_side(&configuration, &revisions, engine.options())?;
     let run = engine.run_alone(&picks, &side, args.repeat.rounds())?;
-    run.save(&args.output)?;
+    baseline::save_run(&run, &args.output, &settings)?;
     terminal::say(format_args!(
         "wrote {} to {}",
         counted(run.shader_count(), "shader"),

@@ -6,10 +6,9 @@ use anyhow::Result;
 use clap::Args;
 
 use super::gate_args::GateArgs;
-use super::options::{ConfigurationArgs, CorpusArgs, SummaryArgs, WorkArgs};
-use super::{Console, Status};
+use super::options::{ConfigurationArgs, CorpusArgs, SummaryArgs, WorkArgs, add_notices};
+use super::{Console, Status, outputs};
 use crate::config::{Configuration, Settings};
-use crate::files::Outputs;
 use crate::report::{self, Figures, Palette, Row, Summary, SummaryFormat};
 use crate::study::{Acceptance, Series, Step, Workbench};
 use crate::words::counted;
@@ -34,8 +33,8 @@ pub struct SeriesArgs {
 }
 
 pub fn execute(args: &SeriesArgs, console: &Console) -> Result<Status> {
-    let outputs = Outputs::new(&args.summary.output)?;
     let settings = Settings::load()?;
+    let outputs = outputs::for_reports(&args.summary.output, &settings)?;
     let configurations = args
         .configuration
         .each(&settings, Configuration::default())?;
@@ -65,7 +64,7 @@ pub fn execute(args: &SeriesArgs, console: &Console) -> Result<Status> {
             )
         }),
     };
-    let (engine, picks) = args.corpus.open(options, &outputs)?;
+    let (engine, picks) = args.corpus.open(options, outputs)?;
     let bench = Workbench {
         engine,
         picks,
@@ -79,10 +78,11 @@ pub fn execute(args: &SeriesArgs, console: &Console) -> Result<Status> {
         last_was_block: None,
     };
     let is_streamed = args.summary.output.is_none() && args.summary.format == SummaryFormat::Text;
-    let summaries = series.walk(&bench, |step| match is_streamed {
+    let mut summaries = series.walk(&bench, |step| match is_streamed {
         true => args.summary.write(|out| steps.write(step, out)),
         false => steps.write(step, &mut held),
     })?;
+    add_notices(&mut summaries, console);
     let failed = failed_commits(&summaries);
     args.summary.write(|out| {
         if args.summary.format == SummaryFormat::Json {
@@ -94,7 +94,7 @@ pub fn execute(args: &SeriesArgs, console: &Console) -> Result<Status> {
             summary.write_table(palette, out)?;
         }
         if is_gated {
-            write_verdict(&failed, range.commits.len(), palette, out)?;
+            write_verdict(&failed, &summaries, palette, out)?;
         }
         Ok(())
     })?;
@@ -132,8 +132,8 @@ impl StepWriter {
 }
 
 fn one_line_remark(step: &Step) -> Option<&'static str> {
-    if step.reports.is_empty() {
-        return Some("does not build");
+    if let Some(unusable) = step.unusable {
+        return Some(unusable.text());
     }
     let is_quiet = |report: &report::Report| {
         Figures::of(&report.comparison).shows_nothing()
@@ -149,7 +149,7 @@ fn write_block(step: &Step, out: &mut dyn Write) -> Result<()> {
     if let Some(base) = step.instead_of_parent {
         writeln!(
             out,
-            "(against {}, since its parent does not build)",
+            "(against {}, since its parent has no working driver)",
             base.short_id()
         )?;
     }
@@ -182,27 +182,33 @@ fn failed_commits(summaries: &[Summary]) -> Vec<&Row> {
 
 fn write_verdict(
     failed: &[&Row],
-    count: usize,
+    summaries: &[Summary],
     palette: Palette,
     out: &mut dyn Write,
 ) -> Result<()> {
     if failed.is_empty() {
+        let count = summaries.first().map_or(0, |summary| summary.rows.len());
+        let rows = summaries.iter().flat_map(|summary| &summary.rows);
+        let least = report::least_coverage(rows.filter_map(|row| row.verdict.as_ref()));
         writeln!(
             out,
             "\n{}",
             palette.judged(
                 true,
-                format_args!("Gate passed on {}", counted(count, "commit"))
+                format_args!("Gate passed on {}{least}", counted(count, "commit"))
             )
         )?;
         return Ok(());
     }
     writeln!(out)?;
-    for row in failed.iter().filter(|row| row.figures.is_none()) {
+    for (row, problem) in failed.iter().filter_map(|row| Some((row, row.problem?))) {
         writeln!(
             out,
             "{} {}",
-            palette.judged(false, "Does not build:"),
+            palette.judged(
+                false,
+                format_args!("{}{}:", problem[..1].to_uppercase(), &problem[1..])
+            ),
             row.label
         )?;
     }

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use memchr::memmem;
-use object::{Object, ObjectSection, ReadCache};
+use object::elf::{DT_NEEDED, DT_RPATH, DT_RUNPATH};
+use object::{NativeFile, Object, ObjectSection, ReadCache};
 
 /// The constant data of a shared library.
 pub struct Strings(Vec<u8>);
@@ -94,6 +95,33 @@ impl Strings {
         names.dedup();
         names
     }
+}
+
+/// The places in which `library` may find those that it needs: each a folder, relative to its own, and a name.
+pub(super) fn neighbours(library: &Path) -> Option<Vec<(String, String)>> {
+    let source = ReadCache::new(File::open(library).ok()?);
+    let table = NativeFile::parse(&source).ok()?.elf_dynamic_table().ok()?;
+    let strings = |tags: &[_]| {
+        let entries = table.iter().filter(|entry| tags.contains(&entry.tag));
+        Vec::from_iter(entries.filter_map(|it| str::from_utf8(table.string(it).ok()?).ok()))
+    };
+    let (needed, mut places) = (strings(&[DT_NEEDED]), Vec::new());
+    for folder in strings(&[DT_RUNPATH, DT_RPATH])
+        .into_iter()
+        .flat_map(|list| list.split(':'))
+    {
+        if let Some(rest) = folder
+            .strip_prefix("$ORIGIN")
+            .or(folder.strip_prefix("${ORIGIN}"))
+        {
+            places.extend(
+                needed
+                    .iter()
+                    .map(|&name| (format!(".{rest}"), name.to_owned())),
+            );
+        }
+    }
+    Some(places)
 }
 
 /// Whether this process could load `library`; a system may have drivers for other architectures.

@@ -54,6 +54,8 @@ impl fmt::Display for StatedDriver {
 pub struct Configuration {
     pub driver: Option<StatedDriver>,
     pub gpu: Option<String>,
+    /// Which of the machine's GPUs, from 0.
+    pub device: Option<u32>,
     pub env: BTreeMap<String, String>,
     pub wrapper: Option<String>,
     pub spirv_opt: Option<String>,
@@ -66,6 +68,7 @@ impl Configuration {
         Self {
             driver: other.driver.or(self.driver),
             gpu: other.gpu.or(self.gpu),
+            device: other.device.or(self.device),
             env: self.env,
             wrapper: other.wrapper.or(self.wrapper),
             spirv_opt: other.spirv_opt.or(self.spirv_opt),

@@ -90,30 +90,16 @@ impl Driver {
     pub fn shim(&self, file_name: &str) -> Option<PathBuf> {
         let beside = Some(self.folder().join(file_name)).filter(|path| path.is_file());
         beside.or_else(|| match &self.home {
-            Home::Build(root) => build_outputs(root, |name| name == file_name)
+            Home::Build(root) => files_below(root, |name| name == file_name)
                 .into_iter()
                 .next(),
             Home::Prefix(root) => in_library_folders(root, Path::new(file_name)),
             Home::System | Home::Alone => None,
         })
     }
-
-    /// The build's own driconf files; `None` where the driver's built-in folders are the right ones.
-    pub fn driconf(&self) -> Option<Vec<PathBuf>> {
-        match &self.home {
-            Home::Prefix(root) => Some(files_in(&root.join("share/drirc.d"), "conf")),
-            Home::Build(root) => {
-                let sources =
-                    meson_source(root).map(|source| files_in(&source.join("src/util"), "conf"));
-                let generated = build_outputs(root, |name| name.ends_with("-defaults.conf"));
-                Some([sources.unwrap_or_default(), generated].concat())
-            }
-            Home::System | Home::Alone => None,
-        }
-    }
 }
 
-fn is_driver_name(name: &str) -> bool {
+pub fn is_driver_name(name: &str) -> bool {
     name.starts_with("libvulkan_") && name.ends_with(".so")
 }
 
@@ -121,20 +107,22 @@ fn is_meson_build(folder: &Path) -> bool {
     folder.join("meson-info").is_dir() || folder.join("build.ninja").is_file()
 }
 
-fn meson_source(build: &Path) -> Option<PathBuf> {
+pub(super) fn meson_source(build: &Path) -> Option<PathBuf> {
     let info: serde_json::Value =
         serde_json::from_slice(&fs::read(build.join("meson-info/meson-info.json")).ok()?).ok()?;
     Some(info["directories"]["source"].as_str()?.into())
 }
 
-fn build_outputs(root: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+pub fn files_below(root: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
     // Folders that end in `.p` hold a target's object files.
     let walk = WalkDir::new(root)
-        .max_depth(6)
+        .max_depth(8)
         .sort_by_file_name()
         .into_iter();
     let entries = walk
-        .filter_entry(|entry| entry.path().extension().is_none_or(|end| end != "p"))
+        .filter_entry(|entry| {
+            entry.path().extension().is_none_or(|end| end != "p") && entry.file_name() != ".git"
+        })
         .flatten();
     entries
         .filter(|entry| is_wanted(&entry.file_name().to_string_lossy()))
@@ -194,7 +182,7 @@ fn libraries_at(path: &Path) -> Result<Vec<PathBuf>> {
         }]);
     }
     let libraries = if is_meson_build(path) {
-        build_outputs(path, is_driver_name)
+        files_below(path, is_driver_name)
     } else {
         prefix_libraries(path)?
     };

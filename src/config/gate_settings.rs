@@ -19,6 +19,8 @@ pub struct GateSettings {
     /// The limits of single apps, by name.
     #[serde(alias = "max_for_app")]
     pub max_for_app: BTreeMap<String, LimitTable>,
+    #[serde(alias = "min_compiled")]
+    pub min_compiled: Option<Spanned<toml::Value>>,
     #[serde(alias = "waivers")]
     pub waiver: Vec<Spanned<WaiverSettings>>,
 }

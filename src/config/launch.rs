@@ -1,20 +1,20 @@
 //! The command and environment that start a worker on one driver and one target.
 
-use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
+use rustix::fs::{StatVfsMountFlags, statvfs};
 
 use super::binary::Strings;
 use super::configuration::Configuration;
 use super::driver::{Driver, Home};
 use super::gpu::{self, DEFAULT_GPU, Gpu, VENDORS};
-use super::manifest;
-use crate::process::Scratch;
+use super::own_copy::copy_below;
+use super::{DeviceChoice, Environment, RealGpu, cache_folder, driconf, manifest};
+use crate::process::{Scratch, no_room};
 
 const FORCE_FAMILY: &str = "RADV_FORCE_FAMILY";
 /// The name of the device that `RADV_FORCE_FAMILY` makes. Later builds keep the variable's name
@@ -38,18 +38,23 @@ const REMOVED_VARIABLES: [&str; 3] = [
 
 pub struct Launch {
     pub driver: Driver,
+    /// The file that workers load: the run's own copy of any driver but the system's.
+    pub library: PathBuf,
+    pub device: DeviceChoice,
+    /// A folder with a `.drirc` that stands in for the user's.
+    pub home: Option<PathBuf>,
     pub strings: Strings,
     /// `None` for whatever device the driver finds by itself.
     pub gpu: Option<Gpu>,
-    pub(super) shim: Option<PathBuf>,
+    pub shim: Option<PathBuf>,
     pub(super) wrapper: Vec<OsString>,
     /// The workers' whole environment.
-    pub(super) environment: BTreeMap<OsString, OsString>,
+    pub(super) environment: Environment,
     /// The variables that were set here, rather than by the user.
     pub(super) managed: Vec<&'static str>,
     /// Where workers start, and so what relative paths in the configuration start from.
     pub folder: PathBuf,
-    /// Holds the manifest and the driconf files.
+    /// Holds the manifest, and the copies of the driver and its driconf files.
     pub scratch: Scratch,
 }
 
@@ -57,7 +62,7 @@ impl Launch {
     /// The drivers and targets to try for a configuration, in order: with no GPU named, real
     /// devices come first and a stand-in last.
     pub fn choices(configuration: &Configuration) -> Result<Vec<(Driver, Option<Gpu>)>> {
-        let drivers = Driver::find(configuration.driver_path())?;
+        let mut drivers = Driver::find(configuration.driver_path())?;
         if let Some(name) = &configuration.gpu {
             let mut gpu = Gpu::parse(name)?;
             if let Some(family) = configuration.env.get(FORCE_FAMILY).filter(|_| gpu.is_amd()) {
@@ -82,11 +87,18 @@ impl Launch {
             };
             Some((drivers.iter().find(is_radv)?.clone(), DEFAULT_GPU))
         });
+        // A revision is built for this vendor too.
+        if let Some(vendor) = RealGpu::chosen(configuration.device)?.and_then(|gpu| gpu.vendor) {
+            drivers.sort_by_key(|driver| !driver.is_named(vendor.library));
+        }
         let real = drivers
             .into_iter()
             .filter(|_| may_find_device || stand_in.is_none());
         let mut choices: Vec<_> = real.map(|driver| (driver, None)).collect();
-        if let Some((driver, name)) = stand_in {
+        // Whoever names a device must not get a stand-in's figures for it.
+        if let Some((driver, name)) =
+            stand_in.filter(|_| configuration.device.is_none() || choices.is_empty())
+        {
             choices.push((driver, Some(Gpu::parse(name)?)));
         }
         Ok(choices)
@@ -105,8 +117,24 @@ impl Launch {
         gpu: Option<Gpu>,
         folder: &Path,
     ) -> Result<Self> {
+        let scratch = scratch_for_libraries()?;
+        let library = match driver.home {
+            Home::System => driver.library.clone(),
+            _ => copy_below(scratch.path(), &driver.library)?.canonicalize()?,
+        };
+        let device = match configuration.device {
+            Some(index) if gpu.is_none() => match RealGpu::chosen(Some(index))? {
+                Some(real) => DeviceChoice::RenderNode(real.minor),
+                None => DeviceChoice::Index(index),
+            },
+            index => DeviceChoice::Index(index.unwrap_or(0)),
+        };
         let mut launch = Self {
-            strings: Strings::read(&driver.library)?,
+            // The error is to name the original.
+            strings: Strings::read(&library).or_else(|_| Strings::read(&driver.library))?,
+            library,
+            device,
+            home: None,
             driver,
             gpu: gpu.clone(),
             shim: None,
@@ -118,7 +146,7 @@ impl Launch {
             environment: env::vars_os().collect(),
             managed: Vec::new(),
             folder: folder.to_owned(),
-            scratch: Scratch::new()?,
+            scratch,
         };
         for (name, value) in FIXED_VARIABLES {
             launch.set(name, value);
@@ -135,7 +163,7 @@ impl Launch {
         );
         launch.name_driver(configuration)?;
         launch.use_own_libraries();
-        launch.use_own_driconf()?;
+        launch.use_own_driconf(configuration)?;
         if let Some(gpu) = &gpu {
             launch.stand_in_for(gpu)?;
         }
@@ -177,7 +205,8 @@ impl Launch {
 
     fn name_driver(&mut self, configuration: &Configuration) -> Result<()> {
         let path = self.scratch.path().join("icd.json");
-        fs::write(&path, manifest::text(&self.driver.library))?;
+        fs::write(&path, manifest::text(&self.library))
+            .with_context(|| no_room(self.scratch.path()))?;
         for name in ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"] {
             ensure!(
                 !configuration.env.contains_key(name),
@@ -214,22 +243,32 @@ impl Launch {
         }
     }
 
-    fn use_own_driconf(&mut self) -> Result<()> {
-        const VARIABLE: &str = "DRIRC_CONFIGDIR";
-        let Some(files) = self
-            .driver
-            .driconf()
-            .filter(|_| !self.environment.contains_key(OsStr::new(VARIABLE)))
-        else {
+    /// An inherited folder, as `meson devenv` sets it, is some other build's.
+    fn use_own_driconf(&mut self, configuration: &Configuration) -> Result<()> {
+        let is_stated = configuration.env.contains_key(driconf::FOLDER_VARIABLE);
+        let Some(mut files) = self.driver.driconf().filter(|_| !is_stated) else {
             return Ok(());
         };
         let folder = self.scratch.path().join("drirc.d");
-        fs::create_dir(&folder)?;
-        for file in files {
+        fs::create_dir(&folder).with_context(|| no_room(&folder))?;
+        for file in &files {
             let copy = folder.join(file.file_name().unwrap_or_default());
-            fs::copy(&file, copy).with_context(|| format!("cannot read {}", file.display()))?;
+            fs::copy(file, copy).with_context(|| {
+                format!("cannot copy {} to {}", file.display(), folder.display())
+            })?;
         }
-        self.set(VARIABLE, folder);
+        if !files.is_empty() && !self.strings.has(driconf::FOLDER_VARIABLE) {
+            files.sort_by(|one, other| one.file_name().cmp(&other.file_name()));
+            let home = self.environment.get(OsStr::new("HOME"));
+            files.extend(
+                home.map(|it| Path::new(it).join(".drirc"))
+                    .filter(|it| it.is_file()),
+            );
+            fs::write(folder.join(".drirc"), driconf::joined(&files)?)
+                .with_context(|| no_room(&folder))?;
+            self.home = Some(folder.clone());
+        }
+        self.set(driconf::FOLDER_VARIABLE, folder);
         Ok(())
     }
 
@@ -272,18 +311,28 @@ impl Launch {
 
     fn preload(&mut self, shim: &Path) -> Result<()> {
         // Spaces and colons separate preloaded libraries, so the shim's own path may not do.
-        let link = self.scratch.path().join("shim.so");
-        symlink(shim, &link)?;
+        let copy = self.scratch.path().join("shim.so");
+        fs::copy(shim, &copy).with_context(|| no_room(self.scratch.path()))?;
         match self.wrapper.iter().position(|word| is_dynamic_linker(word)) {
             // Programs earlier in the wrapper may not be able to load a shim made for another libc.
             Some(linker) => drop(
                 self.wrapper
-                    .splice(linker + 1..=linker, ["--preload".into(), link.into()]),
+                    .splice(linker + 1..=linker, ["--preload".into(), copy.into()]),
             ),
-            None => self.prepend("LD_PRELOAD", &link),
+            None => self.prepend("LD_PRELOAD", &copy),
         }
         Ok(())
     }
+}
+
+/// In the temporary folder, unless no code may be loaded from there.
+fn scratch_for_libraries() -> Result<Scratch> {
+    if !statvfs(env::temp_dir()).is_ok_and(|it| it.f_flag.contains(StatVfsMountFlags::NOEXEC)) {
+        return Scratch::new();
+    }
+    let folder = cache_folder()?;
+    fs::create_dir_all(&folder).with_context(|| no_room(&folder))?;
+    Scratch::inside(&folder)
 }
 
 fn is_dynamic_linker(path: &OsStr) -> bool {

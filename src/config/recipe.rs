@@ -71,6 +71,7 @@ impl Recipe {
         );
         add("driver", stated.driver.as_ref().map(ToString::to_string));
         add("gpu", stated.gpu.clone());
+        add("device", stated.device.map(|index| index.to_string()));
         add("wrapper", stated.wrapper.clone());
         add("spirv-opt", stated.spirv_opt.clone());
         (stated.env.iter()).for_each(|(name, value)| add("env", Some(format!("{name}={value}"))));
@@ -110,6 +111,7 @@ impl Recipe {
                 }
                 "driver" => stated.driver = Some(OsString::from(text).into()),
                 "gpu" => stated.gpu = Some(text),
+                "device" => stated.device = Some(value.parse()?),
                 "wrapper" => stated.wrapper = Some(text),
                 "spirv-opt" => stated.spirv_opt = Some(text),
                 "env" => stated.env.extend([parse_variable(value)?]),
@@ -164,6 +166,7 @@ mod tests {
                     driver: Some(StatedDriver::Path("-build".into())),
                     env: value.map(|value| ("A".to_owned(), value)).into_iter().collect(),
                     gpu,
+                    device: Some(1),
                     wrapper,
                     spirv_opt,
                 },

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
 use super::RevisionSettings;
@@ -13,6 +13,7 @@ use super::gate_settings::GateSettings;
 use crate::files;
 
 const FILE_NAME: &str = "shaderstat.toml";
+const MAX_FILE_MIB: u64 = 4;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -33,6 +34,7 @@ pub struct Settings {
 struct NamedConfiguration {
     driver: Option<PathBuf>,
     gpu: Option<String>,
+    device: Option<u32>,
     env: Variables,
     wrapper: Option<String>,
     #[serde(alias = "spirv_opt")]
@@ -77,18 +79,29 @@ impl Variables {
 }
 
 impl Settings {
-    pub fn load() -> Result<Self> {
+    /// With nothing but their place, for a command that they do not steer.
+    pub fn unread() -> Result<Self> {
         let here = env::current_dir().context("the working folder is gone; change to another")?;
-        let Some(root) = here
+        let root = here
             .ancestors()
-            .find(|folder| folder.join(FILE_NAME).is_file())
-        else {
-            return Ok(Self {
-                root: here,
-                ..Self::default()
-            });
-        };
-        let path = root.join(FILE_NAME);
+            .find(|folder| folder.join(FILE_NAME).is_file());
+        Ok(Self {
+            root: root.unwrap_or(&here).to_owned(),
+            ..Self::default()
+        })
+    }
+
+    pub fn load() -> Result<Self> {
+        let unread = Self::unread()?;
+        let (root, path) = (&unread.root, unread.file());
+        if !path.is_file() {
+            return Ok(unread);
+        }
+        ensure!(
+            fs::metadata(&path)?.len() <= MAX_FILE_MIB << 20,
+            "{} is over the limit of {MAX_FILE_MIB} MiB; a waiver's key can have a * for many shaders",
+            path.display()
+        );
         let text = fs::read_to_string(&path)
             .with_context(|| format!("cannot read {} (it must be UTF-8 text)", path.display()))?;
         Self::parse(&text, root).with_context(|| {
@@ -153,6 +166,7 @@ impl Settings {
                 StatedDriver::from(text.into_os_string()).map_path(|path| self.resolve(path))
             }),
             gpu: named.gpu.clone(),
+            device: named.device,
             env: named
                 .env
                 .pairs()

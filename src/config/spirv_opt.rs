@@ -1,6 +1,7 @@
 //! `spirv-opt` pass lists, and running one over a module.
 
 use std::io::Write;
+use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::{env, thread};
@@ -37,6 +38,11 @@ pub struct Optimizer {
     /// The user's own search path for libraries, which a worker's may not be.
     library_path: Option<String>,
 }
+
+/// The program ran, and failed on the module. Any other error is the machine's.
+#[derive(Debug, thiserror::Error)]
+#[error("{PROGRAM} {0}")]
+pub struct Refused(String);
 
 /// Passes are separated by spaces or commas, and their dashes are optional.
 pub fn parse_passes(list: &str) -> Result<Vec<String>> {
@@ -107,15 +113,18 @@ impl Optimizer {
             child.wait_with_output()
         })?;
         let complaint = String::from_utf8_lossy(&output.stderr);
+        let (status, complaint) = (output.status, complaint.lines().next().unwrap_or_default());
         ensure!(
-            output.status.success(),
-            "{PROGRAM} failed ({}): {}",
-            output.status,
-            complaint.lines().next().unwrap_or_default()
+            status.signal().is_none_or(|signal| signal != libc::SIGKILL),
+            "{PROGRAM} was killed, perhaps for lack of memory; run again with a lower -j"
+        );
+        ensure!(
+            status.success(),
+            Refused(format!("failed ({status}): {complaint}"))
         );
         ensure!(
             output.stdout.starts_with(&EMPTY_MODULE[0].to_le_bytes()),
-            "{PROGRAM} wrote no module; a flag is not a pass"
+            Refused("wrote no module; a flag is not a pass".to_owned())
         );
         Ok(output
             .stdout

@@ -12,7 +12,7 @@ use super::graph::Graph;
 use super::meter::Meter;
 use super::{foz, loose};
 use crate::cache::{Cache, Topic};
-use crate::run;
+use crate::run::{self, Problem};
 
 pub struct App {
     /// The short name that reports print.
@@ -21,7 +21,9 @@ pub struct App {
     /// The files to name in order to run it alone.
     pub files: Vec<PathBuf>,
     /// What is wrong with its files, short of any one pipeline.
-    pub problems: Vec<String>,
+    pub problems: Vec<Problem>,
+    /// The archive, or the stem of the shaders.
+    pub(super) path: PathBuf,
     /// Indices into the corpus.
     pub(super) pipelines: Range<usize>,
     /// Its own, and then the other files of its capture.
@@ -53,7 +55,7 @@ impl App {
                 let archives = vec![Archive::in_memory(bytes, cache)];
                 let mut app = Self::new(&group.stem, group.files.clone(), archives);
                 if !built.problems.is_empty() {
-                    app.problems = built.problems;
+                    app.problems = built.problems.iter().map(Problem::unreadable).collect();
                 }
                 vec![app]
             }
@@ -65,10 +67,9 @@ impl App {
         let graph = Graph::new(&archives, &mut problems);
         // One file of a capture may hold nothing but objects for the others.
         if problems.is_empty() && archives.iter().all(|it| it.pipelines().next().is_none()) {
-            problems.push(
-                "it holds no pipelines; capture again, and let the application draw something"
-                    .into(),
-            );
+            problems.push(Problem::harmless(
+                "it holds no pipelines; capture again, and let the application draw something",
+            ));
         }
         Self {
             name: String::new(),
@@ -78,10 +79,19 @@ impl App {
             },
             files,
             problems,
+            path: path.to_owned(),
             pipelines: 0..0,
             archives,
             graph,
         }
+    }
+
+    /// Spells out the bytes of its path that are no text, as in `caf\xe9`.
+    pub(super) fn spell_out_path(&mut self) {
+        let chunks = self.path.as_os_str().as_encoded_bytes().utf8_chunks();
+        self.paths.database = chunks
+            .map(|it| format!("{}{}", it.valid(), it.invalid().escape_ascii()))
+            .collect();
     }
 
     /// Learns the content of `wanted`, counted within the app, from the cache or else from its files.

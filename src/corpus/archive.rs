@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::foz::{self, Damage, Entry, EntryId, Index};
 use crate::cache::{Cache, FileStamp, Topic};
+use crate::run::Problem;
 
 pub(super) enum Storage {
     File(PathBuf),
@@ -110,10 +111,11 @@ impl Archive {
     }
 
     /// Why part or all of it cannot be used.
-    pub fn problem(&self) -> Option<String> {
-        self.index()
-            .as_ref()
-            .map_or_else(|cause| Some(cause.clone()), |index| index.early_end.clone())
+    pub fn problem(&self) -> Option<Problem> {
+        self.index().as_ref().map_or_else(
+            |cause| Some(Problem::unreadable(cause)),
+            |index| index.early_end.clone(),
+        )
     }
 
     pub fn offset(&self, id: EntryId) -> Option<u64> {

@@ -1,6 +1,7 @@
 //! Walking the given paths for captures and loose shaders.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -88,9 +89,26 @@ fn walk(folder: &Path, files: &mut Vec<PathBuf>, events: &Events) {
                 files.push(entry.into_path());
             }
             Ok(_) => {}
-            Err(error) => events.warn(format_args!("{error}; it is left out")),
+            // It becomes an app, which says why it cannot be read.
+            Err(error) => match error
+                .path()
+                .filter(|it| error.io_error().is_some() && may_be_input(it))
+            {
+                Some(path) => files.push(path.to_owned()),
+                None => events.warn(format_args!("{error}; it is left out")),
+            },
         }
     }
+}
+
+/// Of a closed folder, or of a link to nowhere, which may have been one to a folder.
+fn may_be_input(path: &Path) -> bool {
+    let is_suffix = |end: &OsStr| end.as_encoded_bytes().iter().all(u8::is_ascii_alphabetic);
+    let is_hidden = path
+        .file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let is_other_file = path.extension().is_some_and(is_suffix) && !path.is_dir();
+    !is_hidden && (is_archive(path) || loose::is_shader(path) || !is_other_file)
 }
 
 pub(super) fn inputs(paths: &[PathBuf], events: &Events) -> Result<Vec<Input>> {

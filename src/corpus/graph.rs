@@ -9,6 +9,7 @@ use super::archive::{Archive, Reader};
 use super::foz::{self, Damage, EntryId, Tag};
 use super::unit::{Location, Locations, Unit};
 use crate::digest::Digest;
+use crate::run::Problem;
 
 /// How deep references may go. Real libraries nest two or three deep, over three levels of layout.
 const MAX_DEPTH: u8 = 32;
@@ -47,7 +48,7 @@ pub(super) struct Graph {
 impl Graph {
     /// Reads the application info, and adds what is wrong with it to `problems`. `archives` are
     /// the app's own, and then the other files of its capture, which supply missing objects.
-    pub fn new(archives: &[Arc<Archive>], problems: &mut Vec<String>) -> Self {
+    pub fn new(archives: &[Arc<Archive>], problems: &mut Vec<Problem>) -> Self {
         let mut graph = Self {
             pipelines: vec![None; archives[0].pipelines().count()],
             ..Self::default()
@@ -161,7 +162,7 @@ impl<'a> Builder<'a> {
     }
 
     /// As for Fossilize, the entry with the lowest hash that can be read.
-    fn application(&mut self, problems: &mut Vec<String>) -> Option<usize> {
+    fn application(&mut self, problems: &mut Vec<Problem>) -> Option<usize> {
         let ids_of = |archive: &Arc<Archive>| {
             archive
                 .ids()
@@ -176,9 +177,9 @@ impl<'a> Builder<'a> {
         {
             match self.resolve(id, 0) {
                 Ok(node) => return Some(node as usize),
-                Err(reason) => problems.push(format!(
+                Err(reason) => problems.push(Problem::harmless(format!(
                     "{reason}, so the device may differ from the application's; capture it again"
-                )),
+                ))),
             }
         }
         None

@@ -12,10 +12,11 @@ mod select;
 pub mod spirv;
 mod unit;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
 use app::App;
@@ -64,9 +65,23 @@ impl Corpus {
     }
 
     fn assemble(paths: Vec<PathBuf>, mut apps: Vec<App>) -> Result<Self> {
+        // Only where they would collide, so that other apps keep the names that baselines have.
+        let mut counts: HashMap<String, usize> = HashMap::new();
+        (apps.iter()).for_each(|app| *counts.entry(app.paths.database.clone()).or_default() += 1);
+        let colliding = apps
+            .iter_mut()
+            .filter(|app| counts[&app.paths.database] > 1);
+        colliding.for_each(App::spell_out_path);
         apps.sort_by(|left, right| left.paths.database.cmp(&right.paths.database));
         let typed = Vec::from_iter(apps.iter().map(|app| Path::new(&app.paths.database)));
         let short = discover::below_common_folder(&typed);
+        let mut places = HashMap::new();
+        for (app, path) in apps.iter().zip(&short) {
+            if let Some(other) = places.insert(path, app) {
+                let [one, other] = [other, app].map(|it| it.files[0].display());
+                bail!("{one} and {other} would both be the app {path}; rename one of them");
+            }
+        }
         let names = run::app_names(&Vec::from_iter(short.iter().map(String::as_str)));
         let mut pipelines = Vec::new();
         for (index, (app, named)) in apps
@@ -123,8 +138,24 @@ impl Corpus {
             let App {
                 problems, paths, ..
             } = &self.apps[app];
-            (problems.iter()).map(|problem| format!("{}: {problem}", paths.database))
+            (problems.iter()).map(|problem| format!("{}: {}", paths.database, problem.text))
         })
+    }
+
+    /// Fails if an archive is not the one that was read. A capture that is still being recorded
+    /// only grows, which leaves what was read as it was.
+    pub fn ensure_unchanged(&self) -> Result<()> {
+        for app in &self.apps {
+            let is_whole = || app.pipelines.clone().all(|it| self.damage(it).is_none());
+            if let Some(stamp) = app.archives[0].stamp.as_ref().filter(|it| !it.is_current()) {
+                ensure!(
+                    stamp.has_at_most_grown() && is_whole(),
+                    "{} changed during the run; run again",
+                    app.paths.database
+                );
+            }
+        }
+        Ok(())
     }
 
     pub fn app_paths(&self) -> Vec<run::App> {

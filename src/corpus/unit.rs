@@ -105,7 +105,15 @@ impl Locations {
             let entry =
                 entry.filter(|entry| entry.id == id && crc32fast::hash(entry.stored()) == checksum);
             let entry = entry.ok_or_else(|| {
-                damaged(format!("{id} changed on disk during the run; run again"))
+                let file = match source(index) {
+                    Storage::File(path) => crate::files::relative(path),
+                    Storage::Memory(_) => "the corpus".into(),
+                };
+                let reason = format!(
+                    "{} changed during the run, or can no longer be read; run again",
+                    file.display()
+                );
+                Failure::new(FailureKind::NotTried, reason)
             })?;
             size += entry.stored().len();
             if size > MAX_BUNDLE_SIZE {

@@ -59,6 +59,13 @@ pub struct AppComparison<'a> {
     matches: Matches<'a>,
 }
 
+impl AppComparison<'_> {
+    /// Its index in one of the runs, if that has it.
+    pub fn index_in(&self, side: WhichRun) -> Option<usize> {
+        self.indices[side as usize]
+    }
+}
+
 pub struct Comparison<'a> {
     pub before: &'a Run,
     pub after: &'a Run,

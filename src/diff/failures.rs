@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
-use super::AppComparison;
-use crate::run::{Failure, PipelineId, Run};
+use super::{AppComparison, WhichRun};
+use crate::run::{Failure, FailureKind, PipelineId, Run};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -18,13 +18,8 @@ pub enum Trend {
     /// It fails after, and the run before has no record of it.
     OnlyAfter,
     OnlyBefore,
-}
-
-impl Trend {
-    /// Whether the run after has a failure that the run before lacks.
-    pub fn is_new(self) -> bool {
-        matches!(self, Self::NewlyFailing | Self::OnlyAfter)
-    }
+    /// One run never tried it, so nothing is known of a change.
+    NotTried,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +32,17 @@ pub struct FailedPipeline<'a> {
     pub failure: &'a Failure,
     /// That of the run before, where both failed.
     pub earlier: Option<&'a Failure>,
+    /// The run that `failure` is of.
+    pub side: WhichRun,
+}
+
+impl<'a> FailedPipeline<'a> {
+    pub fn failure_in(&self, side: WhichRun) -> Option<&'a Failure> {
+        match side == self.side {
+            true => Some(self.failure),
+            false => self.earlier,
+        }
+    }
 }
 
 /// Sorted by app and pipeline.
@@ -55,6 +61,9 @@ pub(super) fn compare<'a>(runs: [&'a Run; 2], apps: &[AppComparison]) -> Vec<Fai
         let compiled =
             |side: usize| apps[app].indices[side].is_some_and(|app| runs[side].compiled(app, id));
         let trend = match failures {
+            [_, Some(only)] | [Some(only), None] if only.kind == FailureKind::NotTried => {
+                Trend::NotTried
+            }
             [Some(before), Some(after)]
                 if !before.kind.is_drivers_fault() && after.kind.is_drivers_fault() =>
             {
@@ -72,6 +81,7 @@ pub(super) fn compare<'a>(runs: [&'a Run; 2], apps: &[AppComparison]) -> Vec<Fai
             trend,
             failure: failures[1].or(failures[0])?,
             earlier: failures[1].and(failures[0]),
+            side: failures[1].map_or(WhichRun::Before, |_| WhichRun::After),
         })
     };
     failures.into_iter().filter_map(judge).collect()

@@ -14,6 +14,8 @@ pub enum WhichRun {
 }
 
 impl WhichRun {
+    pub const BOTH: [Self; 2] = [Self::Before, Self::After];
+
     pub fn other(self) -> Self {
         match self {
             Self::Before => Self::After,

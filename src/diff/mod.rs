@@ -3,6 +3,7 @@
 mod apps;
 mod comparison;
 mod compile_time;
+mod coverage;
 mod detail;
 mod failures;
 mod interval;
@@ -14,6 +15,7 @@ mod tests;
 
 pub use comparison::{AppComparison, Comparison, Filter};
 pub use compile_time::{CompileTime, PipelineTimes, Slowed};
+pub use coverage::Coverage;
 pub use detail::{Conclusion, Detail, Sizes, Spread};
 pub use failures::{FailedPipeline, Trend};
 pub use interval::{Interval, confidence_interval};

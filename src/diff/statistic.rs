@@ -168,10 +168,11 @@ fn shared<'a>(before: &'a Run, after: &'a Run) -> Vec<Statistic<'a>> {
     let mut unpaired: Vec<_> = (compared_columns(before).into_iter())
         .map(|column| (catalogue::identity(column.name()), column))
         .collect();
+    let driver = after.driver();
     let pair = |after: &'a Column| {
         let identity = catalogue::identity(after.name());
         let found = unpaired.iter().position(|(other, _)| *other == identity)?;
-        let description = catalogue::describe(after.name());
+        let description = KnownDriver::describe(driver, after.name());
         Some(Statistic {
             name: description.name,
             role: description.role,

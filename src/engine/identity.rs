@@ -1,42 +1,174 @@
 //! The part of a cache key that stands for a side.
+//!
+//! It has two halves. A digest covers what is known before anything is compiled. Which variables
+//! and late libraries matter shows only as workers run, so each result is stored with a condition:
+//! the list of what its worker read, and a digest of what it found there.
 
+use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
 use super::Side;
-use crate::cache::{Cache, FileStamp, Topic};
-use crate::config;
+use super::surroundings::content_of;
+use crate::cache::{Cache, FileStamp, Kept, Topic};
+use crate::config::{Environment, is_harmless};
 use crate::digest::Digest;
+use crate::pool::{Done, Exposure, Reads};
+use crate::run::Outcome;
 
-/// The digest of all that decides a side's results, short of the pipeline.
-pub(super) fn of(side: &Side, cache: &Cache) -> Result<Digest> {
-    let mut stamps = side.workers.greeting.libraries.clone();
-    let optimizer = side.optimizer().map(|it| FileStamp::of(it.program.clone()));
-    stamps.extend(optimizer.transpose()?);
-    let digest = |stamp: &FileStamp| match stamp.path == side.workers.launch.driver.library {
-        true => Ok(side.workers.build),
-        false => cache.remembered(Topic::new("digest", vec![stamp.clone()]), || hash(stamp)),
-    };
-    // By content alone: a driver that was moved or built twice is the same driver.
-    let mut libraries = stamps.par_iter().map(digest).collect::<Result<Vec<_>>>()?;
-    libraries.sort();
+pub(super) struct Identity<'a> {
+    side: &'a Side,
+    cache: &'a Cache,
+    digest: Digest,
+    /// Of the workers that have delivered last.
+    conditions: Vec<(Arc<Exposure>, Vec<u8>)>,
+}
 
-    let configuration = &side.configuration;
-    let paths = config::identity_files(configuration, &side.workers.launch, &configuration.env);
-    let files: Vec<_> = paths.iter().map(|path| content_of(path)).collect();
-    let provenance = &side.provenance;
-    let settings = (
-        &provenance.gpu,
-        &provenance.device,
-        &configuration.env,
-        &configuration.wrapper,
-        &provenance.spirv_opt,
-    );
-    Ok(Digest::of([postcard::to_stdvec(&(
-        libraries, files, settings,
-    ))?]))
+impl<'a> Identity<'a> {
+    /// Nothing without a cache.
+    pub fn of(side: &'a Side, cache: &'a Cache) -> Result<Option<Self>> {
+        if !cache.is_on() {
+            return Ok(None);
+        }
+        let (workers, configuration) = (&side.workers, &side.configuration);
+        let mut stamps = workers.greeting.libraries.clone();
+        stamps.extend(
+            side.optimizer()
+                .map(|it| FileStamp::of(it.program.clone()))
+                .transpose()?,
+        );
+        let scratch = workers.launch.scratch.path().canonicalize()?;
+        let digest = |stamp: &FileStamp| match &stamp.path {
+            path if *path == workers.launch.library => Ok(workers.build),
+            path if path.starts_with(&scratch) => hash(stamp),
+            _ => remembered_hash(stamp, cache),
+        };
+        // By content alone: a driver that was moved or built twice is the same driver.
+        let mut libraries = stamps.par_iter().map(digest).collect::<Result<Vec<_>>>()?;
+        libraries.sort();
+        let provenance = &side.provenance;
+        let settings = (
+            &provenance.gpu,
+            &provenance.device,
+            &configuration.env,
+            &configuration.wrapper,
+            &provenance.spirv_opt,
+        );
+        let all = (libraries, side.surroundings().digest, settings);
+        Ok(Some(Self {
+            side,
+            cache,
+            digest: Digest::of([postcard::to_stdvec(&all)?]),
+            conditions: Vec::new(),
+        }))
+    }
+
+    /// Whether the two sides are the same in all that matters.
+    pub fn is_twin_of(&self, other: &Self) -> bool {
+        let [own, others] =
+            [self, other].map(|it| it.relevant(&it.side.workers.greeting.environment));
+        self.digest == other.digest && own.eq(others)
+    }
+
+    /// As [`Cache::look_up`].
+    pub fn look_up(
+        &self,
+        wanted: &mut HashMap<Digest, usize>,
+        found: impl FnMut(usize, &Outcome, bool),
+    ) {
+        let environment = &self.side.workers.greeting.environment;
+        let mut judged: HashMap<Vec<u8>, bool> = HashMap::new();
+        let holds = |condition: &[u8]| {
+            *judged.entry(condition.to_vec()).or_insert_with(|| {
+                let stored = postcard::from_bytes::<(Reads, Digest)>(condition);
+                stored.is_ok_and(|(reads, values)| self.values(&reads, environment) == values)
+            })
+        };
+        self.cache.look_up(self.digest, wanted, holds, found);
+    }
+
+    /// Stores those of `results` that last. `digest_of` gives a job's content.
+    pub fn keep(&mut self, results: &[&Done], digest_of: impl Fn(usize) -> Digest) {
+        let mut groups: Vec<(&Arc<Exposure>, Vec<Kept>)> = Vec::new();
+        for done in results {
+            let Some(exposure) = &done.exposure else {
+                continue;
+            };
+            let kept = Kept {
+                pipeline: digest_of(done.id),
+                outcome: &done.outcome,
+                is_flaky: done.is_flaky,
+            };
+            match groups
+                .iter_mut()
+                .find(|(known, _)| Arc::ptr_eq(known, exposure))
+            {
+                Some((_, group)) => group.push(kept),
+                None => groups.push((exposure, vec![kept])),
+            }
+        }
+        // Ours is the last reference to the exposure of a worker that has ended or has read more.
+        self.conditions
+            .retain(|(exposure, _)| Arc::strong_count(exposure) > 1);
+        for (exposure, kept) in groups {
+            let known = self
+                .conditions
+                .iter()
+                .position(|it| Arc::ptr_eq(&it.0, exposure));
+            let place = known.unwrap_or_else(|| {
+                let values = self.values(&exposure.reads, &exposure.environment);
+                let condition = postcard::to_stdvec(&(&exposure.reads, values)).unwrap_or_default();
+                self.conditions.push((exposure.clone(), condition));
+                self.conditions.len() - 1
+            });
+            self.cache
+                .keep(self.digest, &self.conditions[place].1, &kept);
+        }
+    }
+
+    /// What a worker in `environment` finds when it makes `reads`.
+    fn values(&self, reads: &Reads, environment: &Environment) -> Digest {
+        let content = |path: &Path| match FileStamp::of(path.to_owned()) {
+            Ok(stamp) if path.is_file() => remembered_hash(&stamp, self.cache).ok(),
+            _ => content_of(path),
+        };
+        let (is_read, folder) = (reads.includes(), &self.side.workers.launch.folder);
+        let read = self
+            .relevant(environment)
+            .filter(|(name, _)| is_read(name.as_encoded_bytes()));
+        let variables = read.map(|(name, value)| {
+            let named = (!value.is_empty()).then(|| content(&folder.join(value)));
+            let named = named.flatten().unwrap_or_default();
+            Digest::of([name.as_encoded_bytes(), value.as_encoded_bytes(), &named.0])
+        });
+        Digest::of(
+            variables.chain(
+                reads
+                    .libraries
+                    .iter()
+                    .map(|it| content(it).unwrap_or_default()),
+            ),
+        )
+    }
+
+    /// Leaves out those that name the side's own files, whose content is in the digest.
+    fn relevant<'e>(
+        &self,
+        environment: &'e Environment,
+    ) -> impl Iterator<Item = (&'e OsString, &'e OsString)> {
+        let scratch = self.side.workers.launch.scratch.path();
+        (environment.iter()).filter(move |(name, value)| {
+            !is_harmless(&name.to_string_lossy()) && !Path::new(value).starts_with(scratch)
+        })
+    }
+}
+
+fn remembered_hash(stamp: &FileStamp, cache: &Cache) -> Result<Digest> {
+    cache.remembered(Topic::new("digest", vec![stamp.clone()]), || hash(stamp))
 }
 
 fn hash(stamp: &FileStamp) -> Result<Digest> {
@@ -48,12 +180,4 @@ fn hash(stamp: &FileStamp) -> Result<Digest> {
         "{path} changed during the run; run again once its build is done"
     );
     Ok(digest)
-}
-
-/// Nothing if there is no such file or folder.
-fn content_of(path: &Path) -> Option<Digest> {
-    match path.is_file() {
-        true => Digest::of_file(path).ok(),
-        false => Digest::of_folder(path).ok(),
-    }
 }

@@ -1,7 +1,8 @@
 //! From a corpus, a selection and the cache to runs, here or on Slurm.
 
+mod hopeless;
 mod identity;
-mod lasting;
+mod pending;
 mod progress;
 mod record;
 mod repeat;
@@ -9,9 +10,11 @@ mod runs;
 mod schedule;
 mod side;
 mod slurm;
+mod surroundings;
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use anyhow::Result;
 
@@ -26,6 +29,7 @@ use crate::cache::Cache;
 use crate::config::Limits;
 use crate::corpus::Corpus;
 use crate::events::{Event, Events, Uncompiled};
+use crate::files::Outputs;
 use crate::pool::{Batch, Done, Job, Pool};
 use crate::process::Cancel;
 use crate::run::{Failure, Provenance, Run, Selection};
@@ -37,6 +41,10 @@ pub struct WorkOptions {
     pub limits: Limits,
     /// Whether what drivers print goes to stderr.
     pub verbose: bool,
+    /// Whether a side goes on although it fails on everything.
+    pub keeps_going: bool,
+    /// No file that the work reads may be among them.
+    pub outputs: Outputs,
     /// Where workers start, and what the paths in runs are relative to.
     pub folder: PathBuf,
     /// Where runs are made, if not here.
@@ -49,6 +57,8 @@ pub struct WorkOptions {
 pub struct Engine {
     corpus: Corpus,
     options: WorkOptions,
+    /// When the last runs were complete, or else when the work began.
+    lap: Mutex<Instant>,
 }
 
 /// The part of the corpus to make runs of.
@@ -74,6 +84,7 @@ impl Picks {
     fn provenance(&self, side: &Side) -> Provenance {
         Provenance {
             selection: self.selection.clone(),
+            driconf: Some(side.surroundings().driconf.clone()),
             ..side.provenance.clone()
         }
     }
@@ -92,11 +103,17 @@ pub struct Order<'a> {
 impl Engine {
     /// For the captures and shaders at `paths`, or with none for the built-in corpus.
     pub fn open(paths: &[PathBuf], options: WorkOptions) -> Result<Self> {
+        let lap = Mutex::new(Instant::now());
         let corpus = match paths {
             [] => Corpus::built_in(&options.cache)?,
             _ => Corpus::open(paths, &options.cache, &options.events)?,
         };
-        Ok(Self { corpus, options })
+        options.outputs.spare("file", corpus.files())?;
+        Ok(Self {
+            corpus,
+            options,
+            lap,
+        })
     }
 
     pub fn corpus(&self) -> &Corpus {
@@ -131,7 +148,7 @@ impl Engine {
     }
 
     fn announce_damage(&self, apps: impl IntoIterator<Item = usize>, pipelines: &[usize]) {
-        (self.corpus.problems(apps)).for_each(|problem| self.events().warn(problem));
+        (self.corpus.problems(apps)).for_each(|problem| self.events().warn_in_passing(problem));
         let damaged =
             (pipelines.iter()).filter_map(|&it| Some(self.uncompiled(it, self.corpus.damage(it)?)));
         self.events()
@@ -170,6 +187,7 @@ impl Engine {
         self.dispatch(
             order,
             |_, _| true,
+            &Cancel::default(),
             |results| results.into_iter().for_each(&mut deliver),
         )
     }
@@ -179,6 +197,7 @@ impl Engine {
         &self,
         order: Order,
         is_needed: impl Fn(usize, usize) -> bool,
+        cancel: &Cancel,
         mut deliver: impl FnMut(Vec<Done>),
     ) -> Result<()> {
         let (corpus, options) = (&self.corpus, &self.options);
@@ -213,7 +232,7 @@ impl Engine {
             sides: &Vec::from_iter(order.sides.iter().map(|side| &side.workers)),
             size: options.jobs,
             in_new_workers: order.in_new_workers,
-            cancel: &Cancel::default(),
+            cancel,
         };
         pool.run(batches, |results| {
             tracker.advance(&results);

@@ -1,6 +1,6 @@
 //! How far a call of the pool has got, in pipelines and in expected time.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::schedule::Costs;
 use crate::events::{Events, Progress};
@@ -13,6 +13,9 @@ pub(super) struct Tracker<'a> {
     total: (usize, Duration),
     done: (usize, Duration),
     failed: usize,
+    start: Instant,
+    /// When the rest is expected to be done, as of the last result.
+    end: Option<Instant>,
 }
 
 impl<'a> Tracker<'a> {
@@ -30,6 +33,8 @@ impl<'a> Tracker<'a> {
             ),
             done: (0, Duration::ZERO),
             failed: 0,
+            start: Instant::now(),
+            end: None,
         };
         tracker.advance(&[]);
         tracker
@@ -41,12 +46,20 @@ impl<'a> Tracker<'a> {
             self.failed +=
                 usize::from(outcome.as_ref().is_err_and(|it| it.kind.is_drivers_fault()));
         }
+        let share = self.done.1.div_duration_f64(self.total.1);
+        if !results.is_empty() {
+            let whole = Duration::try_from_secs_f64(self.start.elapsed().as_secs_f64() / share);
+            self.end = whole.ok().and_then(|whole| self.start.checked_add(whole));
+        }
         if self.done.0 < self.total.0 {
             self.events.progress(Progress::Compiling {
                 done: self.done.0,
                 total: self.total.0,
                 failed: self.failed,
-                share: self.done.1.div_duration_f64(self.total.1),
+                share,
+                left: self
+                    .end
+                    .and_then(|end| end.checked_duration_since(Instant::now())),
             });
         }
     }

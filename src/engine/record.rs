@@ -62,7 +62,7 @@ impl<'a> Record<'a> {
     pub fn new(corpus: &'a Corpus, picks: &Picks, copies: &'a Copies, side: &'a Side) -> Self {
         let mut builder = RunBuilder::new(corpus.app_paths(), picks.provenance(side));
         for (index, app) in corpus.apps.iter().enumerate() {
-            (app.problems.iter()).for_each(|problem| builder.add_problem(index, problem.clone()));
+            (app.problems.iter()).for_each(|problem| builder.add_problem(index, problem));
         }
         for &index in &picks.pipelines {
             if let Some(failure) = corpus.damage(index) {
@@ -83,9 +83,10 @@ impl<'a> Record<'a> {
             let Pipeline { app, id, .. } = self.corpus.pipelines[copy];
             let with_command = outcome.as_ref().err().map(|failure| {
                 let files = &self.corpus.apps[app].files;
-                let repeat = self.side.repeat_command(files, id.hash, failure.kind);
+                let repeat = self.side.repeat_command(files, id.hash, failure);
                 Err(Failure {
                     repeat,
+                    size: self.corpus.content(copy).map_or(0, |it| it.weight),
                     ..failure.clone()
                 })
             });

@@ -49,7 +49,10 @@ impl Engine {
                 (_, Err(_)) => {}
             }
         };
+        side.catch_up();
+        side.surroundings().watch.arm();
         (0..rounds).try_for_each(|_| self.compile(order, &mut note))?;
+        self.ensure_steady(side)?;
 
         let mut record = Record::new(&self.corpus, picks, &copies, side);
         for (pipeline, (kept, marks)) in seen {

@@ -1,168 +1,141 @@
 //! Makes runs from the cache, and from the workers where the cache has nothing.
 
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use super::lasting::is_lasting;
-use super::record::{Copies, Record};
-use super::{Engine, Order, Picks, Side, identity};
-use crate::cache::Kept;
+use super::hopeless::Next;
+use super::identity::Identity;
+use super::pending::Pending;
+use super::record::Copies;
+use super::{Engine, Order, Picks, Side};
 use crate::digest::Digest;
 use crate::events::{Counts, Event};
 use crate::pool::Done;
-use crate::run::{Marks, Run};
+use crate::process::{Cancel, locked};
+use crate::run::{FailureKind, Run};
 use crate::words::counted;
 
 /// Interim comparisons take longer as the runs grow, and get at most one part in this many of the time.
 const INTERIM_SHARE: u32 = 100;
+/// How often a run starts over because driconf has changed under it.
+const MAX_ATTEMPTS: usize = 3;
 
-/// One side, while its run is made.
-struct Pending<'a> {
-    record: Record<'a>,
-    /// `None` without a cache.
-    identity: Option<Digest>,
-    /// The pipelines that the cache lacks, by content.
-    missing: HashMap<Digest, usize>,
+/// One attempt at the runs of some sides.
+struct Attempt<'a> {
+    engine: &'a Engine,
+    sides: &'a [&'a Side],
+    pending: Vec<Pending<'a>>,
+    /// For each side, the first that is the same in all that matters. Twins are compiled as one.
+    twins: Vec<usize>,
+    earlier: Option<&'a Run>,
+    counts: Counts<'a>,
 }
 
 impl Engine {
     /// A run for each side, from one pool of workers. Interim events compare two sides, or one
     /// side with `earlier`.
     pub fn run(&self, picks: &Picks, sides: &[&Side], earlier: Option<&Run>) -> Result<Vec<Run>> {
-        if let Some(cluster) = self.cluster_for(picks) {
-            return cluster.run(self, picks, sides, None);
-        }
-        let start = Instant::now();
+        let runs = match self.cluster_for(picks) {
+            Some(cluster) => cluster.run(self, picks, sides, None)?,
+            None => self.run_here(picks, sides, earlier)?,
+        };
+        self.corpus.ensure_unchanged()?;
+        Ok(runs)
+    }
+
+    fn run_here(&self, picks: &Picks, sides: &[&Side], earlier: Option<&Run>) -> Result<Vec<Run>> {
         let copies = Copies::among(&self.corpus, &picks.pipelines);
-        let identities = sides.iter().map(|side| self.identity(side));
-        let identities: Vec<_> = identities.collect::<Result<_>>()?;
-        let mut pending: Vec<_> = (sides.par_iter().zip(identities))
-            .map(|(side, identity)| self.start_from_cache(picks, &copies, side, identity))
-            .collect();
-        let compiled = self.compile_missing(sides, &mut pending, earlier)?;
-        self.events().send(Event::Compiled(Counts {
-            labels: sides.iter().map(|side| side.label.as_str()).collect(),
-            pipelines: picks.pipelines.len(),
-            compiled,
-            reused: copies.originals.len() * sides.len() - compiled,
-            duplicates: copies.duplicates() * sides.len(),
-            time: start.elapsed(),
-        }));
-        Ok(pending
-            .into_par_iter()
-            .map(|it| it.record.builder.finish())
-            .collect())
+        let mut attempts = 0;
+        loop {
+            attempts += 1;
+            let pending = sides
+                .par_iter()
+                .map(|side| Pending::new(self, picks, &copies, side));
+            let pending: Vec<_> = pending.collect::<Result<_>>()?;
+            let twin = |side: usize| (0..side).find(|&it| pending[it].is_twin_of(&pending[side]));
+            let mut attempt = Attempt {
+                engine: self,
+                sides,
+                twins: (0..sides.len())
+                    .map(|side| twin(side).unwrap_or(side))
+                    .collect(),
+                pending,
+                earlier,
+                counts: Counts::default(),
+            };
+            attempt.complete(&copies.originals)?;
+            let must_start_over = attempt.must_start_over();
+            for Pending { side, moved, .. } in &attempt.pending {
+                let Some(moved) = moved else { continue };
+                let change = side.labelled(format_args!(
+                    "{} changed during the run",
+                    moved.path.display()
+                ));
+                ensure!(
+                    !must_start_over || attempts < MAX_ATTEMPTS,
+                    "{change}, again; run when it is at rest"
+                );
+                let next = if must_start_over {
+                    "it starts over"
+                } else {
+                    "may be of either state"
+                };
+                self.events().warn(format_args!(
+                    "{change}, so the results since then are not kept, and {next}"
+                ));
+            }
+            if must_start_over {
+                continue;
+            }
+            let Counts {
+                compiled,
+                failed,
+                unsupported,
+                not_tried,
+                ..
+            } = attempt.counts;
+            let start = std::mem::replace(&mut *locked(&self.lap), Instant::now());
+            self.events().send(Event::Compiled(Counts {
+                labels: sides.iter().map(|side| side.label.as_str()).collect(),
+                pipelines: picks.pipelines.len(),
+                reused: copies.originals.len() * sides.len()
+                    - compiled
+                    - failed
+                    - unsupported
+                    - not_tried,
+                duplicates: copies.duplicates() * sides.len(),
+                time: start.elapsed(),
+                ..attempt.counts
+            }));
+            return Ok(attempt
+                .pending
+                .into_par_iter()
+                .map(Pending::finish)
+                .collect());
+        }
     }
 
-    fn identity(&self, side: &Side) -> Result<Option<Digest>> {
-        let cache = &self.options.cache;
-        cache.is_on().then(|| identity::of(side, cache)).transpose()
-    }
-
-    fn digest(&self, pipeline: usize) -> Digest {
+    pub(super) fn digest(&self, pipeline: usize) -> Digest {
         self.corpus
             .content(pipeline)
             .map(|it| it.digest)
             .unwrap_or_default()
     }
 
-    fn start_from_cache<'a>(
-        &'a self,
-        picks: &Picks,
-        copies: &'a Copies,
-        side: &'a Side,
-        identity: Option<Digest>,
-    ) -> Pending<'a> {
-        let mut record = Record::new(&self.corpus, picks, copies, side);
-        let mut missing =
-            HashMap::from_iter(copies.originals.iter().map(|&it| (self.digest(it), it)));
-        if let Some(identity) = identity {
-            (self.options.cache).look_up(identity, &mut missing, |pipeline, outcome, is_flaky| {
-                record.add(pipeline, outcome, &Marks::flaky_if(is_flaky));
-            });
-        }
-        Pending {
-            record,
-            identity,
-            missing,
-        }
-    }
-
-    /// Gives the number of compiles.
-    fn compile_missing(
-        &self,
-        sides: &[&Side],
-        pending: &mut [Pending],
-        earlier: Option<&Run>,
-    ) -> Result<usize> {
-        // Sides that are the same in all that matters are compiled as one: the first that lacks the pipeline.
-        let mut takers: HashMap<(usize, usize), Vec<usize>> = HashMap::new();
-        let mut pipelines = Vec::new();
-        for (side, this) in pending.iter().enumerate() {
-            for (digest, &pipeline) in &this.missing {
-                let is_twin = |other: &Pending| {
-                    this.identity.is_some()
-                        && other.identity == this.identity
-                        && other.missing.contains_key(digest)
-                };
-                match pending[..side].iter().position(is_twin) {
-                    Some(first) => takers.entry((first, pipeline)).or_default().push(side),
-                    None => pipelines.push((pipeline, side)),
-                }
-            }
-        }
-        if pipelines.is_empty() {
-            return Ok(0);
-        }
-        pipelines.sort_unstable();
-        let distinct = pipelines
-            .chunk_by(|a, b| a.0 == b.0)
-            .map(|alike| alike[0].0);
-        let order = Order {
-            sides,
-            pipelines: &Vec::from_iter(distinct),
-            ..Order::default()
+    /// Fails if the corpus or driconf has changed since `side` last caught up, and tells whether all else is as it was.
+    pub(super) fn ensure_steady(&self, side: &Side) -> Result<bool> {
+        self.corpus.ensure_unchanged()?;
+        let Some(moved) = side.moved()? else {
+            return Ok(true);
         };
-        let mut next_interim = Instant::now() + Duration::from_millis(500);
-        let is_needed = |side, pipeline| pipelines.binary_search(&(pipeline, side)).is_ok();
-        self.dispatch(order, is_needed, |results| {
-            for (side, Pending { identity, .. }) in pending.iter().enumerate() {
-                self.keep(*identity, results.iter().filter(|done| done.side == side));
-            }
-            for done in &results {
-                let twins = takers.get(&(done.side, done.id)).into_iter().flatten();
-                for &side in twins.chain([&done.side]) {
-                    pending[side].record.add(
-                        done.id,
-                        &done.outcome,
-                        &Marks::flaky_if(done.is_flaky),
-                    );
-                }
-            }
-            let now = Instant::now();
-            if now >= next_interim && pending.len() + usize::from(earlier.is_some()) == 2 {
-                let so_far = pending.iter_mut().map(|side| side.record.builder.so_far());
-                let runs = Vec::from_iter(earlier.into_iter().chain(so_far));
-                self.events().send(Event::Interim([runs[0], runs[1]]));
-                next_interim = now + now.elapsed() * INTERIM_SHARE;
-            }
-        })?;
-        Ok(pipelines.len())
-    }
-
-    fn keep<'a>(&self, identity: Option<Digest>, results: impl Iterator<Item = &'a Done>) {
-        let Some(identity) = identity else { return };
-        let kept = results
-            .filter(|done| is_lasting(&done.outcome))
-            .map(|done| Kept {
-                pipeline: self.digest(done.id),
-                outcome: &done.outcome,
-                is_flaky: done.is_flaky,
-            });
-        self.options.cache.keep(identity, &Vec::from_iter(kept));
+        ensure!(
+            !moved.is_driconf,
+            "{} changed during the run; run again",
+            moved.path.display()
+        );
+        Ok(false)
     }
 
     /// Compiles failed pipelines of `run` once more. Those that now compile are marked flaky.
@@ -171,7 +144,7 @@ impl Engine {
             return Ok(());
         }
         let copies = Copies::among(&self.corpus, failed);
-        let count = counted(failed.len(), "newly failing pipeline");
+        let count = counted(failed.len(), "failed pipeline");
         self.events()
             .step(side.labelled(format_args!("compiling {count} again")));
         let order = Order {
@@ -181,21 +154,141 @@ impl Engine {
             ..Order::default()
         };
         let mut mended = Vec::new();
+        side.surroundings().watch.arm();
         self.compile(order, |done| {
             mended.extend(done.outcome.is_ok().then_some(Done {
                 is_flaky: true,
                 ..done
             }));
         })?;
-        self.keep(self.identity(side)?, mended.iter());
+        if !mended.is_empty()
+            && self.ensure_steady(side)?
+            && let Some(mut identity) = Identity::of(side, &self.options.cache)?
+        {
+            identity.keep(&Vec::from_iter(&mended), |pipeline| self.digest(pipeline));
+        }
         for done in &mended {
             for (copy, compiled) in copies.of(done.id).zip(done.outcome.iter().cycle()) {
                 let found = &self.corpus.pipelines[copy];
                 run.replace_failure(found.app, found.id, compiled);
-                let key = self.corpus.key(copy);
-                (self.events())
-                    .warn(side.labelled(format_args!("{key} is flaky: it failed, then compiled")));
+                let text = format!(
+                    "{} is flaky: it failed, then compiled",
+                    self.corpus.key(copy)
+                );
+                self.events().warn_in_passing(side.labelled(text));
             }
+        }
+        Ok(())
+    }
+}
+
+impl Attempt<'_> {
+    fn must_start_over(&self) -> bool {
+        (self.pending.iter()).any(|side| side.moved.as_ref().is_some_and(|it| it.is_driconf))
+    }
+
+    /// Gets each side an outcome for each of `pipelines`, unless it must start over.
+    fn complete(&mut self, pipelines: &[usize]) -> Result<()> {
+        while !self.must_start_over() && self.pending.iter().any(|side| !side.missing.is_empty()) {
+            match self.pending.iter().position(Pending::is_suspicious) {
+                Some(side) => self.examine(side, pipelines)?,
+                None => self.compile(pipelines, None)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes one step towards stopping `side`, or towards trusting it.
+    fn examine(&mut self, side: usize, pipelines: &[usize]) -> Result<()> {
+        // By digest, which spreads them over the corpus, and alike on every side and machine.
+        let mut order = pipelines.to_vec();
+        order.sort_by_cached_key(|&pipeline| self.engine.digest(pipeline));
+        let pending = &mut self.pending[side];
+        match pending
+            .doubt
+            .as_ref()
+            .map_or(Next::GoOn, |doubt| doubt.next(&order))
+        {
+            Next::GoOn => pending.trust(),
+            Next::Stop(tried) => self.counts.not_tried += pending.stop(&order[tried..]),
+            Next::Try(mut some) => {
+                some.sort_unstable();
+                self.compile(&some, Some(side))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Compiles those of `pipelines` that are missing, on every side or only on the one under
+    /// examination, until something calls for another course.
+    fn compile(&mut self, pipelines: &[usize], examined: Option<usize>) -> Result<()> {
+        let mut needed = Vec::new();
+        for &pipeline in pipelines {
+            let lacks = |side: usize| {
+                examined.is_none_or(|it| it == side) && self.pending[side].lacks(pipeline)
+            };
+            let is_left_to_twin =
+                |side: usize| (0..side).any(|it| self.twins[it] == self.twins[side] && lacks(it));
+            let sides = (0..self.sides.len()).filter(|&side| lacks(side) && !is_left_to_twin(side));
+            needed.extend(sides.map(|side| (pipeline, side)));
+        }
+        let distinct = needed.chunk_by(|a, b| a.0 == b.0).map(|alike| alike[0].0);
+        let order = Order {
+            sides: self.sides,
+            pipelines: &Vec::from_iter(distinct),
+            ..Order::default()
+        };
+        self.sides
+            .iter()
+            .for_each(|side| side.surroundings().watch.arm());
+        let (cancel, mut kept) = (Cancel::default(), Ok(()));
+        let mut next_interim = Instant::now() + Duration::from_millis(500);
+        let is_needed = |side, pipeline| needed.binary_search(&(pipeline, side)).is_ok();
+        self.engine.dispatch(order, is_needed, &cancel, |results| {
+            if kept.is_ok() {
+                kept = self.take(&results);
+            }
+            let is_decided = match examined {
+                Some(side) => self.pending[side].doubt.is_none(),
+                None => self.pending.iter().any(Pending::is_suspicious),
+            };
+            if kept.is_err() || is_decided || self.must_start_over() {
+                cancel.set();
+            }
+            let now = Instant::now();
+            if now >= next_interim && self.pending.len() + usize::from(self.earlier.is_some()) == 2
+            {
+                let so_far = self
+                    .pending
+                    .iter_mut()
+                    .map(|side| side.record.builder.so_far());
+                let runs = Vec::from_iter(self.earlier.into_iter().chain(so_far));
+                self.engine
+                    .events()
+                    .send(Event::Interim([runs[0], runs[1]]));
+                next_interim = now + now.elapsed() * INTERIM_SHARE;
+            }
+        })?;
+        kept
+    }
+
+    fn take(&mut self, results: &[Done]) -> Result<()> {
+        for (side, pending) in self.pending.iter_mut().enumerate() {
+            pending.keep(&Vec::from_iter(
+                results.iter().filter(|done| done.side == side),
+            ))?;
+            let of_twins = results
+                .iter()
+                .filter(|done| self.twins[done.side] == self.twins[side]);
+            of_twins.for_each(|done| pending.add(done));
+        }
+        for done in results {
+            *match done.outcome.as_ref().map_err(|failure| failure.kind) {
+                Ok(_) => &mut self.counts.compiled,
+                Err(FailureKind::Unsupported) => &mut self.counts.unsupported,
+                Err(FailureKind::NotTried) => &mut self.counts.not_tried,
+                Err(_) => &mut self.counts.failed,
+            } += 1;
         }
         Ok(())
     }

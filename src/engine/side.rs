@@ -2,10 +2,12 @@
 
 use std::fmt::Display;
 use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 
 use super::WorkOptions;
+use super::surroundings::{Moved, Surroundings};
 use crate::build::Commit;
 use crate::config::spirv_opt::Optimizer;
 use crate::config::{
@@ -14,7 +16,8 @@ use crate::config::{
 use crate::events::Events;
 use crate::files;
 use crate::pool::Workers;
-use crate::run::{FailureKind, Hash, Provenance};
+use crate::process::{is_shortage, locked};
+use crate::run::{Failure, FailureKind, Hash, Provenance};
 use crate::worker::protocol::Greeting;
 
 pub struct Side {
@@ -26,8 +29,7 @@ pub struct Side {
     pub workers: Workers,
     /// States it in a way that outlasts the path that a revision was built to.
     recipe: Recipe,
-    /// About options that the driver would ignore.
-    warnings: Vec<String>,
+    surroundings: Mutex<Surroundings>,
     /// Whether the target is a stand-in that nobody asked for.
     is_default_target: bool,
 }
@@ -43,6 +45,7 @@ impl Side {
         for (driver, gpu) in Launch::choices(configuration)? {
             match Self::start_on(label, configuration, driver, gpu, options) {
                 Ok(side) => return Ok(side),
+                Err(error) if is_shortage(&error) => return Err(error),
                 Err(error) => last_error = error,
             }
         }
@@ -65,7 +68,7 @@ impl Side {
         let spirv_opt = optimizer.as_ref().map(|it| it.passes.join(" "));
         let workers = Workers::start(launch, optimizer, options.limits, options.verbose)?;
         let (launch, device) = (&workers.launch, workers.greeting.device.clone());
-        check_driver(&launch.driver.library, &workers.greeting)?;
+        check_driver(launch, &workers.greeting)?;
 
         let configuration = Configuration {
             gpu: launch.gpu.as_ref().map(|gpu| gpu.name.clone()),
@@ -76,6 +79,24 @@ impl Side {
         let mut meant = configuration.env.clone();
         meant.retain(|name, _| stated.env.contains_key(name) || launch.strings.has(name));
         let name = device.device.trim().to_owned();
+        let mut warnings = config::unknown_options(&meant, &launch.strings);
+        warnings.extend(config::stale_build(&launch.driver, &options.folder));
+        let surroundings = Surroundings::read(&configuration, &workers);
+        let loaded = workers.greeting.libraries.iter().map(|it| &it.path);
+        options.outputs.spare(
+            "library",
+            loaded.chain([&launch.driver.library]).chain(&launch.shim),
+        )?;
+        options
+            .outputs
+            .spare("driver's manifest", stated.driver_path())?;
+        options.outputs.spare(
+            "file",
+            surroundings
+                .paths
+                .iter()
+                .chain(&launch.driver.driconf().unwrap_or_default()),
+        )?;
         Ok(Self {
             label: label.to_owned(),
             provenance: Provenance {
@@ -87,6 +108,8 @@ impl Side {
                 device: name,
                 options: configuration.relative_to(&options.folder).env,
                 spirv_opt,
+                driconf: Some(surroundings.driconf.clone()),
+                warnings,
                 ..Provenance::default()
             },
             recipe: Recipe {
@@ -94,7 +117,7 @@ impl Side {
                 ..Recipe::default()
             },
             configuration,
-            warnings: config::unknown_options(&meant, &launch.strings),
+            surroundings: Mutex::new(surroundings),
             is_default_target: stated.gpu.is_none() && launch.gpu.is_some(),
             workers,
         })
@@ -117,14 +140,45 @@ impl Side {
     pub fn announce(sides: &[Self], events: &Events) {
         if let Some(side) = sides.iter().find(|side| side.is_default_target) {
             let gpu = &side.provenance.gpu;
-            events.note(format_args!(
+            events.note_in_passing(format_args!(
                 "no GPU was named or found, so the target is {gpu}; --gpu picks another"
             ));
         }
         for side in sides {
             events.step(side.labelled(&side.provenance));
-            (side.warnings.iter()).for_each(|warning| events.warn(side.labelled(warning)));
+            (side.provenance.warnings.iter())
+                .for_each(|warning| events.warn_in_passing(side.labelled(warning)));
         }
+    }
+
+    pub(super) fn surroundings(&self) -> MutexGuard<'_, Surroundings> {
+        locked(&self.surroundings)
+    }
+
+    /// Takes the files that steer the driver as they are now. Workers that knew others are ended.
+    pub(super) fn catch_up(&self) {
+        let mut surroundings = self.surroundings();
+        if surroundings.moved().is_some() {
+            self.workers.dismiss();
+            *surroundings = Surroundings::read(&self.configuration, &self.workers);
+        }
+    }
+
+    /// What has changed since [`Self::catch_up`], so that results may be of either state.
+    pub(super) fn moved(&self) -> Result<Option<Moved>> {
+        if let Some(library) = self
+            .workers
+            .greeting
+            .libraries
+            .iter()
+            .find(|it| it.is_overwritten())
+        {
+            bail!(
+                "{} changed during the run; run again once its build is done",
+                library.path.display()
+            );
+        }
+        Ok(self.surroundings().moved())
     }
 
     pub fn optimizer(&self) -> Option<&Optimizer> {
@@ -136,9 +190,11 @@ impl Side {
         &self,
         files: &[PathBuf],
         hash: Hash,
-        kind: FailureKind,
+        &Failure {
+            kind, ref signal, ..
+        }: &Failure,
     ) -> Option<String> {
-        if files.is_empty() || !kind.is_drivers_fault() {
+        if files.is_empty() || (!kind.is_drivers_fault() && signal.is_none()) {
             return None;
         }
         let mut recipe = self.recipe.clone();
@@ -157,10 +213,15 @@ impl Side {
     }
 }
 
-fn check_driver(library: &std::path::Path, greeting: &Greeting) -> Result<()> {
-    let Greeting { device, libraries } = greeting;
+fn check_driver(launch: &Launch, greeting: &Greeting) -> Result<()> {
+    let (
+        Greeting {
+            device, libraries, ..
+        },
+        library,
+    ) = (greeting, &launch.driver.library);
     ensure!(
-        libraries.iter().any(|loaded| loaded.path == library),
+        libraries.iter().any(|loaded| loaded.path == launch.library),
         "{} was asked for, but the worker loaded {} ({}); check what the wrapper does to VK_DRIVER_FILES",
         library.display(),
         device.driver,

@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
@@ -14,7 +15,7 @@ use super::{Engine, Picks, Side};
 use crate::config::Recipe;
 use crate::events::Events;
 use crate::files;
-use crate::process::{self, Cleanup, Scratch};
+use crate::process::{self, Cleanup, Scratch, locked};
 use crate::run::{Run, RunBuilder};
 use crate::words::counted;
 
@@ -61,6 +62,12 @@ impl Cluster {
             };
             let mut words = [vec![program.clone(), "run".to_owned()], recipe.words()].concat();
             words.extend((!engine.options.cache.is_on()).then(|| "--no-cache".to_owned()));
+            words.extend(
+                engine
+                    .options
+                    .keeps_going
+                    .then(|| "--keep-going".to_owned()),
+            );
             let jobs = self
                 .cores
                 .map_or("\"${SLURM_CPUS_ON_NODE:-1}\"".to_owned(), |cores| {
@@ -91,8 +98,9 @@ impl Cluster {
             let used = merged.provenance.as_ref().context("a shard is not a run")?;
             ensure!(
                 used.same_configuration(&side.provenance),
-                "the cluster compiled with {used}, not with {}; name a driver on a shared file system with --driver",
-                side.provenance
+                "the cluster compiled with {}; name a driver on a shared file system with --driver, and \
+                 do not rebuild it while the tasks run",
+                used.contrasted_with(&side.provenance)
             );
             let provenance = picks.provenance(side);
             let empty = RunBuilder::new(engine.corpus.app_paths(), provenance.clone()).finish();
@@ -110,10 +118,14 @@ struct Array<'a> {
     sides: usize,
     events: &'a Events,
     name: String,
+    clusters: Clusters,
     _cancel: Cleanup,
     /// In the working folder, which the nodes must share anyway.
     _folder: Scratch,
 }
+
+/// For each cluster that took a job, the option that addresses it, unless it is the local one.
+type Clusters = Arc<Mutex<BTreeSet<Option<String>>>>;
 
 #[derive(Default)]
 struct Task {
@@ -136,13 +148,17 @@ impl<'a> Array<'a> {
             .to_string_lossy()
             .trim_start_matches('.')
             .to_owned();
-        let cancelled = (name.clone(), events.clone());
+        let clusters = Clusters::default();
+        let cancelled = (name.clone(), clusters.clone(), events.clone());
         Ok(Self {
             cluster,
             sides,
             events,
             name,
-            _cancel: Cleanup::on_interrupt(move || cancel(&cancelled.0, &cancelled.1)),
+            clusters,
+            _cancel: Cleanup::on_interrupt(move || {
+                cancel(&cancelled.0, &cancelled.1, &cancelled.2)
+            }),
             _folder: folder,
         })
     }
@@ -169,7 +185,16 @@ impl<'a> Array<'a> {
                 .map(|cores| format!("--cpus-per-task={cores}")),
         );
         options.push(self.file("task.sh").display().to_string());
-        let job = process::uninterrupted(|| slurm("sbatch", &options));
+        let job = process::uninterrupted(|| {
+            // It answers `JOB`, or `JOB;CLUSTER`.
+            slurm("sbatch", &options).inspect(|answer| {
+                let cluster = answer
+                    .trim()
+                    .split_once(';')
+                    .map(|(_, name)| format!("--clusters={name}"));
+                locked(&self.clusters).insert(cluster);
+            })
+        });
         Ok(job
             .context(
                 "Slurm did not take the job; SBATCH_PARTITION and its kin set sbatch's options",
@@ -187,10 +212,17 @@ impl<'a> Array<'a> {
             "--format=%K",
             &format!("--name={}", self.name),
         ];
-        Ok(slurm("squeue", &options)?
-            .split_whitespace()
-            .filter_map(|task| task.parse().ok())
-            .collect())
+        let mut queued = BTreeSet::new();
+        let clusters = locked(&self.clusters).clone();
+        for cluster in clusters {
+            let tasks = slurm(
+                "squeue",
+                &Vec::from_iter(options.into_iter().chain(cluster.as_deref())),
+            )?;
+            // A line such as `CLUSTER: name` may come first.
+            queued.extend(tasks.lines().flat_map(|task| task.trim().parse::<u32>()));
+        }
+        Ok(queued)
     }
 
     /// Submits every shard, and again any that ends without its results.
@@ -276,15 +308,23 @@ impl<'a> Array<'a> {
 
 impl Drop for Array<'_> {
     fn drop(&mut self) {
-        cancel(&self.name, self.events);
+        cancel(&self.name, &self.clusters, self.events);
     }
 }
 
-fn cancel(name: &str, events: &Events) {
-    if let Err(error) = slurm("scancel", &[format!("--name={name}")]) {
-        events.warn(format_args!(
-            "{error:#}; run `scancel --name={name}` to end what may be left"
-        ));
+fn cancel(name: &str, clusters: &Clusters, events: &Events) {
+    for cluster in locked(clusters).iter() {
+        let options = Vec::from_iter(
+            [format!("--name={name}")]
+                .into_iter()
+                .chain(cluster.clone()),
+        );
+        if let Err(error) = slurm("scancel", &options) {
+            let line = files::shell_line(options);
+            events.warn_in_passing(format_args!(
+                "{error:#}; run `scancel {line}` to end what may be left"
+            ));
+        }
     }
 }
 

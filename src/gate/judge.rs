@@ -6,7 +6,7 @@ use super::judging::Judging;
 use super::limit::names;
 use super::statistics::Ledger;
 use super::waiver::Waivers;
-use super::{Check, Concession, Limit, Policy, Remark, Rule, Scope, Verdict};
+use super::{Check, Concession, Limit, Policy, Remark, Rule, Scope, Share, Verdict};
 use crate::diff::{Comparison, Filter};
 
 pub struct Judgement {
@@ -31,7 +31,8 @@ impl Policy {
             .map(|(unfiltered, given)| unfiltered.as_ref().unwrap_or(given))
             .collect();
         self.check_against(&whole)?;
-        let mut verdicts = Vec::from_iter(whole.iter().map(|it| self.judge_whole(it)));
+        let verdicts = whole.iter().map(|it| self.judge_whole(it));
+        let mut verdicts: Vec<_> = verdicts.collect::<Result<_>>()?;
         for (verdict, unfiltered) in verdicts.iter_mut().zip(&unfiltered) {
             (verdict.remarks).extend(unfiltered.is_some().then_some(Remark::Filtered));
         }
@@ -41,17 +42,21 @@ impl Policy {
         })
     }
 
-    fn judge_whole(&self, comparison: &Comparison) -> Verdict {
+    fn judge_whole(&self, comparison: &Comparison) -> Result<Verdict> {
         let mut judging = Judging {
             policy: self,
             comparison,
             waivers: Waivers::new(&self.waivers, comparison),
-            verdict: Verdict::default(),
+            limits_by_app: self.limits_by_app(comparison)?,
+            verdict: Verdict {
+                coverage: comparison.coverage(),
+                ..Verdict::default()
+            },
         };
         judging.judge_pipelines();
         judging.judge_statistics();
         judging.verdict.remarks.extend(judging.waivers.remarks());
-        judging.verdict
+        Ok(judging.verdict)
     }
 
     fn concessions(&self, comparisons: &[&Comparison], verdicts: &[Verdict]) -> Vec<Concession> {
@@ -63,6 +68,10 @@ impl Policy {
                 .filter(is_broken)
                 .map(Concession::Allow),
         );
+        if violations().any(|it| it.rule() == Rule::MinCompiled) {
+            let least = verdicts.iter().map(|it| Share::of(&it.coverage)).min();
+            concessions.extend(least.map(Concession::LowerMinCompiled));
+        }
         let mut raised = Vec::new();
         for violation in violations() {
             if let (Rule::Limit(scope, name), Some(limit)) = (violation.rule(), violation.limit())

@@ -9,6 +9,8 @@ pub(super) struct Judging<'a> {
     pub policy: &'a Policy,
     pub comparison: &'a Comparison<'a>,
     pub waivers: Waivers<'a>,
+    /// For each app, the indices of the policy's limits that name it.
+    pub limits_by_app: Vec<Vec<usize>>,
     pub verdict: Verdict,
 }
 

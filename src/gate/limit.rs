@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::diff::Statistic;
+use crate::diff::{Coverage, Statistic};
 use crate::run::Amount;
 use crate::run::catalogue::Role;
 
@@ -139,6 +139,38 @@ impl fmt::Display for Limit {
             Self::Units(units) => write!(formatter, "{units}"),
             Self::Unlimited => formatter.write_str("none"),
         }
+    }
+}
+
+/// A part of the corpus, in percent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Share(Amount);
+
+impl Share {
+    /// Rounded down to 0.01%.
+    pub fn of(coverage: &Coverage) -> Self {
+        let exact = coverage.compared as i128 * WHOLE / coverage.pipelines.max(1) as i128;
+        Self(Amount::from_millionths(exact - exact % PERCENT_STEP))
+    }
+
+    pub fn is_reached_by(self, coverage: &Coverage) -> bool {
+        coverage.compared as i128 * WHOLE >= coverage.pipelines as i128 * self.0.millionths()
+    }
+}
+
+impl FromStr for Share {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let percent = decimal(text.trim().trim_end_matches('%').trim_end());
+        (percent.filter(|it| it.millionths() <= WHOLE).map(Self))
+            .with_context(|| format!("{text:?} is not a percentage from 0 to 100, such as 95%"))
+    }
+}
+
+impl fmt::Display for Share {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}%", self.0)
     }
 }
 

@@ -1,12 +1,12 @@
 //! The rules about what compiled at all.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::judging::Judging;
 use super::waiver::Subject;
 use super::{Check, Examples, Excuse, LossCause, Remark, Rule, Violation, Waived};
 use crate::diff::{Comparison, FailedPipeline, Trend, WhichRun};
-use crate::run::{Hash, Origin, Shader, without_width};
+use crate::run::{Hash, Origin, Shader, by_cause, without_width};
 
 /// A shader of the run before, and its app.
 type Missing<'a> = (usize, &'a Shader);
@@ -16,6 +16,8 @@ impl Judging<'_> {
         self.judge_failures();
         self.judge_losses();
         self.judge_overlap();
+        self.judge_input();
+        self.judge_coverage();
         let comparison = self.comparison;
         let flaky = Vec::from_iter(comparison.flaky());
         self.excuse(Excuse::Flaky, &flaky, |(app, id)| {
@@ -32,13 +34,18 @@ impl Judging<'_> {
         let for_rule = self.waivers.for_rule(Subject::Check(Check::NewFailures));
         let is_left_out = left_out_of(comparison, WhichRun::Before);
         let (mut new, mut old, mut unknown, mut never_tried) = (vec![], vec![], vec![], vec![]);
+        let (mut fixed, mut not_tried) = (Vec::new(), Vec::new());
         for failed in comparison.failures() {
             let (app, hash) = (failed.app, failed.id.hash);
             let is_drivers = failed.failure.kind.is_drivers_fault();
             match failed.trend {
-                Trend::Fixed | Trend::OnlyBefore => {}
+                Trend::OnlyBefore => {}
+                Trend::Fixed => fixed.push(failed),
+                Trend::NotTried if failed.side == WhichRun::Before => not_tried.push(failed),
+                Trend::NotTried if failed.earlier.is_some() => old.push(failed),
                 Trend::StillFailing => old.push(failed),
                 // Its shaders count as lost.
+                Trend::NotTried => {}
                 Trend::NewlyFailing if !is_drivers => {}
                 Trend::OnlyAfter if !is_drivers => never_tried.push(failed),
                 Trend::OnlyAfter
@@ -56,11 +63,18 @@ impl Judging<'_> {
         }
         self.waivers.close(&Waived::NewFailures);
         let key = |failed: &FailedPipeline| comparison.pipeline_key(failed.app, failed.id.hash);
-        let new = Examples::of(&new, |failed| (key(failed), failed.failure.clone()));
+        let example =
+            |alike: &Vec<&FailedPipeline>| (key(alike[0]), (alike[0].failure.clone(), alike.len()));
+        let new = Examples {
+            count: new.len(),
+            ..Examples::of(&by_cause(new, |failed| failed.failure), example)
+        };
         let violation = (new.count > 0).then_some(Violation::NewFailures(new));
         self.decide(Rule::Check(Check::NewFailures), violation);
         for (pipelines, excuse) in [
             (old, Excuse::FailedBefore),
+            (fixed, Excuse::Fixed),
+            (not_tried, Excuse::NotTriedBefore),
             (unknown, Excuse::MayHaveFailedBefore),
             (never_tried, Excuse::NeverTried),
         ] {
@@ -72,7 +86,8 @@ impl Judging<'_> {
 
     fn judge_losses(&mut self) {
         let comparison = self.comparison;
-        let failures: HashMap<_, _> = (comparison.newly_failing().into_iter())
+        let failures: HashMap<_, _> = (comparison.failures().iter())
+            .filter(|failed| failed.side == WhichRun::After)
             .map(|failed| ((failed.app, failed.id.hash), failed.failure))
             .collect();
         let failure_of = |(app, shader): Missing| failures.get(&(app, shader.hash)).copied();
@@ -106,6 +121,59 @@ impl Judging<'_> {
         self.excuse(Excuse::OtherWidth, &widths, |missing| (key(missing), None));
         if left_out > 0 {
             self.remark(Remark::LeftOut(left_out));
+        }
+    }
+
+    fn judge_input(&mut self) {
+        let comparison = self.comparison;
+        let name = |app: usize| comparison.apps()[app].name.clone();
+        let for_rule = self
+            .waivers
+            .for_rule(Subject::Check(Check::UnreadableInput));
+        let mut unreadable = comparison.unreadable();
+        unreadable.retain(|&(app, ..)| {
+            let waiver = self.waivers.find_for_app(&for_rule, app);
+            waiver.map(|waiver| self.waivers.count(waiver)).is_none()
+        });
+        self.waivers.close(&Waived::UnreadableInput);
+        let found = Examples::of(&unreadable, |&(app, side, text)| {
+            (name(app), (side, text.to_owned()))
+        });
+        let violation = (found.count > 0).then_some(Violation::UnreadableInput(found));
+        self.decide(Rule::Check(Check::UnreadableInput), violation);
+
+        let mut incomplete = BTreeMap::new();
+        for side in WhichRun::BOTH {
+            let is_read = |&(app, _): &(usize, &str)| {
+                let index = comparison.apps()[app].index_in(side);
+                index.is_some_and(|index| !comparison.run(side).is_unreadable(index))
+            };
+            incomplete.extend(comparison.problems(side).into_iter().filter(is_read));
+        }
+        if !incomplete.is_empty() {
+            let describe = |&(app, text): &(usize, &str)| (name(app), text.to_owned());
+            self.remark(Remark::Incomplete(Examples::of(
+                &Vec::from_iter(incomplete),
+                describe,
+            )));
+        }
+    }
+
+    fn judge_coverage(&mut self) {
+        let comparison = self.comparison;
+        let failed = comparison.failures().iter().map(|it| (it.app, it.id.hash));
+        let failed = HashSet::<_>::from_iter(failed);
+        let new = comparison.only_in(WhichRun::After);
+        let new =
+            Vec::from_iter(new.filter(|(app, shader)| !failed.contains(&(*app, shader.hash))));
+        self.excuse(Excuse::New, &new, |&(app, shader)| {
+            (comparison.key_in(WhichRun::After, app, shader), None)
+        });
+        if let Some(least) = self.policy.min_compiled {
+            let coverage = &self.verdict.coverage;
+            let violation = (!least.is_reached_by(coverage))
+                .then(|| Violation::TooFewCompiled(coverage.clone(), least));
+            self.decide(Rule::MinCompiled, violation);
         }
     }
 

@@ -1,10 +1,13 @@
 //! The rules in force: the defaults, then `shaderstat.toml`, then the command line.
 
+use std::cell::LazyCell;
+
 use anyhow::{Context, Result, bail, ensure};
 
 use super::limit::names;
+use super::naming::{Ambiguous, AppNames};
 use super::waiver::Waiver;
-use super::{Check, Limit, Scope};
+use super::{Check, Limit, Scope, Share};
 use crate::config::{LimitTable, Settings};
 use crate::diff::{Comparison, Statistic};
 use crate::run::catalogue::{self, Role};
@@ -19,6 +22,8 @@ pub struct Policy {
     pub(super) limits: Vec<StatedLimit>,
     pub(super) allowed: Vec<Check>,
     pub(super) waivers: Vec<Waiver>,
+    /// The share of the pipelines that must compile on both sides.
+    pub min_compiled: Option<Share>,
 }
 
 #[derive(Clone, Debug)]
@@ -34,11 +39,6 @@ pub(super) struct StatedLimit {
 }
 
 impl StatedLimit {
-    pub fn is_for_app(&self, name: &str) -> bool {
-        let found = (self.app.as_ref()).and_then(|app| Key::new(app).in_app(name));
-        found.is_some_and(|found| found.fit == Fit::Whole)
-    }
-
     pub fn origin(&self) -> &str {
         self.place.as_deref().unwrap_or(self.scope.option())
     }
@@ -53,8 +53,18 @@ impl Policy {
         for (scope, table) in Scope::ALL.into_iter().zip(tables) {
             policy.read_limits(settings, table, scope, None)?;
         }
-        for (app, table) in &gate.max_for_app {
+        // An app's own limit replaces that of a pattern.
+        let mut for_apps = Vec::from_iter(&gate.max_for_app);
+        for_apps.sort_by_key(|(app, _)| (!app.contains('*'), app.len()));
+        for (app, table) in for_apps {
             policy.read_limits(settings, table, Scope::App, Some(app))?;
+        }
+        if let Some(value) = &gate.min_compiled {
+            let text = value.get_ref().as_str().map(str::to_owned);
+            let share = text
+                .unwrap_or_else(|| value.get_ref().to_string())
+                .parse::<Share>();
+            policy.min_compiled = Some(share.with_context(|| settings.place(value))?);
         }
         for waiver in &gate.waiver {
             let place = settings.place(waiver);
@@ -112,18 +122,35 @@ impl Policy {
         self.allowed.push(check);
     }
 
-    /// The limit on `statistic` in `scope`, and for `app` where the scope is that of apps.
-    pub(super) fn limit(&self, statistic: &Statistic, scope: Scope, app: Option<&str>) -> Limit {
-        let stated = self.limits.iter().rfind(|stated| {
+    /// The limit on `statistic` in `scope`, where `own` are the indices of the limits for the app in hand.
+    pub(super) fn limit(&self, statistic: &Statistic, scope: Scope, own: &[usize]) -> Limit {
+        let stated = self.limits.iter().enumerate().rfind(|(index, stated)| {
             stated.scope == scope
-                && (stated.app.is_none() || app.is_some_and(|app| stated.is_for_app(app)))
+                && (stated.app.is_none() || own.contains(index))
                 && names(&stated.statistic, statistic)
         });
         match (stated, scope) {
-            (Some(stated), _) => stated.limit,
+            (Some((_, stated)), _) => stated.limit,
             (None, Scope::Total) => default_limit(statistic.role),
             (None, _) => Limit::Unlimited,
         }
+    }
+
+    /// For each app, the indices of the limits that name it.
+    pub(super) fn limits_by_app(&self, comparison: &Comparison) -> Result<Vec<Vec<usize>>> {
+        let names = LazyCell::new(|| AppNames::new(comparison));
+        let mut by_app = vec![Vec::new(); comparison.apps().len()];
+        for (index, stated) in self.limits.iter().enumerate() {
+            let Some(typed) = &stated.app else { continue };
+            match names.find(&Key::new(typed), Fit::Whole) {
+                Ok(found) => found.iter().for_each(|&(app, _)| by_app[app].push(index)),
+                Err(Ambiguous([one, other])) => bail!(
+                    "{}: the app {typed} may be {one} or {other}; name one, or all as */{typed}",
+                    stated.origin()
+                ),
+            }
+        }
+        Ok(by_app)
     }
 
     /// Fails for a statistic that is neither in the catalogue nor among `columns`, the names that
@@ -193,7 +220,7 @@ impl Policy {
 pub(super) fn default_limit(role: Role) -> Limit {
     match role {
         Role::Instructions | Role::CodeSize => DEFAULT_GROWTH,
-        Role::Spills | Role::Scratch => Limit::Units(Amount::ZERO),
+        Role::Spills | Role::Scratch | Role::Threads => Limit::Units(Amount::ZERO),
         _ => Limit::Unlimited,
     }
 }

@@ -131,11 +131,11 @@ impl<'a> Judging<'a> {
     pub(super) fn judge_statistics(&mut self) {
         let (policy, comparison) = (self.policy, self.comparison);
         for (index, statistic) in comparison.statistics().iter().enumerate() {
-            let of_apps: Vec<Limit> = (comparison.apps().iter())
-                .map(|app| policy.limit(statistic, Scope::App, Some(&app.name)))
+            let of_apps: Vec<Limit> = (self.limits_by_app.iter())
+                .map(|own| policy.limit(statistic, Scope::App, own))
                 .collect();
             let [of_total, of_shaders] =
-                [Scope::Total, Scope::Shader].map(|scope| policy.limit(statistic, scope, None));
+                [Scope::Total, Scope::Shader].map(|scope| policy.limit(statistic, scope, &[]));
             let is_set = |limit: &Limit| *limit != Limit::Unlimited;
             let in_force = [
                 is_set(&of_total),
@@ -208,8 +208,9 @@ impl<'a> Judging<'a> {
         let statistics = comparison.statistics();
         for side in [WhichRun::Before, WhichRun::After] {
             for name in comparison.statistics_only_in(side) {
-                if catalogue::named(name).any(|known| default_limit(known.role) != Limit::Unlimited)
-                {
+                let roles = catalogue::named(name).map(|known| known.role);
+                let mut roles = roles.chain([catalogue::describe(name).role]);
+                if roles.any(|role| default_limit(role) != Limit::Unlimited) {
                     self.remark(Remark::OneSidedStatistic(name.to_owned(), side));
                 }
             }
@@ -217,16 +218,13 @@ impl<'a> Judging<'a> {
         if (statistics.iter()).all(|statistic| default_limit(statistic.role) == Limit::Unlimited) {
             self.remark(Remark::NoDefaultLimit);
         }
-        for stated in &self.policy.limits {
+        for (index, stated) in self.policy.limits.iter().enumerate() {
             let (name, origin) = (&stated.statistic, stated.origin().to_owned());
             if !statistics.iter().any(|statistic| names(name, statistic)) {
                 let statistic = name.clone();
                 self.remark(Remark::IdleLimit { statistic, origin });
             } else if let Some(app) = &stated.app
-                && !comparison
-                    .apps()
-                    .iter()
-                    .any(|found| stated.is_for_app(&found.name))
+                && !self.limits_by_app.iter().any(|own| own.contains(&index))
             {
                 let app = app.clone();
                 self.remark(Remark::UnknownApp { app, origin });

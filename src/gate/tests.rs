@@ -102,6 +102,7 @@ proptest! {
         let compare = |at: usize| Comparison::new(&runs[at], &runs[at + 1], &Filter::default());
         let comparisons = [compare(0).unwrap(), compare(2).unwrap()];
         let mut policy = strictest(limit);
+        policy.min_compiled = "100".parse().ok();
         for concession in policy.judge_all(&comparisons.each_ref()).unwrap().concessions {
             match concession {
                 // As the user would type it.
@@ -109,6 +110,7 @@ proptest! {
                     let (name, limit) = parse_limit_option(&format!("{name}={limit}")).unwrap();
                     policy.set_limit(scope, &name, limit);
                 }
+                Concession::LowerMinCompiled(share) => policy.min_compiled = share.to_string().parse().ok(),
                 Concession::Allow(check) => policy.allow(Check::from_str(check.name(), false).unwrap()),
             }
         }

@@ -1,7 +1,7 @@
 //! What the gate found, in numbers and variants. `report/` puts it into words.
 
-use super::{Limit, Scope};
-use crate::diff::{Change, WhichRun};
+use super::{Limit, Scope, Share};
+use crate::diff::{Change, Coverage, WhichRun};
 use crate::run::{Amount, Failure, FailureKind, Shard};
 
 /// How many shaders, pipelines or apps a broken rule names.
@@ -9,6 +9,7 @@ pub(super) const MAX_EXAMPLES: usize = 5;
 
 #[derive(Debug, Default)]
 pub struct Verdict {
+    pub coverage: Coverage,
     /// The gate passes if there is none.
     pub violations: Vec<Violation>,
     /// The rules that hold.
@@ -26,6 +27,7 @@ impl Verdict {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Rule {
     Check(Check),
+    MinCompiled,
     /// On the statistic of this name.
     Limit(Scope, String),
 }
@@ -41,16 +43,25 @@ pub enum Check {
     LostShaders,
     /// The runs share no shader
     NothingInCommon,
+    /// A file of the corpus cannot be read on one side or both
+    #[value(alias = "unreadable-inputs")]
+    UnreadableInput,
 }
 
 impl Check {
-    pub const ALL: [Self; 3] = [Self::NewFailures, Self::LostShaders, Self::NothingInCommon];
+    pub const ALL: [Self; 4] = [
+        Self::NewFailures,
+        Self::LostShaders,
+        Self::NothingInCommon,
+        Self::UnreadableInput,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::NewFailures => "new-failures",
             Self::LostShaders => "lost-shaders",
             Self::NothingInCommon => "nothing-in-common",
+            Self::UnreadableInput => "unreadable-input",
         }
     }
 }
@@ -80,11 +91,15 @@ pub struct Sum {
 
 #[derive(Debug, PartialEq)]
 pub enum Violation {
-    NewFailures(Examples<Failure>),
+    /// One example for each cause, with the number of its pipelines.
+    NewFailures(Examples<(Failure, usize)>),
     /// Each with its pipeline's failure, if it has one.
     LostShaders(Examples<Option<Failure>>, Option<LossCause>),
     /// The shader counts of the two runs.
     NothingInCommon([usize; 2]),
+    /// Each app with the run that could not read it, and why.
+    UnreadableInput(Examples<(WhichRun, String)>),
+    TooFewCompiled(Coverage, Share),
     Total {
         statistic: String,
         sum: Sum,
@@ -109,6 +124,8 @@ impl Violation {
             Self::NewFailures(_) => Rule::Check(Check::NewFailures),
             Self::LostShaders(..) => Rule::Check(Check::LostShaders),
             Self::NothingInCommon(_) => Rule::Check(Check::NothingInCommon),
+            Self::UnreadableInput(_) => Rule::Check(Check::UnreadableInput),
+            Self::TooFewCompiled(..) => Rule::MinCompiled,
             Self::Total { statistic, .. } => Rule::Limit(Scope::Total, statistic.clone()),
             Self::PerApp { statistic, .. } => Rule::Limit(Scope::App, statistic.clone()),
             Self::PerShader { statistic, .. } => Rule::Limit(Scope::Shader, statistic.clone()),
@@ -138,6 +155,8 @@ pub enum Remark {
     Allowed(Violation),
     /// Each pipeline or shader with the kind of its failure, if it failed.
     Excused(Excuse, Examples<Option<FailureKind>>),
+    /// An app that was read as far as it goes, and what is wrong with it.
+    Incomplete(Examples<String>),
     /// The number of shaders that `--only` or `--sample` left out.
     LeftOut(usize),
     /// It has a default limit, but only this run has it.
@@ -167,6 +186,11 @@ pub enum Remark {
 #[derive(Clone, Copy, Debug)]
 pub enum Excuse {
     FailedBefore,
+    /// Only the head compiles it, so it has no figures to be held against.
+    Fixed,
+    /// A shader that the base has no record of.
+    New,
+    NotTriedBefore,
     /// The base is a CSV or a partial run.
     MayHaveFailedBefore,
     /// It is new, and never reached the driver.
@@ -181,6 +205,7 @@ pub enum Excuse {
 pub enum Waived {
     NewFailures,
     LostShaders,
+    UnreadableInput,
     /// Shaders that are worse in this statistic.
     Worse(String),
 }
@@ -188,5 +213,6 @@ pub enum Waived {
 /// One of the changes to the policy that together let a change pass.
 pub enum Concession {
     Allow(Check),
+    LowerMinCompiled(Share),
     Raise(Scope, String, Limit),
 }

@@ -1,15 +1,21 @@
 //! Exceptions to the rules, each with its reason.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
 use super::limit::names;
+use super::naming::AppNames;
 use super::{Check, Remark, Waived};
 use crate::config::WaiverSettings;
 use crate::diff::{Comparison, Filter, Statistic};
-use crate::run::{Fit, Hash, Key, Run, Shader};
+use crate::run::{ALL_HASHES, Fit, Hash, Key, Run, Shader};
+
+/// A key that is cut short names nothing here, or a waiver would spread to a new app in silence.
+const LEAST_FIT: Fit = Fit::Folder;
 
 #[derive(Clone, Debug)]
 pub(super) struct Waiver {
@@ -69,12 +75,6 @@ impl Waiver {
         })
     }
 
-    /// A key that is cut short names nothing here, or a waiver would spread to a new app in silence.
-    fn names_app(&self, name: &str) -> bool {
-        let is_named = |key: &Key| key.in_app(name).is_some_and(|found| found.fit > Fit::Start);
-        self.key.as_ref().is_none_or(is_named)
-    }
-
     /// A pipeline, which has no `shader`, matches the key of any of its shaders.
     fn names_stage(&self, shader: Option<(&Run, &Shader)>) -> bool {
         let (Some(Key { stage: typed, .. }), Some((run, shader))) = (&self.key, shader) else {
@@ -86,6 +86,8 @@ impl Waiver {
 
     fn is_for(&self, rule: Subject) -> bool {
         match rule {
+            // Whoever waives an app's figures has not agreed to its file going unread.
+            Subject::Check(check @ Check::UnreadableInput) => self.checks.contains(&check),
             _ if self.checks.is_empty() && self.statistics.is_empty() => true,
             Subject::Check(check) => self.checks.contains(&check),
             Subject::Limits(statistic) => self.statistics.iter().any(|name| names(name, statistic)),
@@ -98,8 +100,8 @@ pub(super) struct Waivers<'a> {
     all: &'a [Waiver],
     /// The GPU of the run after, which a CSV does not record.
     gpu: Option<&'a str>,
-    /// For each app, those that name no pipeline.
-    by_app: Vec<Vec<usize>>,
+    /// For each app, those that name no one pipeline, each with the hashes that it covers.
+    by_app: Vec<Vec<(usize, RangeInclusive<Hash>)>>,
     by_hash: HashMap<Hash, Vec<usize>>,
     app_names: Vec<&'a str>,
     /// For each waiver, how many of what it covers.
@@ -111,6 +113,7 @@ pub(super) struct Waivers<'a> {
 impl<'a> Waivers<'a> {
     pub fn new(all: &'a [Waiver], comparison: &'a Comparison) -> Self {
         let apps = comparison.apps();
+        let names = LazyCell::new(|| AppNames::new(comparison));
         let mut waivers = Self {
             all,
             gpu: (comparison.after.provenance.as_ref()).map(|found| found.gpu.as_str()),
@@ -128,8 +131,9 @@ impl<'a> Waivers<'a> {
                 waivers.by_hash.entry(hash).or_default().push(index);
                 continue;
             }
-            for (app, of_app) in waivers.app_names.iter().zip(&mut waivers.by_app) {
-                of_app.extend(waiver.names_app(app).then_some(index));
+            let key = waiver.key.clone().unwrap_or_else(|| Key::new("*"));
+            for (app, found) in names.find(&key, LEAST_FIT).unwrap_or_default() {
+                waivers.by_app[app].push((index, found.hashes));
             }
         }
         waivers
@@ -153,9 +157,17 @@ impl<'a> Waivers<'a> {
         shader: Option<(&Run, &Shader)>,
     ) -> Option<usize> {
         let named = self.by_hash.get(&hash).into_iter().flatten();
-        let named = named.filter(|&&index| self.all[index].names_app(self.app_names[app]));
-        (named.chain(&self.by_app[app]).copied())
+        let fit = |index: usize| self.all[index].key.as_ref()?.fit(self.app_names[app], hash);
+        let named = named.filter(|&&index| fit(index) >= Some(LEAST_FIT));
+        let of_app = self.by_app[app].iter().filter(|it| it.1.contains(&hash));
+        (named.copied().chain(of_app.map(|it| it.0)))
             .find(|&index| for_rule[index] && self.all[index].names_stage(shader))
+    }
+
+    /// The waiver for all of an app.
+    pub fn find_for_app(&self, for_rule: &[bool], app: usize) -> Option<usize> {
+        let of_app = self.by_app[app].iter().filter(|it| it.1 == ALL_HASHES);
+        of_app.map(|it| it.0).find(|&index| for_rule[index])
     }
 
     /// Counts something that would have told against the change.
@@ -197,6 +209,16 @@ mod tests {
             ("bloom", "demos/bloom", false),
             ("bloom/00000000000000ab", "demos/bloom", true),
             ("demos/bloom/00000000000000ab", "bloom", true),
+            ("b*m", "bloom", true),
+            ("*/bloom", "demos/bloom", true),
+            ("d*s", "demos/bloom", true),
+            ("b*m", "bloom2", false),
+            ("bloom/*", "bloom", true),
+            ("bloom/*/fs", "bloom", true),
+            ("*/00000000000000ab/fs", "bloom", true),
+            ("*/00000000000000ac", "bloom", false),
+            ("bloom/0000*", "bloom", true),
+            ("bloom/1*", "bloom", false),
             ("loom/00000000000000ab", "bloom", false),
         ] {
             let settings = WaiverSettings {
@@ -205,7 +227,8 @@ mod tests {
                 ..WaiverSettings::default()
             };
             let waiver = Waiver::new(&settings, "").unwrap();
-            assert_eq!(waiver.names_app(app), matches, "{text} {app}");
+            let fit = waiver.key.unwrap().fit(app, Hash(0xab));
+            assert_eq!(fit >= Some(LEAST_FIT), matches, "{text} {app}");
         }
     }
 }

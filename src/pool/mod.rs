@@ -1,19 +1,21 @@
 //! Keeps `-j` worker processes busy from one queue of batches, whatever side each belongs to.
 
+mod exposure;
 #[cfg(test)]
 mod tests;
 mod worker;
 mod workers;
 
 use std::collections::HashMap;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 
+pub use exposure::{Exposure, Reads};
 use worker::Worker;
 pub use workers::{DOCTOR_ADVICE, Workers};
 
@@ -42,6 +44,8 @@ pub struct Done {
     /// It crashed one worker and compiled in the next.
     pub is_flaky: bool,
     pub listings: Vec<Listing>,
+    /// What its worker had read. Nothing unless the same input is sure to end the same way.
+    pub exposure: Option<Arc<Exposure>>,
 }
 
 pub struct Pool<'a> {
@@ -134,7 +138,7 @@ impl Call<'_> {
                     .get(&(side, job.device))
                     .cloned();
                 broken
-                    .map(|failure| self.finish(side, job, (Err(failure), Vec::new()), false))
+                    .map(|failure| self.finish(side, job, (Err(failure), Vec::new()), false, None))
                     .is_none()
             });
             if jobs.is_empty() {
@@ -144,7 +148,8 @@ impl Call<'_> {
             let mut worker = self.hand_over(side, message, false)?;
             let mut answered = 0;
             let ending = message.iter().try_for_each(|job| {
-                self.finish(side, job, worker.next_result(cancel)?, false);
+                let result = worker.next_result(cancel)?;
+                self.finish(side, job, result, false, Some(worker.exposure()));
                 answered += 1;
                 Ok(())
             });
@@ -154,7 +159,7 @@ impl Call<'_> {
                 Err(failure) => {
                     // Those before the culprit, whose results went with the worker, stay in the queue.
                     let culprit = (answered + worker.lost_results()).min(message.len() - 1);
-                    self.second_opinion(side, &jobs.remove(culprit), &worker, failure)?;
+                    self.second_opinion(side, &jobs.remove(culprit), worker, failure)?;
                 }
             }
             jobs.drain(..answered);
@@ -176,34 +181,45 @@ impl Call<'_> {
         Ok(worker)
     }
 
-    /// A crash may be the fault of an earlier pipeline or of someone's `kill`, so it counts only if
-    /// it happens again in a new process. That also keeps a run independent of its order.
+    /// A crash or a lack of memory may be the fault of an earlier pipeline or of someone's `kill`, so
+    /// it counts only if it happens in a new process. That also keeps a run independent of its order.
     fn second_opinion(
         &self,
         side: usize,
         job: &Job,
-        ended: &Worker,
+        mut worker: Worker,
         mut failure: Failure,
     ) -> Result<()> {
-        let mut concerns_device = ended.is_making_device;
-        if failure.kind == FailureKind::Crashed {
-            let mut worker = self.hand_over(side, std::slice::from_ref(job), true)?;
+        let workers = self.pool.sides[side];
+        workers.check_machine(&worker)?;
+        let is_in_doubt = match failure.kind {
+            FailureKind::TimedOut => false,
+            FailureKind::OutOfMemory => worker.lacked_memory || !worker.was_fresh(),
+            _ => true,
+        };
+        if is_in_doubt {
+            let is_flaky = failure.kind == FailureKind::Crashed && !worker.lacked_memory;
+            drop(worker);
+            worker = self.hand_over(side, std::slice::from_ref(job), true)?;
             match worker.next_result(self.pool.cancel) {
                 Ok(result) => {
-                    let is_flaky = result.0.is_ok();
-                    self.finish(side, job, result, is_flaky);
+                    let is_flaky = is_flaky && result.0.is_ok();
+                    self.finish(side, job, result, is_flaky, Some(worker.exposure()));
                     self.release(side, worker);
                     return Ok(());
                 }
                 Err(_) if self.pool.cancel.is_set() => return Ok(()),
-                Err(again) => (failure, concerns_device) = (again, worker.is_making_device),
+                Err(again) => failure = again,
             }
+            workers.check_machine(&worker)?;
         }
+        let is_lasting = workers.assign_blame(&worker, &mut failure);
         // A broken compiler often fails on the driver's own shaders, and would do so for each pipeline.
-        if concerns_device {
+        if worker.is_making_device {
             locked(self.broken_devices).insert((side, job.device), failure.clone());
         }
-        self.finish(side, job, (Err(failure), Vec::new()), false);
+        let exposure = is_lasting.then(|| worker.exposure());
+        self.finish(side, job, (Err(failure), Vec::new()), false, exposure);
         Ok(())
     }
 
@@ -213,14 +229,18 @@ impl Call<'_> {
         job: &Job,
         (outcome, listings): (Outcome, Vec<Listing>),
         is_flaky: bool,
+        exposure: Option<Arc<Exposure>>,
     ) {
-        let id = job.id;
+        let is_damaged = outcome
+            .as_ref()
+            .is_err_and(|it| it.kind == FailureKind::Damaged);
         let _ = self.results.send(Done {
             side,
-            id,
+            id: job.id,
             outcome,
             is_flaky,
             listings,
+            exposure: exposure.filter(|_| !is_damaged),
         });
     }
 

@@ -231,3 +231,40 @@ fn cancelling_ends_a_compile_without_a_time_limit_and_blames_no_job() {
     assert!(ended.is_ok());
     assert_eq!(kinds(&results), [None]);
 }
+
+#[test]
+fn what_earlier_compiles_leaked_is_not_blamed_on_a_later_one() {
+    let limits = Limits {
+        memory: Some(5 * LEAK_SIZE as u64),
+        ..Limits::default()
+    };
+    let fixture = Fixture::new(&["leak"; 12], limits);
+    // Slow enough for the watchdog to look.
+    (1..=12).for_each(|size| fixture.rig.plan_mishaps(size, &["sh sleep 0.06"]));
+    let results = fixture.run();
+    assert_eq!(kinds(&results), [None; 12]);
+    assert!(workers(&results).len() > 2 && results.iter().all(|done| !done.is_flaky));
+}
+
+#[test]
+fn only_what_is_sure_to_recur_may_be_kept() {
+    let lasting =
+        |results: Vec<Done>| Vec::from_iter(results.iter().map(|done| done.exposure.is_some()));
+    let results = Fixture::new(
+        &["", "crash", "reject", "kill", "fill-device"],
+        Limits::default(),
+    )
+    .run();
+    assert_eq!(lasting(results), [true, true, true, false, false]);
+    let rig = Rig::new();
+    rig.build(
+        "driver",
+        &Build {
+            device_cue: "reject".into(),
+            ..Build::default()
+        },
+    );
+    let results = Fixture::on(rig, &[""; 2], Limits::default()).run();
+    assert_eq!(kinds(&results), [Some(FailureKind::NotTried); 2]);
+    assert_eq!(lasting(results), [false; 2]);
+}

@@ -1,21 +1,25 @@
 //! The coordinator's end of one worker process.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::os::fd::OwnedFd;
-use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use bytesize::ByteSize;
 use rustix::fs::{OFlags, fcntl_setfl};
-use tempfile::NamedTempFile;
+use signal_hook::low_level::signal_name;
 
+use super::Exposure;
 use crate::config::Limits;
-use crate::process::{self, Cancel, ChildGroup};
+use crate::process::{self, Cancel, ChildGroup, no_room};
 use crate::run::{Failure, FailureKind, Listing, Outcome};
+use crate::worker::ledger::Ledger;
 use crate::worker::log::last_words;
 use crate::worker::protocol::{self, Greeting, Job, Reply, Setup};
 
@@ -52,16 +56,23 @@ impl Read for Waiting<'_> {
 
 pub struct Worker {
     process: ChildGroup,
+    /// Goes before the socket, by which a worker that outlives its kill knows that we have not died.
+    ledger: Ledger,
     socket: BufReader<UnixStream>,
     log: Option<File>,
     limits: Limits,
-    /// Holds the number of pipelines that the worker has begun.
-    begun: NamedTempFile,
     answered: u64,
+    /// The libraries of its greeting.
+    first_libraries: BTreeSet<PathBuf>,
+    exposure: Arc<Exposure>,
     /// The call of the pool that first gave it work.
     pub first_call: Option<u64>,
     /// After a failure: whether the pipeline was never reached.
     pub is_making_device: bool,
+    /// After a failure: whether it came of an allocation that was refused.
+    pub lacked_memory: bool,
+    /// After a failure: why the run cannot go on, if it cannot.
+    pub trouble: Option<String>,
 }
 
 impl Worker {
@@ -72,9 +83,8 @@ impl Worker {
             .has_log
             .then(tempfile::tempfile)
             .transpose()
-            .context("cannot make a temporary file; check TMPDIR")?;
-        let begun = NamedTempFile::new_in(&setup.scratch)
-            .context("cannot make a temporary file; check TMPDIR")?;
+            .with_context(|| no_room(&std::env::temp_dir()))?;
+        let ledger = Ledger::new_in(&setup.scratch).with_context(|| no_room(&setup.scratch))?;
         command
             .arg(crate::worker::COMMAND)
             .stdin(OwnedFd::from(far_end));
@@ -103,15 +113,28 @@ impl Worker {
             socket: BufReader::with_capacity(1 << 16, socket),
             log,
             limits,
-            begun,
+            ledger,
+            first_libraries: BTreeSet::new(),
+            exposure: Arc::default(),
+            lacked_memory: false,
+            trouble: None,
             answered: 0,
             first_call: None,
             is_making_device: false,
         };
         // A worker that is already gone is noticed by the read.
-        let _ = protocol::send(worker.socket.get_ref(), &(setup, worker.begun.path()));
+        let _ = protocol::send(worker.socket.get_ref(), &(setup, worker.ledger.path()));
         let cause = match worker.receive(Some(START_TIMEOUT), &Cancel::default()) {
-            Ok(Reply::Started(Ok(greeting))) => return Ok((worker, greeting)),
+            Ok(Reply::Started(Ok(greeting))) => {
+                worker.first_libraries = greeting
+                    .libraries
+                    .iter()
+                    .map(|it| it.path.clone())
+                    .collect();
+                Arc::make_mut(&mut worker.exposure).environment =
+                    greeting.environment.clone().into();
+                return Ok((worker, greeting));
+            }
             Ok(Reply::Started(Err(cause))) => cause,
             Ok(_) => "the worker is of another version".to_owned(),
             Err(Failure {
@@ -146,7 +169,15 @@ impl Worker {
                     self.answered += 1;
                     return Ok((outcome, listings));
                 }
-                Reply::MakingDevice | Reply::MadeDevice => {}
+                Reply::MakingDevice => {}
+                Reply::MadeDevice(libraries) => {
+                    for library in libraries.difference(&self.first_libraries) {
+                        Arc::make_mut(&mut self.exposure)
+                            .reads
+                            .libraries
+                            .insert(library.clone());
+                    }
+                }
                 _ => {
                     return Err(Failure::new(
                         FailureKind::Crashed,
@@ -159,9 +190,20 @@ impl Worker {
 
     /// After a failure: how many pipelines it had finished, but not yet answered for.
     pub fn lost_results(&self) -> usize {
-        let mut begun = [0; 8];
-        let _ = self.begun.as_file().read_exact_at(&mut begun, 0);
-        u64::from_le_bytes(begun).saturating_sub(self.answered + 1) as usize
+        self.ledger.begun().saturating_sub(self.answered + 1) as usize
+    }
+
+    /// After a failure: whether it came over the worker's first pipeline.
+    pub fn was_fresh(&self) -> bool {
+        self.ledger.begun() <= 1
+    }
+
+    /// All that it has read until now.
+    pub fn exposure(&mut self) -> Arc<Exposure> {
+        for name in self.ledger.names_after(self.exposure.reads.names.len()) {
+            Arc::make_mut(&mut self.exposure).reads.names.push(name);
+        }
+        self.exposure.clone()
     }
 
     /// After the last result of a list: whether the worker is small enough to be given another.
@@ -186,6 +228,13 @@ impl Worker {
                     format!("passed the memory limit of {limit}; --memory-limit raises it"),
                 )
             }
+            Ok(Reply::GaveUp(failure)) => {
+                self.lacked_memory = failure.kind == FailureKind::OutOfMemory;
+                failure
+            }
+            Ok(Reply::Trouble(cause)) => {
+                Failure::new(FailureKind::NotTried, self.trouble.insert(cause).clone())
+            }
             Ok(reply) => return Ok(reply),
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
                 let seconds = limit.unwrap_or_default().as_secs_f64();
@@ -197,16 +246,16 @@ impl Worker {
             Err(_) => self.cause_of_death(),
         };
         let _ = self.process.finish(Duration::ZERO);
-        if self.is_making_device {
-            failure.reason.insert_str(0, "while the device was made, ");
-        }
         failure.last_words = self.log.as_ref().and_then(last_words);
         Err(failure)
     }
 
     fn cause_of_death(&mut self) -> Failure {
         let status = self.process.finish(EXIT_GRACE).ok();
-        let signal = status.and_then(process::signal_of);
+        let [noted, errno] = self.ledger.crash();
+        self.lacked_memory = errno == libc::ENOMEM;
+        // A wrapper may hide the signal.
+        let signal = status.and_then(process::signal_of).or(signal_name(noted));
         let reason = match (signal, status.and_then(|status| status.code())) {
             (Some(signal), _) => format!("the worker was killed by {signal}"),
             (None, Some(code)) => format!("the worker exited with status {code}"),

@@ -4,13 +4,17 @@ use std::sync::Mutex;
 use std::{env, thread};
 
 use anyhow::{Context, Result, anyhow, bail};
+use bytesize::ByteSize;
+use signal_hook::low_level::signal_name;
 
 use super::worker::Worker;
 use crate::cache::FileStamp;
 use crate::config::spirv_opt::Optimizer;
 use crate::config::{Launch, Limits};
 use crate::digest::Digest;
-use crate::process::locked;
+use crate::process::{is_shortage, locked};
+use crate::run::{Failure, FailureKind};
+use crate::worker::OWN_FAULTS;
 use crate::worker::protocol::{Greeting, Setup};
 
 pub const DOCTOR_ADVICE: &str = "`shaderstat doctor` shows what works here";
@@ -40,10 +44,12 @@ impl Workers {
             optimizer,
             has_log: !is_verbose,
             holds_results: limits.time.is_none_or(|time| time.as_secs() > 0),
+            home: launch.home.clone(),
+            device: launch.device,
             scratch: launch.scratch.path().to_owned(),
         };
         let (started, build) = thread::scope(|scope| {
-            let build = scope.spawn(|| Digest::of_file(&launch.driver.library));
+            let build = scope.spawn(|| Digest::of_file(&launch.library));
             (start_one(&launch, &setup, limits), build.join())
         });
         let (worker, greeting) = started?;
@@ -71,7 +77,7 @@ impl Workers {
         let (worker, now) = start_one(&self.launch, &self.setup, self.limits)?;
         let is_unchanged = |library: &FileStamp| {
             let is_same_build = || {
-                library.path != self.launch.driver.library
+                library.path != self.launch.library
                     || Digest::of_file(&library.path).is_ok_and(|digest| digest == self.build)
             };
             now.libraries.contains(library)
@@ -82,6 +88,40 @@ impl Workers {
             bail!("{path} changed during the run; run again once its build is done");
         }
         Ok(worker)
+    }
+
+    /// Fails if the machine has ended `worker`, and would end any other.
+    pub(super) fn check_machine(&self, worker: &Worker) -> Result<()> {
+        match &worker.trouble {
+            Some(cause) => bail!("{cause}"),
+            None => self.launch.scratch.ensure_room(),
+        }
+    }
+
+    /// Clears the pipeline of a failure that is not its own, and tells whether the failure is sure
+    /// to recur. Limits and the state of the machine are no part of the cache's key.
+    pub(super) fn assign_blame(&self, worker: &Worker, failure: &mut Failure) -> bool {
+        let Greeting {
+            address_limit,
+            has_small_stack,
+            ..
+        } = self.greeting;
+        if let Some(limit) = address_limit.filter(|_| worker.lacked_memory) {
+            failure.kind = FailureKind::NotTried;
+            failure.reason = format!(
+                "the worker ran into this machine's limit of {} on address space; raise `ulimit -v`",
+                ByteSize(limit)
+            );
+        }
+        if worker.is_making_device {
+            failure.kind = FailureKind::NotTried;
+            failure.reason.insert_str(0, "while the device was made, ");
+        }
+        let is_own_fault = OWN_FAULTS
+            .iter()
+            .any(|&it| signal_name(it) == failure.signal.as_deref());
+        let is_cramped = worker.lacked_memory || address_limit.is_some() || has_small_stack;
+        failure.kind == FailureKind::Crashed && is_own_fault && !is_cramped
     }
 
     /// Keeps `worker` warm, in place of the longest idle one if there are `most` already.
@@ -103,6 +143,9 @@ fn start_one(launch: &Launch, setup: &Setup, limits: Limits) -> Result<(Worker, 
     let program =
         env::current_exe().context("cannot find the shaderstat binary to start workers from")?;
     Worker::start(launch.command(&program), setup, limits).map_err(|error| {
+        if is_shortage(&error) {
+            return error;
+        }
         let library = launch.driver.library.display();
         let target = launch
             .gpu

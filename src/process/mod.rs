@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use cancel::Cancel;
 pub use child::{ChildGroup, signal_of, tail};
 pub use interrupt::{Cleanup, handle_interrupts, uninterrupted};
-pub use scratch::Scratch;
+pub use scratch::{Scratch, ensure_room, is_shortage, no_room};
 
 /// Another thread's panic is reported by that thread, and need not end this one too.
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -4,7 +4,8 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::{Report, blocks, detail, exceptions};
+use super::{Format, Report, blocks, detail, exceptions};
+use crate::diff::Trend;
 
 pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
     let mut paragraphs = Vec::new();
@@ -17,6 +18,7 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
         if report.options.detail {
             detail::write(report, &mut paragraphs)?;
         }
+        report.write_notices(Format::Commit, &mut paragraphs)?;
     }
     // The last paragraph needs no empty line after it.
     paragraphs.pop();
@@ -50,6 +52,8 @@ pub fn write_changes(report: &Report, out: &mut dyn Write) -> Result<()> {
         &mut text,
     )?;
     exceptions::write_pipelines(report, "Fixed", &comparison.fixed(), &mut text)?;
+    let not_tried = comparison.failures_with(Trend::NotTried);
+    exceptions::write_pipelines(report, "Not tried", &not_tried, &mut text)?;
     if let Some(verdict) = report.verdict.as_ref().filter(|verdict| !verdict.passed()) {
         verdict.write_text(palette, &mut text)?;
     }

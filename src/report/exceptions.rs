@@ -1,11 +1,10 @@
 //! What is in no sum: one-sided shaders, noise, failures and damaged files.
 
-use std::collections::BTreeMap;
 use std::io::{Result, Write};
 
 use super::Report;
 use crate::diff::{FailedPipeline, Trend, WhichRun};
-use crate::run::Failure;
+use crate::run::{Failure, by_cause};
 use crate::words::{counted, one_line};
 
 const MAX_KEYS: usize = 5;
@@ -69,6 +68,7 @@ pub fn write_failures(report: &Report, out: &mut dyn Write) -> Result<()> {
             "Failing in 'before', absent from 'after'",
         ),
         (Trend::StillFailing, "Failing on both sides"),
+        (Trend::NotTried, "Not tried"),
     ] {
         write_pipelines(report, title, &comparison.failures_with(trend), out)?;
     }
@@ -80,7 +80,7 @@ pub fn write_failures(report: &Report, out: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
-/// Lists changes one by one, and failures that both sides share by their reason.
+/// One entry for each cause, with its smallest pipeline as the example.
 pub fn write_pipelines(
     report: &Report,
     title: &str,
@@ -88,19 +88,20 @@ pub fn write_pipelines(
     out: &mut dyn Write,
 ) -> Result<()> {
     let key = |failed: &FailedPipeline| report.comparison.pipeline_key(failed.app, failed.id.hash);
-    let mut entries = Vec::new();
-    let mut by_reason: BTreeMap<String, Vec<&FailedPipeline>> = BTreeMap::new();
-    for failed in pipelines {
-        if failed.trend == Trend::StillFailing && !report.options.list_unmatched {
-            by_reason.entry(reason(failed)).or_default().push(failed);
-        } else {
-            let clues = clues(failed);
-            entries.push(format!("{}: {}{clues}", key(failed), reason(failed)));
-        }
-    }
-    entries.extend(by_reason.iter().map(|(reason, alike)| match alike.len() {
-        1 => format!("{}: {reason}", key(alike[0])),
-        count => format!("{} and {} more: {reason}", key(alike[0]), count - 1),
+    let groups = match report.options.list_unmatched {
+        true => pipelines.iter().map(|&failed| vec![failed]).collect(),
+        false => by_cause(pipelines.iter().copied(), |failed| failed.failure),
+    };
+    let entries = Vec::from_iter(groups.iter().map(|alike| {
+        let more = (alike.len() > 1).then(|| format!(" and {} more", alike.len() - 1));
+        let is_old = alike[0].trend == Trend::StillFailing && !report.options.list_unmatched;
+        let clues = (!is_old).then(|| clues(alike[0])).unwrap_or_default();
+        format!(
+            "{}{}: {}{clues}",
+            key(alike[0]),
+            more.unwrap_or_default(),
+            reason(alike[0])
+        )
     }));
     let title = format!("{title}: {}", counted(pipelines.len(), "pipeline"));
     write_entries(report, &title, &entries, out)
@@ -155,7 +156,7 @@ pub fn write_entries(
 
 fn reason(failed: &FailedPipeline) -> String {
     let Failure { kind, reason, .. } = failed.failure;
-    let when = if failed.trend == Trend::Fixed {
+    let when = if failed.side == WhichRun::Before && failed.trend != Trend::OnlyBefore {
         " before"
     } else {
         ""
@@ -174,13 +175,22 @@ fn reason(failed: &FailedPipeline) -> String {
 
 /// The driver's last words and the command that repeats the failure, on lines of their own.
 fn clues(failed: &FailedPipeline) -> String {
-    if matches!(failed.trend, Trend::Fixed | Trend::OnlyBefore) {
+    if failed.side == WhichRun::Before {
         return String::new();
     }
     let words = failed.failure.last_words.as_deref().unwrap_or_default();
     let mut lines: Vec<&str> = words.trim().lines().collect();
     if lines.len() > MAX_LAST_LINES + 2 {
-        lines.splice(1..lines.len() - MAX_LAST_LINES, ["..."]);
+        // An error is about the line above it.
+        let error = lines
+            .iter()
+            .position(|line| line.trim_start().starts_with("error: "));
+        let end = lines.len() - MAX_LAST_LINES;
+        let is_kept = |at| at == 0 || at >= end || error.is_some_and(|it| it == at || it == at + 1);
+        (0..end)
+            .filter(|&at| !is_kept(at))
+            .for_each(|at| lines[at] = "...");
+        lines.dedup_by(|one, other| *one == "..." && one == other);
     }
     let said = (lines.iter()).map(|line| format!("\n    | {}", one_line(line)));
     let repeat = failed.failure.repeat.iter();

@@ -1,5 +1,6 @@
 //! The report for programs. docs/json.md promises every name here.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use anyhow::Result;
@@ -7,7 +8,7 @@ use serde::{Serialize, Serializer};
 
 use super::{Report, VerdictText};
 use crate::diff::{Change, Comparison, Detail, Pair, Statistic, Tally, Total, Trend, WhichRun};
-use crate::run::{Amount, Failure, PipelineKind, Provenance};
+use crate::run::{Amount, Failure, PipelineKind, Provenance, by_cause};
 
 const FORMAT: &str = "shaderstat-report";
 const VERSION: u32 = 1;
@@ -53,7 +54,8 @@ fn one_report<'a>(report: &'a Report) -> impl Serialize + 'a {
     struct Entry<'a, Affected, Unstable> {
         gpu: Option<&'a str>,
         verdict: Option<Judgement<'a>>,
-        notices: &'a [String],
+        notices: Vec<&'a str>,
+        cuts: Vec<String>,
         sample_percent: Option<f64>,
         matched: usize,
         affected: usize,
@@ -61,6 +63,7 @@ fn one_report<'a>(report: &'a Report) -> impl Serialize + 'a {
         before: RunEntry<'a>,
         after: RunEntry<'a>,
         failures: Vec<FailureEntry<'a>>,
+        causes: Vec<CauseEntry>,
         flaky: Vec<String>,
         stages: Vec<Group<'a>>,
         apps: Vec<Group<'a>>,
@@ -78,7 +81,8 @@ fn one_report<'a>(report: &'a Report) -> impl Serialize + 'a {
             passed: verdict.passed(),
             verdict,
         }),
-        notices: &report.notices,
+        notices: report.all_notices(),
+        cuts: comparison.cuts(),
         sample_percent: report.sample_percent(),
         matched: comparison.matched_count(),
         affected: comparison.affected_count(),
@@ -88,6 +92,7 @@ fn one_report<'a>(report: &'a Report) -> impl Serialize + 'a {
         before: run(comparison, WhichRun::Before),
         after: run(comparison, WhichRun::After),
         failures: failures(comparison),
+        causes: causes(comparison),
         flaky: (comparison.flaky().iter())
             .map(|(app, id)| comparison.pipeline_key(*app, id.hash))
             .collect(),
@@ -191,10 +196,7 @@ struct FailureEntry<'a> {
 
 fn failures<'a>(comparison: &'a Comparison) -> Vec<FailureEntry<'a>> {
     let entries = comparison.failures().iter().map(|failed| {
-        let (before, after) = match failed.trend {
-            Trend::Fixed | Trend::OnlyBefore => (Some(failed.failure), None),
-            _ => (failed.earlier, Some(failed.failure)),
-        };
+        let [before, after] = WhichRun::BOTH.map(|side| failed.failure_in(side));
         FailureEntry {
             key: comparison.pipeline_key(failed.app, failed.id.hash),
             kind: failed.id.kind,
@@ -202,6 +204,28 @@ fn failures<'a>(comparison: &'a Comparison) -> Vec<FailureEntry<'a>> {
             before,
             after,
         }
+    });
+    entries.collect()
+}
+
+#[derive(Serialize)]
+struct CauseEntry {
+    status: Trend,
+    cause: String,
+    count: usize,
+    /// The key of the smallest pipeline.
+    example: String,
+}
+
+fn causes(comparison: &Comparison) -> Vec<CauseEntry> {
+    let trends = BTreeSet::from_iter(comparison.failures().iter().map(|failed| failed.trend));
+    let groups = (trends.into_iter())
+        .flat_map(|trend| by_cause(comparison.failures_with(trend), |failed| failed.failure));
+    let entries = groups.map(|alike| CauseEntry {
+        status: alike[0].trend,
+        cause: alike[0].failure.cause(),
+        count: alike.len(),
+        example: comparison.pipeline_key(alike[0].app, alike[0].id.hash),
     });
     entries.collect()
 }

@@ -19,13 +19,18 @@ pub fn write_junit(reports: &[Report], out: &mut dyn Write) -> Result<()> {
             None => SUITE.to_owned(),
         };
         if let Some(verdict) = &report.verdict {
-            write_suite(&escaped(&name), verdict, out)?;
+            write_suite(&escaped(&name), verdict, &report.all_notices(), out)?;
         }
     }
     writeln!(out, "</testsuites>")
 }
 
-fn write_suite(suite: &str, verdict: &VerdictText, out: &mut dyn Write) -> Result<()> {
+fn write_suite(
+    suite: &str,
+    verdict: &VerdictText,
+    notices: &[&str],
+    out: &mut dyn Write,
+) -> Result<()> {
     let counts = counts([verdict].into_iter());
     writeln!(out, r#"  <testsuite name="{suite}" {counts}>"#)?;
     let case = |rule| {
@@ -54,10 +59,14 @@ fn write_suite(suite: &str, verdict: &VerdictText, out: &mut dyn Write) -> Resul
     for rule in &verdict.kept {
         writeln!(out, "    {}/>", case(rule))?;
     }
-    if !verdict.notes.is_empty() {
-        let notes: Vec<String> = verdict.notes.iter().map(|note| escaped(note)).collect();
-        writeln!(out, "    <system-out>{}</system-out>", notes.join("\n"))?;
-    }
+    let mut lines = vec![escaped(&verdict.headline())];
+    lines.extend(verdict.notes.iter().map(|note| escaped(note)));
+    lines.extend(
+        notices
+            .iter()
+            .map(|notice| format!("Warning: {}", escaped(&notice.replace('\n', " ")))),
+    );
+    writeln!(out, "    <system-out>{}</system-out>", lines.join("\n"))?;
     writeln!(out, "  </testsuite>")
 }
 

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use anyhow::Result;
 
 use super::{
-    Contributor, Report, VerdictText, affected_block, blocks, detail, exceptions, lists, percent,
-    table,
+    Contributor, Report, VerdictText, affected_block, blocks, detail, exceptions, least_coverage,
+    lists, percent, table,
 };
 use crate::diff::{Comparison, Tally, WhichRun};
 use crate::words::counted;
@@ -16,10 +16,16 @@ const MAX_TABLE_ROWS: usize = 200;
 
 pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
     let verdicts = reports.iter().filter_map(|report| report.verdict.as_ref());
+    let least = least_coverage(verdicts.clone());
     let passes: Vec<bool> = verdicts.map(VerdictText::passed).collect();
     if passes.len() > 1 {
         match passes.iter().filter(|&&passed| !passed).count() {
-            0 => writeln!(out, "# Gate passed on all {} GPUs\n", passes.len())?,
+            0 => writeln!(
+                out,
+                "# Gate passed on all {} GPUs{}\n",
+                passes.len(),
+                escaped(&least)
+            )?,
             failed => writeln!(out, "# Gate failed on {failed} of {} GPUs\n", passes.len())?,
         }
     }
@@ -33,7 +39,7 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
 fn write_summary(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let comparison = &report.comparison;
     let headline = match &report.verdict {
-        Some(verdict) => verdict.headline(),
+        Some(verdict) => escaped(&verdict.headline()),
         None => outcome(comparison),
     };
     match &report.gpu {
@@ -47,7 +53,7 @@ fn write_summary(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     if let Some(notice) = report.sample_notice() {
         writeln!(out, "**{notice}**\n")?;
     }
-    for notice in &report.notices {
+    for notice in report.all_notices() {
         writeln!(out, "> **Warning:** {}\n", escaped(notice))?;
     }
     let block = format!("{}\n{}", report.heading(), affected_block(comparison));

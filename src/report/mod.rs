@@ -33,12 +33,16 @@ pub use commit::write_changes;
 pub use grid::Grid;
 pub use html::{OpcodeCount, ShaderCode, UnifiedDiff, keys_to_illustrate};
 pub use junit::write_junit;
+use notices::Weight;
+pub use notices::{Notice, notices_of_run, write_notices};
 pub use style::{Palette, percent};
 pub use summary::{Figures, Row, Summary, SummaryFormat, write_summaries_as_json};
 use verdict::Contributor;
-pub use verdict::VerdictText;
+pub use verdict::{VerdictText, least_coverage};
 
 use crate::diff::{Comparison, CompileTime, WhichRun, check_name};
+use crate::run::Origin;
+use crate::words::one_line;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -126,8 +130,7 @@ pub struct Report<'a> {
     pub options: Options,
     /// The target that headings name, such as `navi21`.
     pub gpu: Option<String>,
-    /// Warnings about the comparison. The text format leaves them to stderr.
-    pub notices: Vec<String>,
+    pub notices: Vec<Notice>,
     pub verdict: Option<VerdictText>,
     pub compile_time: Option<CompileTime>,
     /// The file that each side was read from.
@@ -161,11 +164,49 @@ impl<'a> Report<'a> {
 
     /// For [`Format::write_single`], where `comparison` is of a run against itself.
     pub fn of_one_run(comparison: Comparison<'a>, options: Options) -> Result<Self> {
-        let notices = notices::idle_names(&comparison, &options);
+        let warnings = comparison
+            .after
+            .provenance
+            .iter()
+            .flat_map(|it| it.warnings.clone());
+        let notices = notices::idle_names(&comparison, &options)
+            .into_iter()
+            .chain(warnings);
+        let notices = notices.map(Notice::new).collect();
         Ok(Self {
             notices,
             ..Self::new(comparison, options)?
         })
+    }
+
+    /// Adds what was warned of while the runs were made.
+    pub fn add_told(&mut self, notices: Vec<String>) {
+        self.notices.extend(notices.into_iter().map(Notice::told));
+    }
+
+    pub fn all_notices(&self) -> Vec<&str> {
+        self.notices.iter().map(|notice| &*notice.text).collect()
+    }
+
+    /// Whether `format` prints `notice`. Plain text stays what report-fossil.py prints for two CSVs,
+    /// and for a corpus whose only blemish is an archive that is cut short, as many are.
+    pub fn prints(&self, notice: &Notice, format: Format) -> bool {
+        let is_csv = |side| self.comparison.run(side).origin() == Origin::Csv;
+        match (format, notice.weight) {
+            (Format::Markdown | Format::Json | Format::Html, _) => true,
+            _ if WhichRun::BOTH.into_iter().all(is_csv) => false,
+            (Format::Commit, Weight::Blemish) => self.verdict.is_some(),
+            (Format::Text, Weight::Blemish | Weight::Listed) => false,
+            _ => true,
+        }
+    }
+
+    fn write_notices(&self, format: Format, out: &mut dyn Write) -> std::io::Result<()> {
+        let printed = self
+            .notices
+            .iter()
+            .filter(|notice| self.prints(notice, format));
+        write_notices(&Vec::from_iter(printed.map(|notice| &notice.text)), out)
     }
 
     /// How much of the corpus the matched shaders stand for, if either run is a sample.
@@ -188,9 +229,17 @@ impl<'a> Report<'a> {
     /// `fossil-db (navi21):`, as Mesa's commit messages have it.
     pub fn heading(&self) -> String {
         let driver = || Some(self.comparison.after.driver()?.name().to_owned());
-        let sample = (self.sample_percent()).map(|percent| format!("{percent}% sample"));
+        let filter = &self.comparison.filter;
+        let filters = [("apps", &filter.apps), ("stages", &filter.stages)].into_iter();
+        let filters = filters
+            .filter(|(_, names)| !names.is_empty())
+            .map(|(what, names)| match &names[..] {
+                [name] => format!("only {}", one_line(name)),
+                _ => format!("only {} {what}", names.len()),
+            });
         let remarks: Vec<String> = (self.gpu.clone().or_else(driver).into_iter())
-            .chain(sample)
+            .chain(self.comparison.cuts())
+            .chain(filters)
             .collect();
         if remarks.is_empty() {
             "fossil-db:".to_owned()

@@ -1,24 +1,114 @@
 //! Warnings that keep a report's figures from being misread.
 
 use std::collections::BTreeSet;
+use std::io::{self, Write};
 
 use super::Options;
 use crate::diff::{Comparison, Filter, WhichRun};
-use crate::run::Origin;
-use crate::words::counted;
+use crate::run::{Origin, Run};
+use crate::words::{counted, labelled, one_line};
 
-const SIDES: [WhichRun; 2] = [WhichRun::Before, WhichRun::After];
+pub struct Notice {
+    pub text: String,
+    /// Whether stderr had it while the runs were made.
+    pub is_told: bool,
+    pub(super) weight: Weight,
+}
 
-pub fn about(comparison: &Comparison, options: &Options) -> Vec<String> {
-    let mut notices = Vec::new();
-    notices.extend(other_gpu(comparison));
-    notices.extend(partial_runs(comparison));
-    notices.extend(idle_names(comparison, options));
+#[derive(Clone, Copy)]
+pub(super) enum Weight {
+    Warning,
+    /// The text format lists what it sums up.
+    Listed,
+    /// About an archive that was read as far as it goes. A verdict has a note on it.
+    Blemish,
+}
+
+impl Notice {
+    pub fn new(text: String) -> Self {
+        Self {
+            text,
+            is_told: false,
+            weight: Weight::Warning,
+        }
+    }
+
+    pub(super) fn told(text: String) -> Self {
+        Self {
+            is_told: true,
+            ..Self::new(text)
+        }
+    }
+
+    fn weighing(self, weight: Weight) -> Self {
+        Self { weight, ..self }
+    }
+}
+
+pub fn about(comparison: &Comparison, options: &Options) -> Vec<Notice> {
+    let mut notices = of_sides(comparison);
+    let misleading = (other_gpu(comparison).into_iter())
+        .chain(other_driconf(comparison))
+        .chain(partial_runs(comparison))
+        .chain(idle_names(comparison, options));
+    notices.extend(misleading.map(Notice::new));
     notices.extend(damaged_files(comparison));
-    notices.extend(one_sided_statistics(comparison));
-    notices.extend(one_sided_shaders(comparison, options));
-    notices.extend(surprising_count(comparison));
+    notices.extend(one_sided_statistics(comparison).map(Notice::new));
+    notices.extend(
+        one_sided_shaders(comparison, options).map(|it| Notice::new(it).weighing(Weight::Listed)),
+    );
+    notices.extend(surprising_count(comparison).map(Notice::new));
     notices
+}
+
+/// The warnings about a run's driver, and what is wrong with its files.
+pub fn notices_of_run(run: &Run) -> Vec<String> {
+    let (warnings, names) = (
+        run.provenance.iter().flat_map(|it| it.warnings.clone()),
+        run.app_names(),
+    );
+    warnings
+        .chain(
+            run.problems()
+                .map(|(app, text)| labelled(&names[app], text)),
+        )
+        .collect()
+}
+
+/// Each on a line of its own, and an empty line after the last.
+pub fn write_notices(notices: &[impl AsRef<str>], out: &mut dyn Write) -> io::Result<()> {
+    for notice in notices {
+        let words = Vec::from_iter(notice.as_ref().split_whitespace());
+        writeln!(out, "Warning: {}", one_line(&words.join(" ")))?;
+    }
+    out.write_all(if notices.is_empty() { b"" } else { b"\n" })
+}
+
+/// The warnings that came with the runs.
+fn of_sides(comparison: &Comparison) -> Vec<Notice> {
+    let mut notices = Vec::new();
+    for (side, label) in WhichRun::BOTH.into_iter().zip(["base", "head"]) {
+        let run = comparison.run(side);
+        notices.extend(
+            run.provenance
+                .iter()
+                .flat_map(|it| &it.warnings)
+                .map(|warning| Notice {
+                    is_told: run.origin() == Origin::Compiler,
+                    ..Notice::new(labelled(label, warning))
+                }),
+        );
+    }
+    notices
+}
+
+/// Between two builds it is part of the change, and no news.
+fn other_driconf(comparison: &Comparison) -> Option<String> {
+    let before = comparison.before.provenance.as_ref()?;
+    let after = comparison.after.provenance.as_ref()?;
+    let mut names = before.differing_driconf(after);
+    names.retain(|name| before.build == after.build || name.starts_with('~'));
+    (!names.is_empty()).then(|| format!("the sides have different driconf: {}", names.join(", ")))
 }
 
 fn other_gpu(comparison: &Comparison) -> Option<String> {
@@ -34,7 +124,7 @@ fn other_gpu(comparison: &Comparison) -> Option<String> {
 }
 
 fn partial_runs(comparison: &Comparison) -> impl Iterator<Item = String> {
-    SIDES.into_iter().filter_map(|side| {
+    WhichRun::BOTH.into_iter().filter_map(|side| {
         let shard = comparison.run(side).provenance.as_ref()?.selection.shard?;
         Some(format!(
             "'{side}' is only shard {shard} of a run; `shaderstat merge` joins the shards"
@@ -43,16 +133,32 @@ fn partial_runs(comparison: &Comparison) -> impl Iterator<Item = String> {
 }
 
 /// Damage that is no change between the runs, and so has no place in the report itself.
-fn damaged_files(comparison: &Comparison) -> Option<String> {
-    // A run that was compiled just now has already warned of its files.
-    if SIDES
-        .iter()
-        .any(|&side| comparison.run(side).origin() == Origin::Compiler)
-    {
-        return None;
-    }
+fn damaged_files(comparison: &Comparison) -> Vec<Notice> {
+    let unreadable = BTreeSet::from_iter(comparison.unreadable().into_iter().map(|(app, ..)| app));
+    let weight = |is_unreadable| {
+        if is_unreadable {
+            Weight::Warning
+        } else {
+            Weight::Blemish
+        }
+    };
+    let Some(side) = WhichRun::BOTH
+        .into_iter()
+        .find(|&it| comparison.run(it).origin() == Origin::Compiler)
+    else {
+        let notice = damaged_saved_files(comparison).map(Notice::new);
+        return Vec::from_iter(notice.map(|it| it.weighing(weight(!unreadable.is_empty()))));
+    };
+    let notice = |(app, text): (usize, &str)| {
+        Notice::told(labelled(&comparison.apps()[app].name, text))
+            .weighing(weight(unreadable.contains(&app)))
+    };
+    comparison.problems(side).into_iter().map(notice).collect()
+}
+
+fn damaged_saved_files(comparison: &Comparison) -> Option<String> {
     let mut names = BTreeSet::new();
-    for side in SIDES {
+    for side in WhichRun::BOTH {
         let reported = comparison.problems_only_in(side);
         let rest = comparison.problems(side).into_iter();
         let rest = rest.filter(|problem| reported.binary_search(problem).is_err());
@@ -101,7 +207,7 @@ pub fn idle_names(comparison: &Comparison, options: &Options) -> Vec<String> {
 
 fn one_sided_statistics(comparison: &Comparison) -> impl Iterator<Item = String> {
     let matters = comparison.matched_count() > 0 && comparison.filter.statistics.is_empty();
-    SIDES.into_iter().filter_map(move |side| {
+    WhichRun::BOTH.into_iter().filter_map(move |side| {
         let names = comparison.statistics_only_in(side).join(", ");
         (matters && !names.is_empty())
             .then(|| format!("statistics that only '{side}' has are left out: {names}"))
@@ -109,7 +215,7 @@ fn one_sided_statistics(comparison: &Comparison) -> impl Iterator<Item = String>
 }
 
 fn one_sided_shaders(comparison: &Comparison, options: &Options) -> Option<String> {
-    let [before, after] = SIDES.map(|side| comparison.only_in(side).count());
+    let [before, after] = WhichRun::BOTH.map(|side| comparison.only_in(side).count());
     let hint = match options.list_unmatched {
         true => "",
         false => "; --list-unmatched lists them",

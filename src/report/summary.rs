@@ -6,8 +6,9 @@ use anstyle::Style;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Grid, Palette, VerdictText, percent};
-use crate::diff::{Change, Comparison};
+use super::{Grid, Palette, VerdictText, notices_of_run, percent, write_notices};
+use crate::diff::{Change, Comparison, Trend, WhichRun};
+use crate::run::Run;
 use crate::run::catalogue::Role;
 use crate::words::shortened;
 
@@ -32,13 +33,19 @@ pub struct Summary {
     pub rows: Vec<Row>,
     /// The first run against the last.
     pub overall: Option<Row>,
+    /// What makes the runs less than the corpus.
+    pub cuts: Vec<String>,
+    pub notices: Vec<String>,
 }
 
 #[derive(Serialize)]
 pub struct Row {
     pub label: String,
-    /// `None` for a commit that does not build.
+    /// `None` for a commit that has no working driver.
     pub figures: Option<Figures>,
+    /// Why there are no figures, such as `does not build`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<&'static str>,
     pub verdict: Option<VerdictText>,
 }
 
@@ -49,6 +56,7 @@ pub struct Figures {
     pub affected: usize,
     pub newly_failing: usize,
     pub fixed: usize,
+    pub not_tried: usize,
     /// Shaders that one side lacks.
     pub unmatched: usize,
     /// How the first newly failing pipeline failed.
@@ -79,13 +87,13 @@ impl Figures {
             is_helped: statistic.is_helped_by(total.all),
         });
         let newly_failing = comparison.newly_failing();
-        let sides = [crate::diff::WhichRun::Before, crate::diff::WhichRun::After];
         Self {
             matched: comparison.matched_count(),
             affected: comparison.affected_count(),
             newly_failing: newly_failing.len(),
             fixed: comparison.fixed().len(),
-            unmatched: sides
+            not_tried: comparison.failures_with(Trend::NotTried).len(),
+            unmatched: WhichRun::BOTH
                 .into_iter()
                 .map(|side| comparison.only_in(side).count())
                 .sum(),
@@ -107,7 +115,7 @@ impl Figures {
     }
 
     pub fn shows_nothing(&self) -> bool {
-        self.affected + self.newly_failing + self.fixed + self.unmatched == 0
+        self.affected + self.newly_failing + self.fixed + self.not_tried + self.unmatched == 0
     }
 }
 
@@ -122,9 +130,18 @@ const MAIN_STATISTICS: [&str; 6] = [
 ];
 
 impl Row {
+    pub fn new(label: &str, comparison: &Comparison) -> Self {
+        Self {
+            label: label.to_owned(),
+            figures: Some(Figures::of(comparison)),
+            problem: None,
+            verdict: None,
+        }
+    }
+
     fn remarks(&self) -> String {
         let Some(figures) = &self.figures else {
-            return "does not build".to_owned();
+            return self.problem.unwrap_or_default().to_owned();
         };
         let mut remarks = Vec::new();
         remarks.extend(
@@ -143,7 +160,8 @@ impl Row {
                 }),
         );
         remarks.extend((figures.fixed > 0).then(|| format!("{} fixed", figures.fixed)));
-        if figures.unmatched > 0 && figures.newly_failing + figures.fixed == 0 {
+        remarks.extend((figures.not_tried > 0).then(|| format!("{} not tried", figures.not_tried)));
+        if figures.unmatched > 0 && figures.newly_failing + figures.fixed + figures.not_tried == 0 {
             remarks.push(format!("{} on one side only", figures.unmatched));
         }
         remarks.join("; ")
@@ -155,6 +173,19 @@ impl Row {
 }
 
 impl Summary {
+    /// With no rows yet. `first` is the run that the comparisons start from.
+    pub fn new(subject: &'static str, first: &Run) -> Self {
+        let provenance = first.provenance.clone().unwrap_or_default();
+        Self {
+            subject,
+            gpu: provenance.gpu,
+            rows: Vec::new(),
+            overall: None,
+            cuts: provenance.selection.cuts(),
+            notices: notices_of_run(first),
+        }
+    }
+
     pub fn write_table(&self, palette: Palette, out: &mut dyn Write) -> io::Result<()> {
         let rows = || self.rows.iter().chain(&self.overall);
         let moves = |name: &str| {
@@ -172,7 +203,13 @@ impl Summary {
         let mut grid = Grid::default();
         (grid.text_from, grid.ruled_row) = (Some(columns.len() + 2), Some(self.rows.len() + 1));
         let titles = [
-            format!("{} ({})", self.subject, self.gpu),
+            format!(
+                "{} ({})",
+                self.subject,
+                [std::slice::from_ref(&self.gpu), &self.cuts]
+                    .concat()
+                    .join(", ")
+            ),
             "Affected".to_owned(),
         ];
         let names = columns.iter().map(ToString::to_string);
@@ -192,7 +229,12 @@ impl Summary {
             let start = [shortened(&row.label, MAX_LABEL_LENGTH), affected].map(plain);
             grid.add(start.into_iter().chain(cells).chain([plain(row.remarks())]));
         }
-        grid.write(out)
+        grid.write(out)?;
+        let mut notices = Vec::new();
+        write_notices(&self.notices, &mut notices)?;
+        // The empty line goes before them.
+        notices.rotate_right(usize::from(!self.notices.is_empty()));
+        out.write_all(&notices)
     }
 }
 

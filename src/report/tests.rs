@@ -4,6 +4,7 @@ use proptest::prelude::*;
 
 use super::verdict::ViolationText;
 use super::*;
+use crate::diff::Coverage;
 use crate::diff::Filter;
 use crate::run::testing::{as_csv, build, outcomes, parse, table};
 use crate::run::{Provenance, Run};
@@ -26,6 +27,14 @@ fn small_runs() -> [Run; 2] {
 
 /// For navi21, which passes, and navi31, which fails.
 fn judged_reports(runs: &[Run; 2]) -> [Report<'_>; 2] {
+    let passed = VerdictText {
+        coverage: Coverage {
+            compared: 1,
+            pipelines: 1,
+            ..Coverage::default()
+        },
+        ..VerdictText::default()
+    };
     let failed = VerdictText {
         violations: vec![ViolationText {
             rule: "total Instrs".to_owned(),
@@ -37,13 +46,13 @@ fn judged_reports(runs: &[Run; 2]) -> [Report<'_>; 2] {
         }],
         notes: vec!["a <waiver> matches nothing".to_owned()],
         accept: Some("shaderstat baseline update main".to_owned()),
-        ..VerdictText::default()
+        ..passed.clone()
     };
     let options = Options {
         hide_table: true,
         ..Options::default()
     };
-    [("navi21", VerdictText::default()), ("navi31", failed)].map(|(gpu, verdict)| Report {
+    [("navi21", passed), ("navi31", failed)].map(|(gpu, verdict)| Report {
         gpu: Some(gpu.to_owned()),
         verdict: Some(verdict),
         ..report(&runs[0], &runs[1], options.clone())
@@ -61,7 +70,7 @@ fn text_heads_each_gpus_report_and_ends_it_with_the_verdict() {
     Totals from 1 (100.00% of 1) affected shaders:
     Instrs: 100 -> 110 (+10.00%)
 
-    Gate passed
+    Gate passed: 1 of 1 pipeline compared
 
     fossil-db (navi31):
     Totals:
@@ -70,7 +79,7 @@ fn text_heads_each_gpus_report_and_ends_it_with_the_verdict() {
     Totals from 1 (100.00% of 1) affected shaders:
     Instrs: 100 -> 110 (+10.00%)
 
-    Gate failed: 1 rule broken
+    Gate failed: 1 rule broken; 1 of 1 pipeline compared
       total Instrs: up by 10%
         a/0000000000000001/vs: 100 -> 110
       note: a <waiver> matches nothing
@@ -96,10 +105,12 @@ fn markdown_opens_with_the_verdict() {
     let runs = small_runs();
     let reports = judged_reports(&runs);
     let both = written(Format::Markdown, &reports);
-    assert!(both.starts_with("# Gate failed on 1 of 2 GPUs\n\n## Gate passed (navi21)\n"));
+    assert!(both.starts_with(
+        "# Gate failed on 1 of 2 GPUs\n\n## Gate passed: 1 of 1 pipeline compared (navi21)\n"
+    ));
     let failed = written(Format::Markdown, &reports[1..]);
     insta::assert_snapshot!(failed.split("<details>").next().unwrap(), @r"
-    ## Gate failed: 1 rule broken (navi31)
+    ## Gate failed: 1 rule broken; 1 of 1 pipeline compared (navi31)
 
     - **total Instrs**: up by 10%
       - `a/0000000000000001/vs`: 100 -> 110
@@ -132,6 +143,7 @@ fn json_is_one_document_for_all_gpus() {
         document["reports"][1]["verdict"],
         serde_json::json!({
             "passed": false,
+            "coverage": {"compared": 1, "pipelines": 1, "unreadable": 0, "cuts": []},
             "violations": [{
                 "rule": "total Instrs",
                 "message": "up by 10%",

@@ -1,10 +1,10 @@
-//! report-fossil.py's text, followed by the failures and the verdict where there are any.
+//! report-fossil.py's text, followed by the failures, the notices and the verdict where there are any.
 
 use std::io::Write;
 
 use anyhow::Result;
 
-use super::{Report, blocks, detail, exceptions, lists, table};
+use super::{Format, Report, blocks, detail, exceptions, lists, table};
 
 pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
     for (index, report) in reports.iter().enumerate() {
@@ -33,6 +33,7 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
             writeln!(out, "{}", super::compile_time::text(time))?;
         }
         exceptions::write_failures(report, out)?;
+        report.write_notices(Format::Text, out)?;
         if let Some(verdict) = &report.verdict {
             verdict.write_text(options.palette, out)?;
             if index + 1 < reports.len() {

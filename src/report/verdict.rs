@@ -5,9 +5,9 @@ use std::io::{Result, Write};
 use serde::Serialize;
 
 use super::Palette;
-use crate::diff::Change;
+use crate::diff::{Change, Coverage};
 use crate::gate::{
-    Examples, Excuse, LossCause, Remark, Rule, Scope, Sum, Verdict, Violation, Waived,
+    Examples, Excuse, LossCause, Remark, Rule, Scope, Share, Sum, Verdict, Violation, Waived,
 };
 use crate::run::{Amount, Failure};
 use crate::words::{counted, one_line};
@@ -15,6 +15,7 @@ use crate::words::{counted, one_line};
 /// No text of it has the control characters that a driver's message or a user's name may bring.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct VerdictText {
+    pub coverage: Coverage,
     /// The gate passes if there is none.
     pub violations: Vec<ViolationText>,
     /// The names of the rules that hold, for JUnit's passing cases.
@@ -48,6 +49,7 @@ impl VerdictText {
     /// `accept` is shown if the gate fails.
     pub fn new(verdict: &Verdict, accept: Option<&str>) -> Self {
         Self {
+            coverage: verdict.coverage.clone(),
             violations: verdict.violations.iter().map(ViolationText::new).collect(),
             kept: verdict.kept.iter().map(rule_name).collect(),
             notes: verdict
@@ -63,11 +65,12 @@ impl VerdictText {
         self.violations.is_empty()
     }
 
-    /// `Gate passed`, or `Gate failed: 2 rules broken`.
+    /// Such as `Gate passed: 16 of 110 pipelines compared (14.54%)`.
     pub fn headline(&self) -> String {
+        let covered = coverage_text(&self.coverage);
         match self.violations.len() {
-            0 => "Gate passed".to_owned(),
-            count => format!("Gate failed: {} broken", counted(count, "rule")),
+            0 => format!("Gate passed: {covered}"),
+            count => format!("Gate failed: {} broken; {covered}", counted(count, "rule")),
         }
     }
 
@@ -89,6 +92,35 @@ impl VerdictText {
     }
 }
 
+/// What to add to a headline about several verdicts: the coverage of the one that compared least,
+/// unless all compared everything.
+pub fn least_coverage<'a>(verdicts: impl Iterator<Item = &'a VerdictText>) -> String {
+    let partial = verdicts.map(|it| &it.coverage).filter(|it| !it.is_whole());
+    let least = partial.min_by_key(|coverage| Share::of(coverage));
+    least
+        .map(|it| format!(", with as few as {}", coverage_text(it)))
+        .unwrap_or_default()
+}
+
+fn coverage_text(coverage: &Coverage) -> String {
+    let Coverage {
+        compared,
+        pipelines,
+        unreadable,
+        cuts,
+    } = coverage;
+    let mut remarks =
+        Vec::from_iter((compared < pipelines).then(|| Share::of(coverage).to_string()));
+    remarks.extend(cuts.iter().cloned());
+    remarks
+        .extend((*unreadable > 0).then(|| format!("{} unreadable", counted(*unreadable, "app"))));
+    let text = format!("{compared} of {} compared", counted(*pipelines, "pipeline"));
+    match remarks.is_empty() {
+        true => text,
+        false => format!("{text} ({})", remarks.join(", ")),
+    }
+}
+
 impl ViolationText {
     fn new(violation: &Violation) -> Self {
         let failed = |failure: &Failure| format!("{}: {}", failure.kind, failure.reason);
@@ -96,7 +128,10 @@ impl ViolationText {
         let (message, contributors) = match violation {
             Violation::NewFailures(new) => (
                 format!("{} newly failing", counted(new.count, "pipeline")),
-                contributors(new, failed),
+                contributors(new, |(failure, count)| match count {
+                    1 => failed(failure),
+                    _ => format!("{}; {} more alike", failed(failure), count - 1),
+                }),
             ),
             Violation::LostShaders(lost, cause) => {
                 let cause = match cause {
@@ -116,6 +151,20 @@ impl ViolationText {
             Violation::NothingInCommon([before, after]) => (
                 format!(
                     "the runs share no shader ({before} before, {after} after); are they of the same corpus?"
+                ),
+                Vec::new(),
+            ),
+            Violation::UnreadableInput(apps) => (
+                format!(
+                    "{} could not be read, and so not compared",
+                    counted(apps.count, "app")
+                ),
+                contributors(apps, |(side, text)| format!("in the run {side}: {text}")),
+            ),
+            Violation::TooFewCompiled(coverage, least) => (
+                format!(
+                    "{}, under the least share of {least}",
+                    coverage_text(coverage)
                 ),
                 Vec::new(),
             ),
@@ -168,6 +217,7 @@ fn contributors<Detail>(
 fn rule_name(rule: &Rule) -> String {
     one_line(&match rule {
         Rule::Check(check) => check.name().to_owned(),
+        Rule::MinCompiled => "min-compiled".to_owned(),
         Rule::Limit(Scope::Total, statistic) => format!("total {statistic}"),
         Rule::Limit(Scope::App, statistic) => format!("{statistic} per app"),
         Rule::Limit(Scope::Shader, statistic) => format!("{statistic} per shader"),
@@ -199,6 +249,13 @@ fn note(remark: &Remark) -> String {
             let more = if *count > 1 { ", ..." } else { "" };
             format!("{} {what}: {key}{kind}{more}", counted(*count, noun))
         }
+        Remark::Incomplete(Examples { count, first }) => {
+            let ((app, problem), more) = (&first[0], if *count > 1 { "; ..." } else { "" });
+            format!(
+                "{} cut short or without pipelines: {app}: {problem}{more}",
+                counted(*count, "app")
+            )
+        }
         Remark::LeftOut(count) => {
             format!(
                 "not judged: {} that --only or --sample left out",
@@ -226,6 +283,7 @@ fn note(remark: &Remark) -> String {
             let covered = covered.iter().map(|(count, what)| match what {
                 Waived::NewFailures => format!("{} newly failing", counted(*count, "pipeline")),
                 Waived::LostShaders => format!("{} lost", counted(*count, "shader")),
+                Waived::UnreadableInput => format!("{} unreadable", counted(*count, "app")),
                 Waived::Worse(name) => format!("{} worse in {name}", counted(*count, "shader")),
             });
             match Vec::from_iter(covered).join(", ").as_str() {
@@ -243,6 +301,12 @@ fn note(remark: &Remark) -> String {
 fn excuse_words(excuse: Excuse) -> (&'static str, &'static str) {
     match excuse {
         Excuse::FailedBefore => ("pipeline", "failing in the base too"),
+        Excuse::Fixed => (
+            "pipeline",
+            "fixed, and not compared, since the base has no figures",
+        ),
+        Excuse::New => ("shader", "not in the base, and so not compared"),
+        Excuse::NotTriedBefore => ("pipeline", "not tried in the base, and so not compared"),
         Excuse::MayHaveFailedBefore => (
             "pipeline",
             "failing, and perhaps in the base too, which is a CSV or a partial run and cannot say",

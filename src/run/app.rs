@@ -2,6 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+/// Linux takes no longer path.
+const MAX_PATH_LENGTH: usize = 4096;
+const MAX_FOLDERS: usize = 256;
+
 /// One input file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct App {
@@ -9,6 +16,39 @@ pub struct App {
     pub path: String,
     /// The path as typed, for the CSV. The native file does not store it, so it is `path` there.
     pub database: String,
+}
+
+/// What is wrong with a whole file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Problem {
+    pub text: String,
+    /// Whether it hides what the file holds. One that is cut short or has no pipelines was read.
+    pub is_unreadable: bool,
+}
+
+impl Problem {
+    pub fn unreadable(text: impl ToString) -> Self {
+        Self {
+            text: text.to_string(),
+            is_unreadable: true,
+        }
+    }
+
+    pub fn harmless(text: impl ToString) -> Self {
+        Self {
+            is_unreadable: false,
+            ..Self::unreadable(text)
+        }
+    }
+}
+
+/// Refuses an app's path that no file can have.
+pub(super) fn check_path(path: &str) -> Result<()> {
+    ensure!(
+        path.len() <= MAX_PATH_LENGTH && path.matches('/').count() <= MAX_FOLDERS,
+        "an app's path is over the limit of {MAX_PATH_LENGTH} bytes or {MAX_FOLDERS} folders"
+    );
+    Ok(())
 }
 
 /// The short names of distinct `paths`: without the folder common to all, and without as many

@@ -16,6 +16,8 @@ pub enum Role {
     Spills,
     Fills,
     Scratch,
+    /// The compiler gives up threads to avoid spilling, so a loss is as bad as a spill.
+    Threads,
     /// Not a quantity: never summed, but a change makes the shader affected.
     Fingerprint,
     /// Changes with the driver's build though the code does not.
@@ -109,6 +111,8 @@ const KNOWN: &[Description<'static>] = &[
     more("Max dispatch width", "Max dispatch width"),
     plain("Workgroup Memory Size", Other),
     plain("Non SSA regs after NIR", Other),
+    more("Dispatch width", "Dispatch width"),
+    more("Max polygons", "Max polygons"),
     plain("Scheduler mode", Fingerprint),
     plain("Source hash", Fingerprint),
     // Turnip, which spills to private memory with STP and fills with LDP
@@ -157,6 +161,38 @@ const KNOWN: &[Description<'static>] = &[
     plain("Spills", Spills),
     plain("Fills", Fills),
     less("Preamble instructions", "Preamble inst", Other),
+    // Mali: Midgard, Bifrost and Valhall
+    plain("Bundles", Other),
+    plain("Registers", Other),
+    plain("Quadwords", CodeSize),
+    plain("Tuples", Other),
+    plain("Clauses", Other),
+    plain("Arithmetic", Other),
+    plain("FMA", Other),
+    plain("CVT", Other),
+    plain("SFU", Other),
+    plain("Varying", Other),
+    plain("Texture", Other),
+    plain("Load/store", Other),
+    plain("Preloads", Other),
+    plain("Spill cost", Spills),
+    plain("Uniforms used", Other),
+    // V3DV
+    Description {
+        role: Threads,
+        ..more("Thread Count", "Thread Count")
+    },
+    plain("Spill Size", Scratch),
+    plain("TMU Spills", Spills),
+    plain("TMU Fills", Fills),
+    plain("QPU Read Stalls", Other),
+    // PowerVR
+    plain("Temp count", Other),
+    plain("Vtxin count", Other),
+    plain("Inst group count", Instructions),
+    plain("Main inst group count", Other),
+    plain("Bitwise inst group count", Other),
+    plain("Control inst group count", Other),
 ];
 
 /// Columns that a driver has renamed: the old name, then the new.
@@ -177,6 +213,9 @@ pub enum KnownDriver {
     Turnip,
     Nvk,
     Asahi,
+    Panvk,
+    V3dv,
+    PowerVr,
 }
 
 impl KnownDriver {
@@ -187,6 +226,9 @@ impl KnownDriver {
             "stp count" | "nops count" => Some(Self::Turnip),
             "number of gprs" | "max warps/sm" => Some(Self::Nvk),
             "fscib" => Some(Self::Asahi),
+            "uniforms used" | "quadwords" | "load/store" => Some(Self::Panvk),
+            "tmu spills" => Some(Self::V3dv),
+            "inst group count" => Some(Self::PowerVr),
             _ => None,
         }
     }
@@ -198,6 +240,17 @@ impl KnownDriver {
             Self::Turnip => "Turnip",
             Self::Nvk => "NVK",
             Self::Asahi => "Asahi",
+            Self::Panvk => "PanVK",
+            Self::V3dv => "V3DV",
+            Self::PowerVr => "PowerVR",
+        }
+    }
+
+    /// As [`describe`], but for a column that means something else in another driver.
+    pub fn describe(driver: Option<Self>, column: &str) -> Description<'_> {
+        match (driver, column) {
+            (Some(Self::Panvk), "Registers used") => plain(column, Other),
+            _ => describe(column),
         }
     }
 }
@@ -217,7 +270,7 @@ pub fn position(column: &str) -> Option<usize> {
     })
 }
 
-/// An unknown statistic keeps its name, and less of it counts as better.
+/// An unknown statistic keeps its name, and less of it counts as better. Its name may give its role away.
 pub fn describe(column: &str) -> Description<'_> {
     if let Some(index) = position(column) {
         return KNOWN[index];
@@ -225,7 +278,13 @@ pub fn describe(column: &str) -> Description<'_> {
     let is_hash = column
         .split(|letter: char| !letter.is_alphanumeric())
         .any(|word| word.eq_ignore_ascii_case("hash"));
-    plain(column, if is_hash { Fingerprint } else { Other })
+    let role = match column.to_lowercase() {
+        _ if is_hash => Fingerprint,
+        name if name.contains("spill") => Spills,
+        name if name.contains("scratch") => Scratch,
+        _ => Other,
+    };
+    plain(column, role)
 }
 
 /// The known statistics that `name`, in any letter case, is the short or the driver's name of.

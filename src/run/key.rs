@@ -1,12 +1,17 @@
-//! Keys as users type them: `app/hash/stage`, or a part of that, in any letter case.
+//! Keys as users type them: `app/hash/stage`, or a part of that, in any letter case, and with `*`
+//! for any text.
 
 use std::ops::RangeInclusive;
 
+use wildmatch::WildMatch;
+
 use super::Hash;
+use super::stage::is_stage;
 
 const HASH_DIGITS: usize = 16;
 /// Fewer digits would be taken for a hash in names such as `face`.
 const SHORTEST_BARE_HASH: usize = 6;
+pub const ALL_HASHES: RangeInclusive<Hash> = Hash(0)..=Hash(u64::MAX);
 
 /// How well a key names a pipeline, from worst to best. Each use of keys says what it accepts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,6 +41,12 @@ pub struct Match {
     pub hashes: RangeInclusive<Hash>,
 }
 
+impl Match {
+    pub fn is_all(&self) -> bool {
+        self.hashes == ALL_HASHES
+    }
+}
+
 impl Key {
     pub fn new(typed: &str) -> Self {
         // Reports put a colon or a comma after a key.
@@ -50,12 +61,19 @@ impl Key {
             Some((at, hash)) if !parts.get(at + 1).is_some_and(|next| is_digits(next)) => Self {
                 text: parts[..=at].join("/"),
                 pipeline: Some((parts[..at].join("/"), hash)),
-                stage: parts[at + 1..].concat(),
+                stage: parts[at + 1..].concat().replace('*', ""),
             },
-            _ => Self {
-                text,
-                pipeline: None,
-                stage: String::new(),
+            _ => match text.rsplit_once('/') {
+                Some((start, stage)) if start.ends_with('*') && is_stage(stage) => Self {
+                    text: start.to_owned(),
+                    pipeline: None,
+                    stage: stage.to_owned(),
+                },
+                _ => Self {
+                    text,
+                    pipeline: None,
+                    stage: String::new(),
+                },
             },
         }
     }
@@ -88,7 +106,10 @@ impl Key {
 
     pub fn in_app(&self, app: &str) -> Option<Match> {
         let (app, name) = (app.to_lowercase(), self.text.trim_end_matches('/'));
-        let all = Hash(0)..=Hash(u64::MAX);
+        if name.contains('*') {
+            return self.as_pattern(name, &app);
+        }
+        let all = ALL_HASHES;
         let (fit, hashes) = match (app.strip_prefix(name), &self.pipeline) {
             (Some(""), _) => (Fit::Whole, all),
             (Some(rest), _) if rest.starts_with('/') => (Fit::Folder, all),
@@ -106,6 +127,21 @@ impl Key {
                 (Fit::Start, hashes_starting(digits)?)
             }
         };
+        Some(Match { fit, hashes })
+    }
+
+    fn as_pattern(&self, pattern: &str, app: &str) -> Option<Match> {
+        let fit = |pattern: &str| {
+            let fits = |pattern: &str| WildMatch::new(pattern).matches(app);
+            (fits(pattern).then_some(Fit::Whole))
+                .or_else(|| fits(&format!("{pattern}/*")).then_some(Fit::Folder))
+        };
+        let with_digits = || {
+            let (start, digits) = pattern.rsplit_once('/')?;
+            let hashes = hashes_starting(digits.trim_end_matches('*'))?;
+            (digits.ends_with('*') || self.pipeline.is_some()).then_some((fit(start)?, hashes))
+        };
+        let (fit, hashes) = (fit(pattern).zip(Some(ALL_HASHES))).or_else(with_digits)?;
         Some(Match { fit, hashes })
     }
 }

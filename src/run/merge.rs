@@ -63,6 +63,7 @@ impl Run {
         self.without_shaders
             .extend(shard.without_shaders.into_iter().map(moved));
         self.flaky.extend(shard.flaky.into_iter().map(moved));
+        (self.unreadable).extend(shard.unreadable.into_iter().map(|app| apps[app]));
         for (app, text) in shard.problems {
             self.problems.insert((apps[app], text));
         }
@@ -187,10 +188,15 @@ fn difference(first: &Provenance, other: &Provenance) -> Option<String> {
             count(first)
         ))
     } else if !first.same_configuration(other) {
-        Some(format!("it was made with [{other}], not [{first}]"))
+        Some(format!("it was made with {}", other.contrasted_with(first)))
     } else if first.selection.shard_of != other.selection.shard_of {
         Some("it was cut from another corpus, or another part of it".to_owned())
     } else {
-        (unsharded(first) != unsharded(other)).then(|| "it was made with other options".to_owned())
+        let stated = |provenance| Provenance {
+            warnings: Vec::new(),
+            driconf: None,
+            ..unsharded(provenance)
+        };
+        (stated(first) != stated(other)).then(|| "it was made with other options".to_owned())
     }
 }

@@ -3,6 +3,7 @@
 mod amount;
 mod app;
 pub mod catalogue;
+mod cause;
 mod csv;
 mod file;
 mod key;
@@ -20,9 +21,10 @@ pub mod testing;
 mod tests;
 
 pub use amount::Amount;
-pub use app::{App, app_names, common_folder};
+pub use app::{App, Problem, app_names, common_folder};
+pub use cause::by_cause;
 pub use file::check_output_name;
-pub use key::{Fit, Key};
+pub use key::{ALL_HASHES, Fit, Key, Match};
 pub use model::{Marks, Origin, Run, RunBuilder};
 pub use outcome::{
     Compiled, Executable, Failure, FailureKind, Hash, Listing, Outcome, PipelineId, PipelineKind,

@@ -7,7 +7,9 @@ use std::time::Duration;
 use super::catalogue::KnownDriver;
 use super::stage::numbered;
 use super::table::Table;
-use super::{App, Column, Compiled, Failure, Hash, PipelineId, Provenance, Selection, Shader};
+use super::{
+    App, Column, Compiled, Failure, Hash, PipelineId, Problem, Provenance, Selection, Shader,
+};
 
 /// An app's index, and one of its pipelines.
 pub(super) type Place = (usize, PipelineId);
@@ -22,6 +24,8 @@ pub struct Run {
     pub(super) without_shaders: BTreeSet<Place>,
     pub(super) flaky: BTreeSet<Place>,
     pub(super) problems: BTreeSet<(usize, String)>,
+    /// The apps with a problem that hides some of their pipelines.
+    pub(super) unreadable: BTreeSet<usize>,
     /// The CSV's three durations for each slot of the table. Empty for a run read from a file.
     pub(super) durations: Vec<[u64; 3]>,
     pub(super) origin: Origin,
@@ -63,6 +67,7 @@ impl Run {
             without_shaders: BTreeSet::new(),
             flaky: BTreeSet::new(),
             problems: BTreeSet::new(),
+            unreadable: BTreeSet::new(),
             durations: Vec::new(),
             origin,
         }
@@ -180,6 +185,16 @@ impl Run {
             .map(|(app, text)| (*app, text.as_str()))
     }
 
+    /// Whether some of the app's input could not be read at all.
+    pub fn is_unreadable(&self, app: usize) -> bool {
+        self.unreadable.contains(&app)
+    }
+
+    /// The pipelines that compiled to no shader, as some libraries do.
+    pub fn without_shaders(&self) -> impl Iterator<Item = (usize, PipelineId)> {
+        self.without_shaders.iter().copied()
+    }
+
     /// Records that a retry succeeded: the pipeline is compiled now, and flaky.
     pub fn replace_failure(&mut self, app: usize, id: PipelineId, compiled: &Compiled) {
         if self.failures.remove(&(app, id)).is_some() {
@@ -243,8 +258,9 @@ impl RunBuilder {
     }
 
     /// Records what is wrong with a whole file.
-    pub fn add_problem(&mut self, app: usize, text: String) {
-        self.run.problems.insert((app, text));
+    pub fn add_problem(&mut self, app: usize, problem: &Problem) {
+        self.run.problems.insert((app, problem.text.clone()));
+        (self.run.unreadable).extend(problem.is_unreadable.then_some(app));
     }
 
     /// The run of what has been added until now.

@@ -102,12 +102,14 @@ pub enum FailureKind {
     OutOfMemory,
     /// The input is unreadable, or lacks something that the pipeline refers to.
     Damaged,
+    /// It was never compiled, by no fault of its own: there was no device, or its side had stopped.
+    NotTried,
 }
 
 impl FailureKind {
     /// Whether the driver was given the pipeline and failed on it.
     pub fn is_drivers_fault(self) -> bool {
-        !matches!(self, Self::Unsupported | Self::Damaged)
+        !matches!(self, Self::Unsupported | Self::Damaged | Self::NotTried)
     }
 }
 
@@ -120,6 +122,7 @@ impl fmt::Display for FailureKind {
             Self::TimedOut => "timed out",
             Self::OutOfMemory => "out of memory",
             Self::Damaged => "damaged",
+            Self::NotTried => "not tried",
         })
     }
 }
@@ -135,6 +138,9 @@ pub struct Failure {
     pub last_words: Option<String>,
     /// A shell command that repeats the failure.
     pub repeat: Option<String>,
+    /// The pipeline's bytes of SPIR-V, or 0. Of like failures, the smallest is the example.
+    #[serde(skip)]
+    pub size: u64,
 }
 
 impl Failure {
@@ -145,6 +151,7 @@ impl Failure {
             signal: None,
             last_words: None,
             repeat: None,
+            size: 0,
         }
     }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Hash, Key};
 use crate::digest::Digest;
+use crate::words::one_line;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Provenance {
@@ -30,6 +31,12 @@ pub struct Provenance {
     pub options: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub spirv_opt: Option<String>,
+    /// The driconf files that the driver reads, each with the start of its SHA-256. Older files do not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub driconf: Option<BTreeMap<String, String>>,
+    /// Why this may not be the driver that was meant, or the options.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     #[serde(default, skip_serializing_if = "Selection::is_whole")]
     pub selection: Selection,
     /// For a baseline: the arguments of `baseline save NAME` that make it again.
@@ -43,9 +50,10 @@ impl Provenance {
         (self.gpu != self.device).then(|| self.gpu.clone())
     }
 
-    /// Whether both runs used the same driver binary, target and options.
+    /// Whether both runs used the same driver binary, target, options and driconf.
     pub fn same_configuration(&self, other: &Self) -> bool {
         self.gpu == other.gpu
+            && self.differing_driconf(other).is_empty()
             && (&self.build, &self.device, &self.options, &self.spirv_opt)
                 == (
                     &other.build,
@@ -53,6 +61,26 @@ impl Provenance {
                     &other.options,
                     &other.spirv_opt,
                 )
+    }
+
+    /// The names of the driconf files that differ, or that only one run had.
+    pub fn differing_driconf<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
+        let (Some(own), Some(others)) = (&self.driconf, &other.driconf) else {
+            return Vec::new();
+        };
+        let names = own
+            .keys()
+            .chain(others.keys().filter(|it| !own.contains_key(*it)));
+        let differing = names.filter(|name| own.get(*name) != others.get(*name));
+        differing.map(String::as_str).collect()
+    }
+
+    /// How this differs from `expected`, to follow the word "with".
+    pub fn contrasted_with(&self, expected: &Self) -> String {
+        match self.differing_driconf(expected).join(", ") {
+            names if names.is_empty() => format!("[{self}], not [{expected}]"),
+            names => format!("[{self}], not [{expected}], and with other driconf ({names})"),
+        }
     }
 }
 
@@ -104,6 +132,25 @@ pub struct Selection {
 impl Selection {
     pub fn is_whole(&self) -> bool {
         *self == Self::default()
+    }
+
+    /// What makes it less than the corpus, such as `5% sample`.
+    pub fn cuts(&self) -> Vec<String> {
+        let only = match &self.only[..] {
+            [] => None,
+            [key] => Some(format!("only {}", one_line(key))),
+            keys => Some(format!("only {} keys", keys.len())),
+        };
+        let sample = self.sample_percent.filter(|&percent| percent < 100.0);
+        let sample = sample.map(|percent| format!("{percent}% sample"));
+        let shard = self.shard.map(|shard| format!("shard {shard}"));
+        [only, sample, shard].into_iter().flatten().collect()
+    }
+
+    /// Whether `app` may have a pipeline that it keeps, for one whose pipelines are not known.
+    pub fn may_include(&self, app: &str) -> bool {
+        let names_all = |key: &String| Key::new(key).in_app(app).is_some_and(|it| it.is_all());
+        self.only.is_empty() || self.only.iter().any(names_all)
     }
 
     /// Tells which pipelines of `app` are kept by `--only` and `--sample`. A sample depends on the

@@ -73,6 +73,19 @@ pub fn stage_rank(key: &str) -> usize {
     known.unwrap_or(STAGES.len())
 }
 
+pub(super) fn is_stage(typed: &str) -> bool {
+    const RAY_TRACING: [&str; 6] = [
+        "ray_generation",
+        "miss",
+        "closest_hit",
+        "any_hit",
+        "intersection",
+        "callable",
+    ];
+    let key = stage_key(typed.split(':').next().unwrap_or(typed));
+    stage_rank(&key) < STAGES.len() || RAY_TRACING.iter().any(|name| key.starts_with(name))
+}
+
 /// `fs` for `fs.16`.
 pub fn without_width(key: &str) -> &str {
     key.split_once('.').map_or(key, |(stage, _)| stage)

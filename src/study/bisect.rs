@@ -1,58 +1,78 @@
 //! Finds the first commit of a range that fails the gate against the range's start.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
-use super::Workbench;
+use super::{Unusable, Workbench};
 use crate::build::{Commit, Range};
 use crate::config::Configuration;
 use crate::diff::{Comparison, Filter, WhichRun};
 use crate::engine::Picks;
-use crate::gate::Policy;
+use crate::gate::{Check, Policy, Rule, Verdict, Violation};
+use crate::report::notices_of_run;
 use crate::run::{Hash, Run};
 use crate::words::counted;
 
 pub struct Culprit<'a> {
     pub commit: &'a Commit,
-    /// The commits just before it that do not build, and so could be at fault instead.
-    pub unbuilt: &'a [Commit],
+    /// The unusable commits just before it, which could be at fault instead.
+    pub unusable: Vec<(&'a Commit, Unusable)>,
     pub start: Run,
     pub run: Run,
 }
 
-/// `None` if the range's end passes.
+pub enum Bisection<'a> {
+    Found(Box<Culprit<'a>>),
+    /// The last usable commit passes. Those after it, up to the range's end, could not be judged.
+    Passed {
+        last: &'a Commit,
+        verdict: Verdict,
+        unusable: Vec<(&'a Commit, Unusable)>,
+    },
+}
+
+/// With the notices about the run of the range's start.
 pub fn bisect<'a>(
     bench: &Workbench,
     range: &'a Range,
     configuration: &Configuration,
     policy: &Policy,
-) -> Result<Option<Culprit<'a>>> {
+) -> Result<(Bisection<'a>, Vec<String>)> {
     let events = bench.engine.events();
-    let start = bench.first_run(&range.start, configuration)?;
+    let mut first = bench.first_run(range, configuration)?;
     let mut narrowed: Option<(Picks, HashSet<Hash>)> = None;
-    let mut failing = None;
+    let (mut failing, mut passing, mut skipped) = (None, None, BTreeMap::new());
     let found = search(range.commits.len(), |index| {
         let commit = &range.commits[index];
         let picks = narrowed.as_ref().map_or(&bench.picks, |(picks, _)| picks);
-        let mut run = match bench.later_run(commit, configuration, picks, &start)? {
-            Ok(run) => run,
-            Err(failure) => {
-                events.warn(format_args!("{failure}\nStepping over it."));
+        let mut run = match bench.later_run(commit, configuration, picks, &mut first)? {
+            Ok(measured) => measured.run,
+            Err(unusable) => {
+                skipped.insert(index, (commit, unusable));
                 return Ok(Trial::Skip);
             }
         };
+        let start = &first.run;
         // Limits are on the totals of the whole corpus, so the start's results stand in for the rest.
         if let Some((_, hashes)) = &narrowed {
             run = start.overlaid(run, |hash| hashes.contains(&hash))?;
         }
-        let comparison = Comparison::new(&start, &run, &Filter::default())?;
-        if policy.judge(&comparison)?.passed() {
+        let comparison = Comparison::new(start, &run, &Filter::default())?;
+        let verdict = policy.judge(&comparison)?;
+        if verdict.passed() {
+            passing = Some((commit, verdict));
             events.step(format_args!("passes: {commit}"));
             return Ok(Trial::Pass);
         }
         events.step(format_args!("fails: {commit}"));
         if narrowed.is_none() {
+            let is_of_input = |it: &Violation| it.rule() == Rule::Check(Check::UnreadableInput);
+            ensure!(
+                !verdict.violations.iter().any(is_of_input),
+                "part of the corpus cannot be read, so every commit would fail the gate; mend the \
+                 files named above, or add --allow unreadable-input"
+            );
             let (hashes, corpus) = (differing(&comparison), bench.engine.corpus());
             let picks =
                 (bench.picks).narrowed(|&pick| hashes.contains(&corpus.pipelines[pick].id.hash));
@@ -65,12 +85,26 @@ pub fn bisect<'a>(
         failing = Some(run);
         Ok(Trial::Fail)
     })?;
-    Ok(found.zip(failing).map(|(suspects, run)| Culprit {
+    let notices = notices_of_run(&first.run);
+    let Some((suspects, run)) = found.zip(failing) else {
+        let (last, verdict) = passing.context("no commit was judged")?;
+        let unusable = skipped.into_values().collect();
+        return Ok((
+            Bisection::Passed {
+                last,
+                verdict,
+                unusable,
+            },
+            notices,
+        ));
+    };
+    let culprit = Culprit {
         commit: &range.commits[*suspects.end()],
-        unbuilt: &range.commits[*suspects.start()..*suspects.end()],
-        start,
+        unusable: skipped.range(suspects).map(|(_, found)| *found).collect(),
+        start: first.run,
         run,
-    }))
+    };
+    Ok((Bisection::Found(Box::new(culprit)), notices))
 }
 
 fn differing(comparison: &Comparison) -> HashSet<Hash> {
@@ -108,7 +142,7 @@ fn search(
     let mut open: Vec<usize> = (0..count).collect();
     let mut fails = loop {
         let Some(last) = open.pop() else {
-            bail!("no commit of the range builds; the lines above show why")
+            bail!("no commit of the range builds and starts; the lines above show why")
         };
         match test(last)? {
             Trial::Pass => return Ok(None),

@@ -17,7 +17,10 @@ pub fn judge(policy: &Policy, reports: &mut [Report], acceptance: &Acceptance) -
     let comparisons: Vec<_> = reports.iter().map(|report| &report.comparison).collect();
     let judgement = policy.judge_all(&comparisons)?;
     let mut words = acceptance.typed.to_vec();
-    match acceptance.update.clone() {
+    // A new baseline would cover no more of the corpus than the old.
+    let is_about_coverage = |it: &Concession| matches!(it, Concession::LowerMinCompiled(_));
+    let update = acceptance.update.clone();
+    match update.filter(|_| !judgement.concessions.iter().any(is_about_coverage)) {
         Some(arguments) => drop(words.splice(words.len().min(1).., arguments)),
         None => {
             let end = (words.iter().position(|word| word == "--")).unwrap_or(words.len());
@@ -33,6 +36,7 @@ pub fn judge(policy: &Policy, reports: &mut [Report], acceptance: &Acceptance) -
 fn option(concession: &Concession) -> [String; 2] {
     match concession {
         Concession::Allow(check) => ["--allow".to_owned(), check.name().to_owned()],
+        Concession::LowerMinCompiled(share) => ["--min-compiled".to_owned(), share.to_string()],
         Concession::Raise(scope, name, limit) => {
             [scope.option().to_owned(), format!("{name}={limit}")]
         }

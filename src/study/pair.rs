@@ -7,12 +7,12 @@ use anyhow::Result;
 
 use super::{Workbench, start_sides};
 use crate::config::Configuration;
-use crate::diff::{Comparison, Filter};
+use crate::diff::{Comparison, Filter, Trend, WhichRun};
 use crate::engine::{Engine, Picks, Side};
 use crate::events::Events;
 use crate::files;
 use crate::gate::Policy;
-use crate::run::{Hash, Provenance, Run};
+use crate::run::{FailureKind, Hash, Provenance, Run};
 
 /// How many pipelines are compiled to learn the names of a driver's statistics.
 const PROBE_SIZE: usize = 8;
@@ -85,9 +85,11 @@ pub fn compare(bench: &Workbench, picks: &Picks, plans: &[Plan; 2]) -> Result<Co
         .each_ref()
         .map(|run| run.is_none().then(|| started.next()).flatten());
     let mut runs = saved.map(|run| run.unwrap_or_else(|| compiled.remove(0)));
-    if let ([base, head], Some(side)) = (&mut runs, &sides[1]) {
-        confirm_failures(engine, base, head, side)?;
-    }
+    confirm_failures(
+        engine,
+        runs.each_mut(),
+        sides.each_ref().map(Option::as_ref),
+    )?;
     let compiled: Vec<_> = sides
         .iter()
         .zip(&runs)
@@ -98,32 +100,46 @@ pub fn compare(bench: &Workbench, picks: &Picks, plans: &[Plan; 2]) -> Result<Co
     Ok(Compared { runs, sides })
 }
 
-/// Compiles again what fails in `head` but not in `base`, so that a verdict does not flake.
+/// Compiles again what fails in one run and not alike in the other, so that neither a verdict
+/// flakes nor a mishap hides a regression. A saved run has no side to do that on.
 pub(super) fn confirm_failures(
     engine: &Engine,
-    base: &Run,
-    head: &mut Run,
-    side: &Side,
+    runs: [&mut Run; 2],
+    sides: [Option<&Side>; 2],
 ) -> Result<()> {
-    let failed = || {
-        head.failures()
-            .filter(|(_, _, failure)| failure.kind.is_drivers_fault())
-    };
-    if failed().next().is_none() {
+    if !runs
+        .iter()
+        .any(|run| run.failures().any(|(.., it)| it.kind.is_drivers_fault()))
+    {
         return Ok(());
     }
-    let comparison = Comparison::new(base, head, &Filter::default())?;
-    let new: HashSet<_> = comparison
-        .failures()
-        .iter()
-        .filter(|failed| failed.trend.is_new())
-        .map(|failed| failed.id)
-        .collect();
-    let again: Vec<_> = failed()
-        .filter(|(_, id, _)| new.contains(id))
-        .filter_map(|(app, id, _)| engine.corpus().find(app, id))
-        .collect();
-    engine.retry(side, head, &again)
+    let comparison = Comparison::new(runs[0], runs[1], &Filter::default())?;
+    let doubtful = WhichRun::BOTH.map(|which| {
+        let run = comparison.run(which);
+        // Such a side has been tried on enough pipelines.
+        let has_stopped = run.shader_count() == 0
+            && run
+                .failures()
+                .any(|(.., it)| it.kind == FailureKind::NotTried);
+        let failures = comparison.failures().iter().filter(|failed| {
+            let [own, other] = [which, which.other()].map(|it| Some(failed.failure_in(it)?.kind));
+            own.is_some_and(FailureKind::is_drivers_fault)
+                && own != other
+                && failed.trend != Trend::OnlyBefore
+        });
+        let places =
+            failures.filter_map(|it| Some((comparison.apps()[it.app].index_in(which)?, it.id)));
+        Vec::from_iter(places.filter(|_| !has_stopped))
+    });
+    for ((run, side), places) in runs.into_iter().zip(sides).zip(doubtful) {
+        if let Some(side) = side {
+            let pipelines = places
+                .into_iter()
+                .filter_map(|(app, id)| engine.corpus().find(app, id));
+            engine.retry(side, run, &Vec::from_iter(pipelines))?;
+        }
+    }
+    Ok(())
 }
 
 /// A saved run, cut to the part of the corpus that the other side compiles.

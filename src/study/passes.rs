@@ -8,7 +8,7 @@ use wildmatch::WildMatch;
 use crate::config::Configuration;
 use crate::diff::{Comparison, Filter};
 use crate::engine::{Engine, Picks, Side};
-use crate::report::{Figures, Row, Summary};
+use crate::report::{Row, Summary};
 
 const NIR_SKIP: &str = "NIR_SKIP";
 /// Without some passes a compiler never ends, so the time limit follows the slowest honest compile.
@@ -46,12 +46,7 @@ impl Ablation<'_> {
             let label = format!("{}/{} without {name}", index + 1, names.len());
             let side = Side::start(&label, &without(whole, name), &options)?;
             let run = engine.run(picks, &[&side], Some(&base))?.remove(0);
-            let figures = Figures::of(&Comparison::new(&base, &run, &self.filter)?);
-            rows.push(Row {
-                label: name.clone(),
-                figures: Some(figures),
-                verdict: None,
-            });
+            rows.push(Row::new(name, &Comparison::new(&base, &run, &self.filter)?));
         }
         rows.sort_by_key(|row| {
             row.figures
@@ -59,10 +54,8 @@ impl Ablation<'_> {
                 .map(|figures| std::cmp::Reverse((figures.affected, figures.newly_failing)))
         });
         Ok(Summary {
-            subject: "Without pass",
-            gpu: whole.provenance.gpu.clone(),
             rows,
-            overall: None,
+            ..Summary::new("Without pass", &base)
         })
     }
 }

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::{Acceptance, Workbench, judge};
+use super::commits::Measured;
+use super::{Acceptance, Unusable, Workbench, judge};
 use crate::build::{Commit, Range};
 use crate::config::Configuration;
 use crate::diff::{Comparison, Filter};
@@ -22,9 +23,10 @@ pub struct Series<'a> {
 /// What one commit did.
 pub struct Step<'a> {
     pub commit: &'a Commit,
-    /// One for each GPU. None if the commit does not build.
+    /// One for each GPU. None if the commit is unusable.
     pub reports: Vec<Report<'a>>,
-    /// The commit that it is compared with, where its parent does not build.
+    pub unusable: Option<Unusable>,
+    /// The commit that it is compared with, where its parent is unusable.
     pub instead_of_parent: Option<&'a Commit>,
 }
 
@@ -35,41 +37,26 @@ impl Series<'_> {
         bench: &Workbench,
         mut show: impl FnMut(&Step) -> Result<()>,
     ) -> Result<Vec<Summary>> {
-        let start = &self.range.start;
-        let first: Vec<Run> = self
+        let measure = |stated| bench.first_run(self.range, stated);
+        let mut latest: Vec<_> = self
             .configurations
             .iter()
-            .map(|stated| bench.first_run(start, stated))
+            .map(measure)
             .collect::<Result<_>>()?;
-        let gpu = |run: &Run| {
-            run.provenance
-                .as_ref()
-                .map(|provenance| provenance.gpu.clone())
-                .unwrap_or_default()
-        };
-        let mut summaries: Vec<_> = first
-            .iter()
-            .map(|run| Summary {
-                subject: "Commit",
-                gpu: gpu(run),
-                rows: Vec::new(),
-                overall: None,
-            })
-            .collect();
-        let (mut built, mut latest, mut parent) = (start, None, start);
+        let mut summaries = Vec::from_iter(latest.iter().map(|it| Summary::new("Commit", &it.run)));
+        let (mut first, mut built, mut parent) = (None, &self.range.start, &self.range.start);
         for commit in &self.range.commits {
-            let earlier: &[Run] = latest.as_deref().unwrap_or(&first);
-            let runs = self.runs_of(bench, commit, earlier)?;
-            let pairs = earlier.iter().zip(runs.iter().flatten());
-            let mut reports: Vec<_> = pairs
-                .map(|(before, after)| self.report(before, after))
-                .collect::<Result<_>>()?;
-            if let Some((policy, acceptance)) = self.gate.as_ref().filter(|_| runs.is_some()) {
+            let runs = self.runs_of(bench, commit, &mut latest)?;
+            let pairs = latest.iter().zip(runs.iter().flatten());
+            let reports = pairs.map(|(before, after)| self.report(&before.run, &after.run));
+            let mut reports: Vec<_> = reports.collect::<Result<_>>()?;
+            if let Some((policy, acceptance)) = self.gate.as_ref().filter(|_| runs.is_ok()) {
                 judge(policy, &mut reports, acceptance)?;
             }
             let step = Step {
                 commit,
                 reports,
+                unusable: runs.as_ref().err().copied(),
                 instead_of_parent: (built != parent).then_some(built),
             };
             show(&step)?;
@@ -78,26 +65,24 @@ impl Series<'_> {
                 summary.rows.push(Row {
                     label: commit.to_string(),
                     figures: report.map(|report| Figures::of(&report.comparison)),
+                    problem: step.unusable.map(Unusable::text),
                     verdict: report.and_then(|report| report.verdict.clone()),
                 });
             }
             drop(step);
             parent = commit;
-            if runs.is_some() {
-                (built, latest) = (commit, runs);
+            if let Ok(runs) = runs {
+                first.get_or_insert(std::mem::replace(&mut latest, runs));
+                built = commit;
             }
         }
         for ((summary, before), after) in summaries
             .iter_mut()
-            .zip(&first)
-            .zip(latest.iter().flatten())
+            .zip(first.iter().flatten())
+            .zip(&latest)
         {
-            let figures = Figures::of(&Comparison::new(before, after, &self.filter)?);
-            summary.overall = Some(Row {
-                label: "Whole series".to_owned(),
-                figures: Some(figures),
-                verdict: None,
-            });
+            let comparison = Comparison::new(&before.run, &after.run, &self.filter)?;
+            summary.overall = Some(Row::new("Whole series", &comparison));
         }
         Ok(summaries)
     }
@@ -106,19 +91,16 @@ impl Series<'_> {
         &self,
         bench: &Workbench,
         commit: &Commit,
-        earlier: &[Run],
-    ) -> Result<Option<Vec<Run>>> {
+        earlier: &mut [Measured],
+    ) -> Result<Result<Vec<Measured>, Unusable>> {
         let mut runs = Vec::new();
         for (configuration, earlier) in self.configurations.iter().zip(earlier) {
             match bench.later_run(commit, configuration, &bench.picks, earlier)? {
                 Ok(run) => runs.push(run),
-                Err(failure) => {
-                    bench.engine.events().warn(failure);
-                    return Ok(None);
-                }
+                Err(unusable) => return Ok(Err(unusable)),
             }
         }
-        Ok(Some(runs))
+        Ok(Ok(runs))
     }
 
     fn report<'r>(&self, before: &'r Run, after: &'r Run) -> Result<Report<'r>> {

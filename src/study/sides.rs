@@ -26,6 +26,14 @@ pub fn start_sides(
         .iter()
         .map(|(_, configuration)| revisions.commit_of(configuration))
         .collect::<Result<_>>()?;
+    // Edits that the head has in its own build folder are not forgotten.
+    if stated
+        .last()
+        .is_some_and(|(_, head)| head.driver_path().is_none())
+    {
+        (commits.iter().flatten().rev())
+            .for_each(|commit| revisions.note_uncommitted_edits(commit));
+    }
     let mut built = Vec::new();
     for (&(label, configuration), commit) in stated.iter().zip(&commits) {
         let configuration = match commit {

@@ -5,8 +5,11 @@ use std::io;
 use std::os::unix::fs::FileExt;
 
 use crate::process;
+use crate::words::shortened;
 
 const LAST_WORDS_LINES: usize = 12;
+const MAX_SEARCHED: u64 = 16 << 20;
+const MAX_LINE_LENGTH: usize = 300;
 
 pub(super) fn size() -> i64 {
     rustix::fs::fstat(io::stderr()).map_or(0, |found| found.st_size)
@@ -18,18 +21,35 @@ pub(super) fn empty() {
     }
 }
 
-/// The end of a log, after its first line: Mesa names a fault first, and then dumps the shader.
+/// The end of a log, after its first line and its first error. Mesa names a fault, and then dumps
+/// the shader with each error under the instruction that it is about.
 pub fn last_words(log: &File) -> Option<String> {
     let end = process::tail(log, LAST_WORDS_LINES)?;
-    let mut start = [0; 300];
+    let mut start = vec![0; log.metadata().ok()?.len().min(MAX_SEARCHED) as usize];
     let length = log.read_at(&mut start, 0).ok()?;
     let start = String::from_utf8_lossy(&start[..length]);
-    let first = start.trim_start().lines().next()?.trim_end();
-    Some(if end.trim_start().starts_with(first) {
-        end
-    } else {
-        format!("{first}\n...\n{end}")
-    })
+    let lines = Vec::from_iter(start.lines().map(str::trim_end).filter(|it| !it.is_empty()));
+    let error = lines
+        .iter()
+        .position(|it| it.trim_start().starts_with("error: "));
+    let end_starts = match length as u64 {
+        MAX_SEARCHED => usize::MAX,
+        _ => lines.len().saturating_sub(end.lines().count()),
+    };
+    let (mut words, mut next) = (String::new(), 0);
+    let around_error = error.into_iter().flat_map(|at| [at.saturating_sub(1), at]);
+    for at in [0]
+        .into_iter()
+        .chain(around_error)
+        .filter(|&at| at < end_starts)
+    {
+        if let Some(line) = lines.get(at).filter(|_| at >= next) {
+            words += if at > next { "...\n" } else { "" };
+            words += &(shortened(line.trim_start(), MAX_LINE_LENGTH) + "\n");
+            next = at + 1;
+        }
+    }
+    Some(words + if next < end_starts { "...\n" } else { "" } + &end)
 }
 
 #[cfg(test)]
@@ -54,5 +74,21 @@ mod tests {
         assert_eq!(words(&dump), Some(expected));
         assert_eq!(words("one\n\ntwo\n").as_deref(), Some("one\ntwo"));
         assert_eq!(words("\n"), None);
+    }
+
+    #[test]
+    fn the_first_error_of_a_validation_is_kept_with_its_instruction() {
+        let filler = "32 %1 = load_const\n".repeat(40);
+        let mut log = tempfile::tempfile().unwrap();
+        let text = format!(
+            "NIR validation failed after nir_opt_cse\n{filler}    16 %7 = fadd %1, %2\nerror: bits == 32 (nir_validate.c:9)\n\n\
+             {filler}error: second\n{filler}"
+        );
+        io::Write::write_all(&mut log, text.as_bytes()).unwrap();
+        let start = "NIR validation failed after nir_opt_cse\n...\n16 %7 = fadd %1, %2\nerror: bits == 32 (nir_validate.c:9)\n...\n";
+        assert_eq!(
+            last_words(&log).unwrap(),
+            start.to_owned() + "32 %1 = load_const\n".repeat(12).trim_end()
+        );
     }
 }

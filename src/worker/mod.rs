@@ -1,29 +1,33 @@
 //! The life of a worker process, whose stdin is its socket to the coordinator.
 
+mod crash;
+pub mod ledger;
 pub mod log;
 pub mod protocol;
 mod replies;
+mod surroundings;
+mod variables;
 mod watchdog;
 
-use std::collections::{BTreeSet, HashMap, hash_map};
-use std::fs::File;
+use std::collections::{HashMap, hash_map};
 use std::io::{self, BufReader, ErrorKind, Read};
 use std::os::fd::AsFd;
-use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
-use std::{fs, thread};
+use std::{env, thread};
 
 use anyhow::{Context, Result};
 use rustix::process::{Resource, Rlimit, setrlimit};
 
-use protocol::{Greeting, Job, Reply, Setup};
+pub use crash::OWN_FAULTS;
+use protocol::{Job, Reply, Setup};
 use replies::Replies;
+pub use variables::name_hash;
 use watchdog::{resident_memory, watch};
 
 use crate::backend::{Backend, Extras};
-use crate::cache::FileStamp;
-use crate::config::spirv_opt::Optimizer;
+use crate::config::Environment;
+use crate::config::spirv_opt::{Optimizer, Refused};
 use crate::corpus::foz::{Entry, Tag};
 use crate::corpus::{Bundle, Object};
 use crate::digest::Digest;
@@ -40,8 +44,15 @@ pub fn serve<Api: Backend>() -> Result<()> {
         .context("only shaderstat itself starts a worker; see `shaderstat --help`")?;
     let mut requests = BufReader::new(socket.try_clone()?);
     let replies = Replies::new(socket.try_clone()?);
-    let (setup, count_path): (Setup, PathBuf) = protocol::receive(&mut requests)?;
-    let count_file = File::options().write(true).open(count_path)?;
+    let (setup, ledger): (Setup, PathBuf) = protocol::receive(&mut requests)?;
+    ledger::open(&ledger)?;
+    variables::catch_up();
+    crash::note_crashes();
+    let environment = Environment::from_iter(env::vars_os());
+    if let Some(home) = &setup.home {
+        // SAFETY: no other thread has started yet.
+        unsafe { env::set_var("HOME", home) };
+    }
     // Crashes are expected here, and a core dump takes seconds.
     setrlimit(
         Resource::Core,
@@ -51,9 +62,9 @@ pub fn serve<Api: Backend>() -> Result<()> {
         },
     )?;
     let watched = (setup.clone(), replies.clone());
-    let watchdog = thread::spawn(move || watch(&socket, &watched.0, &watched.1));
+    let watchdog = thread::spawn(move || watch(&socket, &watched.0, &ledger, &watched.1));
 
-    let served = work::<Api>(&mut requests, &replies, &count_file, setup);
+    let served = work::<Api>(&mut requests, &replies, setup, environment);
     if served.as_ref().is_err_and(|error| {
         matches!(
             error.kind(),
@@ -68,18 +79,11 @@ pub fn serve<Api: Backend>() -> Result<()> {
 fn work<Api: Backend>(
     requests: &mut impl Read,
     replies: &Replies,
-    count_file: &File,
     setup: Setup,
+    environment: Environment,
 ) -> io::Result<()> {
-    let opened = Api::open().and_then(|(backend, device)| {
-        Ok((
-            backend,
-            Greeting {
-                device,
-                libraries: loaded_libraries()?,
-            },
-        ))
-    });
+    let opened = Api::open(setup.device)
+        .and_then(|(backend, device)| Ok((backend, surroundings::greeting(device, environment)?)));
     let (backend, greeting) = match opened {
         Ok(opened) => opened,
         Err(error) => return replies.send(&Reply::Started(Err(format!("{error:#}")))),
@@ -95,20 +99,33 @@ fn work<Api: Backend>(
     loop {
         for job in protocol::receive::<Vec<Job>>(&mut *requests)? {
             begun += 1;
-            count_file.write_all_at(&begun.to_le_bytes(), 0)?;
+            ledger::note_begun(begun)?;
             let bundle = job.unit.open();
             if let Ok(bundle) = &bundle {
                 let wanted = Some(bundle.application.as_ref().map(|object| object.digest));
                 if wanted != application {
                     replies.send(&Reply::MakingDevice)?;
-                    application = compiler.prepare(bundle).then_some(wanted).flatten();
-                    replies.send(&Reply::MadeDevice)?;
+                    // For any other failure, compiling gives the reason again.
+                    application = match compiler.prepare(bundle) {
+                        Err(failure) if failure.kind.is_drivers_fault() => {
+                            return replies.send(&Reply::GaveUp(failure));
+                        }
+                        prepared => prepared.ok().and(wanted),
+                    };
+                    let libraries = surroundings::loaded_libraries().map_err(io::Error::other)?;
+                    replies.send(&Reply::MadeDevice(libraries))?;
                 }
             }
             replies.hold(
                 &match bundle.and_then(|bundle| compiler.compile(bundle, job.extras)) {
                     Ok((compiled, listings)) => Reply::Finished(Ok(compiled), listings),
-                    Err(failure) => Reply::Finished(Err(failure), Vec::new()),
+                    Err(failure) => match failure.kind {
+                        FailureKind::NotTried => {
+                            return replies.send(&Reply::Trouble(failure.reason));
+                        }
+                        FailureKind::OutOfMemory => return replies.send(&Reply::GaveUp(failure)),
+                        _ => Reply::Finished(Err(failure), Vec::new()),
+                    },
                 },
             )?;
             if !compiler.setup.holds_results {
@@ -128,12 +145,11 @@ struct Compiler<Api> {
 }
 
 impl<Api: Backend> Compiler<Api> {
-    /// Whether the bundle's device is at hand. If not, compiling it gives the reason.
-    fn prepare(&mut self, bundle: &Bundle) -> bool {
+    fn prepare(&mut self, bundle: &Bundle) -> Result<(), Failure> {
         if self.setup.has_log {
             log::empty();
         }
-        self.backend.prepare(bundle.application.as_ref()).is_ok()
+        self.backend.prepare(bundle.application.as_ref())
     }
 
     fn compile(
@@ -186,27 +202,13 @@ pub fn optimize(optimizer: &Optimizer, module: &Object) -> Result<Entry, Failure
     let words = module.entry.payload().and_then(|payload| payload.spirv());
     let words =
         words.map_err(|damage| Failure::new(FailureKind::Damaged, format!("{id} {damage}")))?;
-    let optimized = optimizer
-        .apply(&words)
-        .map_err(|error| Failure::new(FailureKind::Rejected, format!("{error:#}")))?;
+    let optimized = optimizer.apply(&words).map_err(|error| {
+        let kind = if error.is::<Refused>() {
+            FailureKind::Rejected
+        } else {
+            FailureKind::NotTried
+        };
+        Failure::new(kind, format!("{error:#}"))
+    })?;
     Ok(Entry::from_spirv(id.hash, &optimized))
-}
-
-fn loaded_libraries() -> Result<Vec<FileStamp>> {
-    let maps = fs::read("/proc/self/maps").context("cannot read /proc/self/maps; mount /proc")?;
-    let maps = String::from_utf8_lossy(&maps);
-    let code = maps.lines().filter(|line| {
-        line.split(' ')
-            .nth(1)
-            .is_some_and(|mode| mode.contains('x'))
-    });
-    let paths: BTreeSet<_> = code
-        .filter_map(|line| Some(&line[line.find('/')?..]))
-        .filter(|path| !path.starts_with("/memfd:"))
-        .collect();
-    let stamp = |path: &str| {
-        FileStamp::of(PathBuf::from(path))
-            .with_context(|| format!("{path} was replaced while it loaded; run again"))
-    };
-    paths.into_iter().map(stamp).collect()
 }

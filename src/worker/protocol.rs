@@ -1,5 +1,6 @@
 //! The messages between the coordinator and a worker, each a length and then its bytes.
 
+use std::collections::BTreeSet;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
@@ -9,13 +10,13 @@ use serde::{Deserialize, Serialize};
 use crate::backend::{DeviceInfo, Extras};
 use crate::cache::FileStamp;
 use crate::config::spirv_opt::Optimizer;
+use crate::config::{DeviceChoice, Environment};
 use crate::corpus::{MAX_BUNDLE_SIZE, Unit};
-use crate::run::{Listing, Outcome};
+use crate::run::{Failure, Listing, Outcome};
 
 const MAX_MESSAGE_SIZE: usize = 2 * MAX_BUNDLE_SIZE;
 
-/// The coordinator's first message, with the path of a file for the worker's count of the pipelines
-/// that it has begun. That count names the culprit when the worker dies or hangs.
+/// The coordinator's first message, with the path of the worker's ledger.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Setup {
     /// In bytes of resident memory.
@@ -27,6 +28,9 @@ pub struct Setup {
     pub holds_results: bool,
     /// The side's temporary folder, which a worker removes if the coordinator is killed.
     pub scratch: PathBuf,
+    /// The folder in which the driver is to find `.drirc`, if not in the user's home.
+    pub home: Option<PathBuf>,
+    pub device: DeviceChoice,
 }
 
 /// The worker's answer to [`Setup`], once it has loaded the driver.
@@ -35,6 +39,10 @@ pub struct Greeting {
     pub device: DeviceInfo,
     /// The program and every library that it has loaded.
     pub libraries: Vec<FileStamp>,
+    pub environment: Environment,
+    /// In bytes, as `ulimit -v` or `ulimit -d` sets it.
+    pub address_limit: Option<u64>,
+    pub has_small_stack: bool,
 }
 
 /// One pipeline to compile. After [`Setup`], each message to a worker is a list of these.
@@ -53,14 +61,19 @@ pub enum Reply {
     Started(Result<Greeting, String>),
     /// Opens the time in which a device is made, which is no pipeline's.
     MakingDevice,
-    MadeDevice,
+    /// With the libraries that are loaded now.
+    MadeDevice(BTreeSet<PathBuf>),
     Finished(Outcome, Vec<Listing>),
     /// Follows the last job of a list.
     Idle {
         resident: u64,
     },
-    /// The worker's last message.
+    /// This and the next two are a worker's last message.
     OverMemory,
+    /// The device could not be made or memory ran out, which a new worker may be spared.
+    GaveUp(Failure),
+    /// No pipeline is at fault, and the run cannot go on.
+    Trouble(String),
 }
 
 pub fn send(mut sink: impl Write, message: &impl Serialize) -> io::Result<()> {

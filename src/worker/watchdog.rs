@@ -3,6 +3,7 @@
 
 use std::fs;
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Signal, kill_current_process_group};
@@ -18,12 +19,14 @@ const WATCH_INTERVAL: Timespec = Timespec {
 /// A driver that prints without end must not fill the disk.
 const MAX_LOG_SIZE: i64 = 64 << 20;
 
-pub fn watch(socket: &UnixStream, setup: &Setup, replies: &Replies) {
+pub fn watch(socket: &UnixStream, setup: &Setup, ledger: &Path, replies: &Replies) {
     loop {
         let mut watched = [PollFd::new(socket, PollFlags::RDHUP)];
         if poll(&mut watched, Some(&WATCH_INTERVAL)) == Ok(1) {
-            // A live coordinator ends a worker before it closes the socket.
-            let _ = fs::remove_dir_all(&setup.scratch);
+            // A live coordinator removes the ledger before it closes the socket.
+            if ledger.exists() {
+                let _ = fs::remove_dir_all(&setup.scratch);
+            }
             break;
         }
         if setup

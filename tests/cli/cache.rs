@@ -98,8 +98,11 @@ fn a_timeout_is_not_remembered() {
         Sandbox::new(),
         format!("run {file} --gpu navi21 --timeout 1 -o a.jsonl"),
     );
-    sandbox.run(&line).says("3 compiled");
-    sandbox.run(&line).says("1 compiled, 2 reused");
+    sandbox.run(&line).says("2 compiled").says("1 failed");
+    sandbox
+        .run(&line)
+        .says("0 compiled, 2 reused")
+        .says("1 failed");
 }
 
 #[test]

@@ -110,7 +110,7 @@ fn the_recorded_command_repeats_a_crash() {
     let line = run.repeat_arguments();
     finish(&mut sandbox.command(line))
         .says("polaris10")
-        .says("1 compiled")
+        .says("0 compiled, 0 reused from the cache, 0 duplicates, 1 failed")
         .says("SIGSEGV");
 }
 

@@ -75,7 +75,7 @@ impl Runs {
 
     #[track_caller]
     fn passes(&self, options: &str) -> Finished {
-        self.gate(options).exits(0).prints("Gate passed\n")
+        self.gate(options).exits(0).prints("Gate passed: ")
     }
 
     /// Asserts that just `rules` are broken, and that the command which accepts that really passes.
@@ -85,7 +85,7 @@ impl Runs {
         assert_eq!(broken_rules(&failed), rules, "{}", failed.stdout);
         paste(&self.0, accepting(&failed))
             .exits(0)
-            .prints("Gate passed\n");
+            .prints("Gate passed: ");
         failed
     }
 }

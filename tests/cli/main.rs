@@ -6,6 +6,7 @@ mod cache;
 mod cases;
 mod compare;
 mod configurations;
+mod faults;
 mod formats;
 mod gate;
 mod html;

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::Write;
 
-use crate::support::{Finished, Sandbox, driver, finish, shared};
+use crate::support::{Finished, Sandbox, driver, finish, required, shared, skip};
 
 /// The cells that repeat from run to run, by column.
 type Row = BTreeMap<String, String>;
@@ -36,16 +35,16 @@ fn rows(csv: &str) -> Vec<Row> {
     rows
 }
 
-/// Says so if the run had another build of `mesa`, whose numbers differ for good reason.
+/// Skips the test if the run had another build of `mesa`, whose numbers differ for good reason.
 fn is_reference_build(run: &Finished, mesa: &str) -> bool {
     assert!(run.stderr.contains(", Mesa "), "{}", run.stderr);
     let (_, version) = VERSIONS.iter().find(|(name, _)| *name == mesa).unwrap();
     let is_same = run.stderr.contains(version);
-    if !is_same {
-        let test = std::thread::current().name().unwrap_or_default().to_owned();
-        let notice = format!("NOT COMPARED {test}: the reference is for {version}only\n");
-        // Straight to stderr, which the test harness does not capture.
-        std::io::stderr().write_all(notice.as_bytes()).unwrap();
+    // Backports move on, but Debian 12 keeps its own Mesa.
+    match mesa {
+        "mesa22" => drop(required(is_same.then_some(()), version)),
+        _ if !is_same => skip(version),
+        _ => {}
     }
     is_same
 }

@@ -5,15 +5,15 @@ use std::fs;
 use crate::support::{Sandbox, finish, shared, system_radv};
 
 /// A driver that reads `ACO_DEBUF` in place of `ACO_DEBUG` is the regression.
-const OPTIONS: &str = "--repo repo --gpu navi21 --env ACO_DEBUF=noopt";
-const REGRESSION: &str = "s/ACO_DEBUG/ACO_DEBUF/";
+pub const OPTIONS: &str = "--repo repo --gpu navi21 --env ACO_DEBUF=noopt";
+pub const REGRESSION: &str = "s/ACO_DEBUG/ACO_DEBUF/";
 
-struct Project {
-    sandbox: Sandbox,
+pub struct Project {
+    pub sandbox: Sandbox,
 }
 
 impl Project {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let project = Self {
             sandbox: Sandbox::with_shaders(2),
         };
@@ -34,7 +34,7 @@ impl Project {
         project
     }
 
-    fn git(&self, line: &str) -> String {
+    pub fn git(&self, line: &str) -> String {
         let mut command = self.sandbox.program("git");
         command.args([
             "-C",
@@ -51,7 +51,7 @@ impl Project {
             .to_owned()
     }
 
-    fn commit(&self, subject: &str, file: &str, content: Option<&str>) -> String {
+    pub fn commit(&self, subject: &str, file: &str, content: Option<&str>) -> String {
         match content {
             Some(text) => self.sandbox.write(&format!("repo/{file}"), text),
             None => fs::remove_file(self.sandbox.path("repo").join(file)).unwrap(),
@@ -61,11 +61,11 @@ impl Project {
         self.git("rev-parse HEAD")
     }
 
-    fn builds(&self) -> usize {
+    pub fn builds(&self) -> usize {
         self.sandbox.read("builds").lines().count()
     }
 
-    fn snapshot(&self) -> Vec<(std::path::PathBuf, Vec<u8>)> {
+    pub fn snapshot(&self) -> Vec<(std::path::PathBuf, Vec<u8>)> {
         let entries = walkdir::WalkDir::new(self.sandbox.path("repo"))
             .sort_by_file_name()
             .into_iter()

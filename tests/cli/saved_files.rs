@@ -7,7 +7,7 @@ use flate2::write::GzEncoder;
 
 use crate::support::Sandbox;
 
-const HEADER: &str = "Database,Pipeline type,Pipeline hash,Executable name,Subgroup size,Code size,Pre-Sched SGPRs,FMA";
+const HEADER: &str = "Database,Pipeline type,Pipeline hash,Executable name,Subgroup size,Code size,Pre-Sched SGPRs,XYZ";
 const ROWS: [&str; 4] = [
     "f/a.foz,GRAPHICS,44517d93e149b398,Vertex Shader,64,2580,10,0.500000",
     "f/a.foz,GRAPHICS,44517d93e149b398,Fragment Shader,64,120,20,1.250000",
@@ -49,7 +49,7 @@ fn a_file_saved_again_gives_the_same_report() {
     let expected = report(clean.as_bytes());
     assert!(expected.starts_with(
         "Totals:\nCodeSize: 3200 -> 3160 (-1.25%); split: -2.50%, +1.25%\n\
-         PreSGPRs: 100 -> 101 (+1.00%)\nFMA: 3.75 -> 3.95 (+5.33%)\n"
+         PreSGPRs: 100 -> 101 (+1.00%)\nXYZ: 3.75 -> 3.95 (+5.33%)\n"
     ));
 
     let (first, second) = (ROWS[..2].join("\n"), ROWS[2..].join("\n"));
@@ -108,7 +108,7 @@ fn a_file_that_cannot_be_read_exactly_names_the_cause() {
         ),
         (
             clean.replace("1.250000", "(1.25)"),
-            "line 3: FMA is \"(1.25)\", but a number in other rows",
+            "line 3: XYZ is \"(1.25)\", but a number in other rows",
         ),
         (
             clean.replace("Pipeline hash", "Id"),

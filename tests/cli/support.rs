@@ -22,11 +22,16 @@ pub fn required<T>(found: Option<T>, what: &str) -> Option<T> {
             std::env::var("CI").as_deref() != Ok("true"),
             "CI needs {what}"
         );
-        let test = std::thread::current().name().unwrap_or_default().to_owned();
-        // Straight to stderr, which the test harness does not capture.
-        let _ = writeln!(std::io::stderr(), "SKIPPED {test}: needs {what}");
+        skip(what);
     }
     found
+}
+
+/// Says that the test in hand is skipped for lack of `what`. `.ci/run` lists these lines.
+pub fn skip(what: &str) {
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    // Straight to stderr, which the test harness does not capture.
+    let _ = std::io::stderr().write_all(format!("SKIPPED {test}: needs {what}\n").as_bytes());
 }
 
 /// A path in `../shared`. Use as `let Some(path) = shared("cases") else { return };`.
@@ -215,5 +220,32 @@ pub fn wait_until(mut holds: impl FnMut() -> bool) {
             "it never happened"
         );
         std::thread::sleep(Duration::from_millis(50));
+    }
+}
+
+/// A wrapper that runs `setup` first in those workers, counted from 1, for which `condition` holds.
+pub fn wrapper(sandbox: &Sandbox, condition: &str, setup: &str) -> &'static str {
+    sandbox.write("wrapper.sh", format!("test \"$FAULTY\" && echo >>count && n=$(wc -l <count) && test {condition} && {{ {setup}; }}\nexec \"$@\""));
+    "--gpu navi21 -j1 --wrapper 'sh wrapper.sh'"
+}
+
+/// Printing a shader then passes the limit on file size, which kills the process.
+pub const CRASH: &str = "ulimit -f 1; export RADV_DEBUG=shaders";
+
+impl Sandbox {
+    /// `shaders/s0.comp` as SPIR-V, and the same with an opcode that crashes Mesa.
+    pub fn good_and_crashing_module(&self) -> [Vec<u8>; 2] {
+        const MULTIPLY: [u8; 4] = [133, 0, 5, 0];
+        const UNKNOWN_OPCODE: [u8; 2] = [0xf0, 0x7f];
+        finish(
+            self.program("glslangValidator")
+                .args(["-V", "shaders/s0.comp", "-o", "good.spv"]),
+        )
+        .exits(0);
+        let good = fs::read(self.path("good.spv")).unwrap();
+        let mut bad = good.clone();
+        let place = good.chunks(4).position(|word| word == MULTIPLY).unwrap() * 4;
+        bad[place..place + 2].copy_from_slice(&UNKNOWN_OPCODE);
+        [good, bad]
     }
 }

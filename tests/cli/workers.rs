@@ -6,7 +6,7 @@ use std::process::{Child, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::{Sandbox, driver, finish, shared, system_radv, wait_until};
+use crate::support::{CRASH, Sandbox, driver, shared, wait_until, wrapper};
 
 fn children_of(parent: &Child) -> Vec<u32> {
     let ids = fs::read_dir("/proc")
@@ -55,7 +55,7 @@ fn an_ended_run_leaves_nothing_behind_and_resumes() {
         assert_eq!((count(""), count("tmp")), (2, 1));
         sandbox
             .run(&format!("{line} --timeout 0.2"))
-            .says("1 compiled, 2 reused");
+            .says("0 compiled, 2 reused");
     }
 }
 
@@ -100,15 +100,6 @@ fn neither_workers_nor_cache_nor_order_nor_shards_change_a_byte() {
         .exits(0);
     assert_eq!(sandbox.read("a.jsonl"), expected);
 }
-
-/// A wrapper that runs `setup` first in those workers, counted from 1, for which `condition` holds.
-fn wrapper(sandbox: &Sandbox, condition: &str, setup: &str) -> &'static str {
-    sandbox.write("wrapper.sh", format!("test \"$FAULTY\" && echo >>count && n=$(wc -l <count) && test {condition} && {{ {setup}; }}\nexec \"$@\""));
-    "--gpu navi21 -j1 --wrapper 'sh wrapper.sh'"
-}
-
-/// Printing a shader then passes the limit on file size, which kills the process.
-const CRASH: &str = "ulimit -f 1; export RADV_DEBUG=shaders";
 
 #[test]
 fn a_crash_that_does_not_repeat_is_flaky() {
@@ -177,49 +168,20 @@ fn a_device_that_cannot_be_made_is_tried_twice_for_all_its_pipelines() {
         .exits(2);
     assert_eq!(
         run.stderr.matches("while the device was made").count(),
-        6,
+        1,
         "{}",
         run.stderr
     );
     assert_eq!(sandbox.read("count").lines().count(), 2);
-}
-
-#[test]
-fn a_driver_that_is_rebuilt_during_the_run_fails_it() {
-    let change_a_byte = "touch -r lib.so date; printf N | dd of=lib.so bs=1 seek=$(grep -obUa nosched lib.so | cut -d: -f1 | head -n1) conv=notrunc; touch -r date lib.so";
-    for (action, status) in [("ln lib.so link", 0), (change_a_byte, 2)] {
-        let sandbox = Sandbox::with_shaders(1);
-        fs::copy(system_radv(), sandbox.path("lib.so")).unwrap();
-        let options = wrapper(&sandbox, "$n -eq 2", action);
-        let run = sandbox
-            .run(&format!(
-                "run shaders {options} --driver lib.so --env FAULTY=1 --repeat 2 -o a.jsonl"
-            ))
-            .exits(status);
-        assert_eq!(
-            run.stderr.contains("changed during the run"),
-            status == 2,
-            "{}",
-            run.stderr
-        );
-    }
+    run.says("and 5 more not tried");
+    let again = sandbox.run(&format!("run shaders {options} --env FAULTY=1 -o a.jsonl"));
+    again.says("0 compiled, 0 reused");
 }
 
 #[test]
 fn a_crash_amid_quick_pipelines_is_pinned_on_its_own() {
-    const MULTIPLY: [u8; 4] = [133, 0, 5, 0];
-    const UNKNOWN_OPCODE: [u8; 2] = [0xf0, 0x7f];
     let sandbox = Sandbox::with_shaders(1);
-    finish(
-        sandbox
-            .program("glslangValidator")
-            .args(["-V", "shaders/s0.comp", "-o", "good.spv"]),
-    )
-    .exits(0);
-    let good = fs::read(sandbox.path("good.spv")).unwrap();
-    let mut bad = good.clone();
-    let place = good.chunks(4).position(|word| word == MULTIPLY).unwrap() * 4;
-    bad[place..place + 2].copy_from_slice(&UNKNOWN_OPCODE);
+    let [good, bad] = sandbox.good_and_crashing_module();
     for index in 0..64 {
         let (name, module) = if index % 16 == 5 {
             ("bad", &bad)
@@ -234,9 +196,12 @@ fn a_crash_amid_quick_pipelines_is_pinned_on_its_own() {
         .says("wrote 60 shaders");
     assert_eq!(
         run.stderr.matches("warning: many/bad").count(),
-        4,
+        1,
         "{}",
         run.stderr
     );
     assert!(!sandbox.read("a.jsonl").contains("flaky"));
+    let crashed = sandbox.read("a.jsonl");
+    let crashed = crashed.lines().filter(|line| line.contains("crashed"));
+    assert_eq!(crashed.filter(|line| line.contains("many/bad")).count(), 4);
 }

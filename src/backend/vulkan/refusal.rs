@@ -60,7 +60,9 @@ pub fn unsupported(reason: impl Into<String>) -> Refusal {
 pub fn rejected(call: &str) -> impl Fn(vk::Result) -> Failure {
     move |result| {
         let kind = match result {
-            vk::Result::ERROR_OUT_OF_HOST_MEMORY => FailureKind::OutOfMemory,
+            vk::Result::ERROR_OUT_OF_HOST_MEMORY | vk::Result::ERROR_OUT_OF_DEVICE_MEMORY => {
+                FailureKind::OutOfMemory
+            }
             _ => FailureKind::Rejected,
         };
         Failure::new(kind, format!("{call} returned VK_{result:?}"))

@@ -22,6 +22,9 @@ pub struct ConfigurationArgs {
     /// [default: the real GPU, else navi21]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     gpu: Vec<String>,
+    /// Which of the machine's GPUs, counted from 0
+    #[arg(long, value_name = "INDEX", visible_alias = "device-index")]
+    device: Option<u32>,
     /// A variable for the driver, such as ACO_DEBUG=nosched
     #[arg(long, value_name = "K=V", value_parser = parse_variable)]
     env: Vec<(String, String)>,
@@ -59,6 +62,7 @@ impl ConfigurationArgs {
             .overridden_by(Configuration {
                 driver: self.driver.clone(),
                 gpu: Some(self.gpu.join(",")).filter(|_| !self.gpu.is_empty()),
+                device: self.device,
                 env: self.env.iter().cloned().collect(),
                 wrapper: self.wrapper.clone(),
                 spirv_opt: self.spirv_opt.clone(),

@@ -9,5 +9,5 @@ mod work;
 pub use cluster::ClusterArgs;
 pub use configuration::{ConfigurationArgs, only};
 pub use sides::SideArgs;
-pub use summary::SummaryArgs;
+pub use summary::{SummaryArgs, add_notices};
 pub use work::{CorpusArgs, WorkArgs};

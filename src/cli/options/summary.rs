@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
+use crate::cli::Console;
 use crate::cli::report_args::stdout_takes_colour;
 use crate::diff::Filter;
 use crate::files;
-use crate::report::{Palette, SummaryFormat};
+use crate::report::{Palette, Summary, SummaryFormat};
 
 #[derive(Args)]
 #[command(next_help_heading = "Report")]
@@ -42,4 +43,10 @@ impl SummaryArgs {
     pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
         files::write_output(self.output.as_deref(), fill)
     }
+}
+
+/// Gives each summary what has been warned of while it was made.
+pub fn add_notices(summaries: &mut [Summary], console: &Console) {
+    let notices = console.take_notices();
+    (summaries.iter_mut()).for_each(|summary| summary.notices.extend(notices.clone()));
 }

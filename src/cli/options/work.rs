@@ -51,10 +51,9 @@ impl CorpusArgs {
         }
     }
 
-    /// Opens the corpus and reads what is selected, unless an output would replace part of it.
-    pub fn open(&self, options: WorkOptions, outputs: &Outputs) -> Result<(Engine, Picks)> {
-        let mut engine = Engine::open(&self.paths, options)?;
-        outputs.spare("file", engine.corpus().files())?;
+    /// Opens the corpus and reads what is selected. No input may be among `outputs`.
+    pub fn open(&self, options: WorkOptions, outputs: Outputs) -> Result<(Engine, Picks)> {
+        let mut engine = Engine::open(&self.paths, WorkOptions { outputs, ..options })?;
         let picks = engine.select(self.selection())?;
         Ok((engine, picks))
     }
@@ -72,6 +71,9 @@ pub struct WorkArgs {
     /// The memory that one worker may hold; 0 for no limit [default: 4G]
     #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
     memory_limit: Option<u64>,
+    /// Go on with a side even if it fails on everything
+    #[arg(long)]
+    keep_going: bool,
     /// Neither read nor write the result cache
     #[arg(long)]
     pub no_cache: bool,
@@ -98,6 +100,8 @@ impl WorkArgs {
                 memory: (self.memory_limit.or(usual.memory)).filter(|&bytes| bytes > 0),
             },
             verbose: self.verbose,
+            keeps_going: self.keep_going,
+            outputs: Outputs::default(),
             folder: env::current_dir()?,
             cluster: None,
             cache: Arc::new(cache),

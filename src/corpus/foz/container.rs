@@ -5,13 +5,14 @@ use std::io::{self, BufReader, Read, Seek, Write};
 use serde::{Deserialize, Serialize};
 
 use super::entry::{Damage, Entry, EntryId, MAX_ENTRY_SIZE, Tag};
-use crate::run::Hash;
+use crate::run::{Hash, Problem};
 
 const MAGIC: &[u8; 15] = b"\x81FOSSILIZEDB\0\0\0";
 pub(super) const VERSION: u8 = 6;
 pub(super) const OLDEST_VERSION: u8 = 5;
 const FILE_HEADER_SIZE: u64 = 16;
 const ENTRY_HEADER_SIZE: usize = 56;
+const TRUNCATED: &str = "truncated inside the entry";
 
 /// Why a file is no archive at all.
 #[derive(Debug, thiserror::Error)]
@@ -39,7 +40,7 @@ pub struct Index {
     /// Sorted by id, with the offset of each id's first occurrence.
     entries: Vec<(EntryId, u64)>,
     /// Why the scan ended before the end of the file, if it did.
-    pub early_end: Option<String>,
+    pub early_end: Option<Problem>,
 }
 
 impl Index {
@@ -61,10 +62,13 @@ impl Index {
                     offset = next;
                 }
                 Err(cause) => {
-                    index.early_end = Some(format!(
-                        "{cause} at byte {offset}; the entries before it are used, \
-                         and a fresh copy or capture may hold the rest"
-                    ));
+                    index.early_end = Some(Problem {
+                        text: format!(
+                            "{cause} at byte {offset}; the entries before it are used, \
+                             and a fresh copy or capture may hold the rest"
+                        ),
+                        is_unreadable: cause != TRUNCATED,
+                    });
                     break;
                 }
             }
@@ -82,7 +86,6 @@ impl Index {
         offset: u64,
         length: u64,
     ) -> io::Result<Result<u64, &'static str>> {
-        const TRUNCATED: &str = "truncated inside the entry";
         let payload_start = offset + ENTRY_HEADER_SIZE as u64;
         if payload_start > length {
             return Ok(Err(TRUNCATED));

@@ -18,7 +18,7 @@ pub use code::{OpcodeCount, ShaderCode, UnifiedDiff};
 pub use featured::keys_to_illustrate;
 
 use super::markdown::outcome;
-use super::{Report, VerdictText, affected_block, percent};
+use super::{Report, VerdictText, affected_block, least_coverage, percent};
 use crate::diff::{Change, Statistic};
 use crate::words::counted;
 
@@ -84,7 +84,8 @@ fn headline(reports: &[Report]) -> String {
     if failed > 0 {
         format!("Gate failed on {failed} of {gpus}")
     } else if count(|report| report.verdict.is_some()) > 0 {
-        format!("Gate passed on all {gpus}")
+        let verdicts = reports.iter().filter_map(|report| report.verdict.as_ref());
+        format!("Gate passed on all {gpus}{}", least_coverage(verdicts))
     } else {
         let affected = count(|report| report.comparison.affected_count() > 0);
         format!("Shaders affected on {affected} of {gpus}")

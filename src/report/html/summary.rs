@@ -50,7 +50,7 @@ pub fn compared(report: &Report) -> Vec<Fact> {
         build.or(Some(UNKNOWN.to_owned()))
     });
     type Describe = fn(&Provenance) -> Option<String>;
-    let recorded: [(&str, Describe); 6] = [
+    let recorded: [(&str, Describe); 7] = [
         ("Commit", |it| {
             Some(format!("{:.12}", it.revision.as_ref()?))
         }),
@@ -60,6 +60,14 @@ pub fn compared(report: &Report) -> Vec<Fact> {
         }),
         ("Options", |it| Some(options(it))),
         ("spirv-opt", |it| it.spirv_opt.clone()),
+        ("Driconf", |it| {
+            let files = it
+                .driconf
+                .iter()
+                .flatten()
+                .map(|(name, hash)| format!("{name} ({hash})"));
+            files.reduce(|above, line| above + "\n" + &line)
+        }),
         ("Only", |it| {
             Some(it.selection.only.join("\n")).filter(|keys| !keys.is_empty())
         }),

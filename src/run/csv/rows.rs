@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use super::layout::{Field, KEY_COLUMNS, Layout};
 
 use super::{cell, unguard};
+use crate::run::app::check_path;
 use crate::run::lines::{Line, leading_hash, leading_value};
 use crate::run::table::Table;
 use crate::run::{App, Hash, Origin, PipelineId, PipelineKind, Run, Value, common_folder};
@@ -154,6 +155,7 @@ impl Rows {
                 }
             }
         }
+        check_path(database)?;
         self.select_app(unguard(database));
         let shape = self.shape(unguard(executable), layout);
         self.run.table.push(self.app, id, shape, false);

@@ -28,3 +28,15 @@ struct Header {
     version: u64,
     provenance: Option<Provenance>,
 }
+
+/// What holds for a line without the key `unreadable`, which older files lack.
+fn sounds_harmless(problem: &str) -> bool {
+    [
+        "inside the entry",
+        "inside an entry",
+        "holds no pipelines",
+        "so the device may differ",
+    ]
+    .iter()
+    .any(|words| problem.contains(words))
+}

@@ -10,7 +10,8 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::template::Templates;
-use super::{FORMAT, Header, VERSION};
+use super::{FORMAT, Header, VERSION, sounds_harmless};
+use crate::run::app::check_path;
 use crate::run::lines::{self, MAX_STATISTICS, for_each_line};
 use crate::run::table::Table;
 use crate::run::{App, Failure, Origin, PipelineId, PipelineKind, Run, Value};
@@ -27,6 +28,7 @@ struct Line<'a> {
     app: Option<Cow<'a, str>>,
     #[serde(default)]
     problems: Vec<String>,
+    unreadable: Option<bool>,
     pipeline: Option<String>,
     #[serde(rename = "type")]
     kind: Option<PipelineKind>,
@@ -39,6 +41,8 @@ struct Line<'a> {
     #[serde(default, borrow)]
     stats: Statistics<'a>,
     failure: Option<Failure>,
+    #[serde(default)]
+    size: u64,
 }
 
 /// In the order of the file, which is the driver's.
@@ -143,8 +147,12 @@ impl Reader {
             self.state = State::Ended;
             return Ok(());
         }
-        let app = self.app(&line.app.context("it names no app")?);
+        let path = line.app.context("it names no app")?;
+        check_path(&path)?;
+        let app = self.app(&path);
         let run = &mut self.run;
+        let by_wording = || line.problems.iter().any(|text| !sounds_harmless(text));
+        (run.unreadable).extend(line.unreadable.unwrap_or_else(by_wording).then_some(app));
         run.problems
             .extend(line.problems.into_iter().map(|text| (app, text)));
         let Some(hash) = line.pipeline else {
@@ -162,7 +170,8 @@ impl Reader {
             run.flaky.insert((app, id));
         }
         if let Some(failure) = line.failure {
-            run.failures.insert((app, id), failure);
+            let size = line.size;
+            run.failures.insert((app, id), Failure { size, ..failure });
         } else if let Some(executable) = line.executable {
             let table = &mut run.table;
             if let Some(size) = line.subgroup {

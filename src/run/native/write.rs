@@ -6,7 +6,7 @@ use std::io::Write;
 use anyhow::Result;
 use serde::{Serialize, Serializer};
 
-use super::{FORMAT, Header, VERSION};
+use super::{FORMAT, Header, VERSION, sounds_harmless};
 use crate::run::table::Table;
 use crate::run::{Failure, PipelineId, PipelineKind, Run, Shader, Value, catalogue};
 
@@ -16,6 +16,8 @@ struct Line<'a> {
     app: &'a str,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     problems: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unreadable: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pipeline: Option<String>,
     #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
@@ -32,6 +34,8 @@ struct Line<'a> {
     stats: Option<Statistics<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     failure: Option<&'a Failure>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    size: Option<u64>,
 }
 
 struct Cell(Value);
@@ -116,6 +120,8 @@ fn write_app(
         .range((app, String::new())..(app + 1, String::new()));
     writer.write(&Line {
         app: &run.apps[app].path,
+        unreadable: Some(run.is_unreadable(app))
+            .filter(|&is| is || !problems.clone().all(|(_, text)| sounds_harmless(text))),
         problems: problems.map(|(_, text)| text.as_str()).collect(),
         ..Line::default()
     })?;
@@ -125,6 +131,7 @@ fn write_app(
         kind: Some(id.kind),
         flaky: run.flaky.contains(&(app, id)),
         failure: run.failure(app, id),
+        size: (run.failure(app, id).map(|it| it.size)).filter(|&size| size > 0),
         ..Line::default()
     };
     // Both sorts of line share one order, so that a new failure replaces its shaders in a diff.

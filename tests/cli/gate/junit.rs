@@ -48,7 +48,7 @@ fn each_rule_is_a_case_whether_it_holds_or_not() {
             .unzip()
     };
     let (passing, texts): (Vec<_>, Vec<_>) = names(0, "--max Instrs=100");
-    assert_eq!(texts, [None, None, None, None]);
+    assert_eq!(texts, [None, None, None, None, None]);
     let (failing, texts) = names(1, "");
     assert_eq!(passing, failing);
     assert_eq!(

@@ -233,7 +233,7 @@ fn a_verdict_names_the_figures_and_the_largest_contributors() {
     };
     let runs = Runs::new(&run(0), &run(10));
     runs.breaks("", &["total Instrs"]).prints(
-        "Gate failed: 1 rule broken
+        "Gate failed: 1 rule broken; 7 of 7 pipelines compared
   total Instrs: 700 -> 980 (+280, +40.00%), over the limit of 0.1%; 7 shaders got worse
     doom/0000000000000007/cs: 100 -> 170 (+70, +70.00%)
     doom/0000000000000006/cs: 100 -> 160 (+60, +60.00%)
@@ -248,7 +248,7 @@ To accept this change: ",
     assert!(
         runs.0
             .read("report.md")
-            .starts_with("## Gate failed: 1 rule broken (navi21)\n")
+            .starts_with("## Gate failed: 1 rule broken; 7 of 7 pipelines compared (navi21)\n")
     );
     let json: serde_json::Value =
         serde_json::from_str(&runs.gate("--format json").exits(1).stdout).unwrap();

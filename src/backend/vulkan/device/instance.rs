@@ -1,4 +1,4 @@
-//! The Vulkan loader, and an instance with its first physical device.
+//! The Vulkan loader, and an instance with the chosen physical device.
 
 use std::collections::HashSet;
 use std::ffi::{CStr, FromBytesUntilNulError};
@@ -12,6 +12,7 @@ use super::{Application, Names, STATISTICS_EXTENSION, extensions};
 use crate::backend::DeviceInfo;
 use crate::backend::vulkan::refusal::rejected;
 use crate::backend::vulkan::support::KnownFormat;
+use crate::config::DeviceChoice;
 use crate::run::{Failure, FailureKind};
 
 pub struct Loader {
@@ -19,10 +20,11 @@ pub struct Loader {
     pub version: u32,
     /// Listed once, since each listing makes the loader read every manifest.
     extensions: HashSet<String>,
+    choice: DeviceChoice,
 }
 
 impl Loader {
-    pub fn load() -> anyhow::Result<Self> {
+    pub fn load(choice: DeviceChoice) -> anyhow::Result<Self> {
         // SAFETY: this runs the initialisers of the system's Vulkan loader, which is what it is for.
         let entry = unsafe { ash::Entry::load() }
             .context("cannot load the Vulkan loader; install libvulkan1 or your system's like")?;
@@ -42,6 +44,7 @@ impl Loader {
             entry,
             version: major_minor(version.unwrap_or(vk::API_VERSION_1_0)),
             extensions,
+            choice,
         })
     }
 }
@@ -86,24 +89,49 @@ impl Instance {
             offered: HashSet::new(),
             _loader: Rc::clone(loader),
         };
-        instance.pick_first_device()?;
+        instance.pick_device(loader.choice)?;
         let version = application.api_version.min(instance.properties.api_version);
         instance.facts.extend(versions(version));
         Ok(instance)
     }
 
-    fn pick_first_device(&mut self) -> Result<(), Failure> {
+    fn pick_device(&mut self, choice: DeviceChoice) -> Result<(), Failure> {
         // SAFETY: the instance is alive.
-        let devices = unsafe { self.raw.enumerate_physical_devices() };
-        let no_device = || Failure::new(FailureKind::Rejected, "the driver found no device");
-        self.physical = match devices {
+        let devices = match unsafe { self.raw.enumerate_physical_devices() } {
             // The loader's way to say that no driver has one.
-            Err(vk::Result::ERROR_INITIALIZATION_FAILED) => return Err(no_device()),
-            other => *other
-                .map_err(rejected("vkEnumeratePhysicalDevices"))?
-                .first()
-                .ok_or_else(no_device)?,
+            Err(vk::Result::ERROR_INITIALIZATION_FAILED) => Vec::new(),
+            other => other.map_err(rejected("vkEnumeratePhysicalDevices"))?,
         };
+        for (index, &device) in (0..).zip(&devices) {
+            self.use_device(device)?;
+            let is_chosen = match choice {
+                DeviceChoice::Index(wanted) => index == wanted,
+                DeviceChoice::RenderNode(minor) => {
+                    let node = || self.query::<vk::PhysicalDeviceDrmPropertiesEXT>();
+                    self.offers("VK_EXT_physical_device_drm")
+                        && node().render_minor == i64::from(minor)
+                }
+            };
+            if is_chosen {
+                return Ok(());
+            }
+        }
+        let reason = match (devices.len(), choice) {
+            (0, _) => "the driver found no device".to_owned(),
+            (count, DeviceChoice::Index(wanted)) => {
+                format!(
+                    "there is no device {wanted}: the driver found {count}, and --device counts from 0"
+                )
+            }
+            (_, DeviceChoice::RenderNode(minor)) => {
+                format!("it does not drive /dev/dri/renderD{minor}, which --device names")
+            }
+        };
+        Err(Failure::new(FailureKind::Rejected, reason))
+    }
+
+    fn use_device(&mut self, device: vk::PhysicalDevice) -> Result<(), Failure> {
+        self.physical = device;
         // SAFETY: the physical device is the instance's.
         let offered = unsafe {
             self.properties = self.raw.get_physical_device_properties(self.physical);

@@ -1,0 +1,33 @@
+//! The files that a command writes, checked against those that any command may read.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use crate::baseline::Baseline;
+use crate::config::Settings;
+use crate::files::Outputs;
+
+pub fn for_runs<'a>(
+    paths: impl IntoIterator<Item = &'a PathBuf>,
+    settings: &Settings,
+) -> Result<Outputs> {
+    let outputs = Outputs::new(paths)?;
+    outputs.spare("settings file", [settings.file()])?;
+    Ok(outputs)
+}
+
+pub fn for_reports<'a>(
+    paths: impl IntoIterator<Item = &'a PathBuf>,
+    settings: &Settings,
+) -> Result<Outputs> {
+    let paths = Vec::from_iter(paths);
+    for path in &paths {
+        ensure!(
+            Baseline::in_file(&crate::files::resolved(path), settings).is_none(),
+            "the output would replace the baseline {}; give the report another name",
+            path.display()
+        );
+    }
+    for_runs(paths, settings)
+}

@@ -1,0 +1,39 @@
+//! What a worker has seen of its surroundings, beyond what its side is known by.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::Environment;
+use crate::worker::ledger::MAX_NAMES;
+use crate::worker::name_hash;
+
+/// Whatever loads a driver reads one of these.
+const ALWAYS_READ: [&str; 2] = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
+
+#[derive(Clone, Default)]
+pub struct Exposure {
+    pub environment: Arc<Environment>,
+    pub reads: Reads,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Reads {
+    /// The hashes of the names of the variables that it has asked for, set or not.
+    pub(super) names: Vec<u32>,
+    /// The libraries that it loaded only after its start.
+    pub libraries: BTreeSet<PathBuf>,
+}
+
+impl Reads {
+    /// Tells whether a variable may have been read. If the record is full or has missed the loader,
+    /// any may.
+    pub fn includes(&self) -> impl Fn(&[u8]) -> bool {
+        let has = |name: &[u8]| self.names.contains(&name_hash(name));
+        let is_complete =
+            self.names.len() < MAX_NAMES && ALWAYS_READ.iter().any(|it| has(it.as_bytes()));
+        move |name| !is_complete || has(name)
+    }
+}

@@ -1,0 +1,256 @@
+//! What was not compared weighs on the verdict.
+
+use std::ffi::OsStr;
+use std::fs::{self, Permissions};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use super::{LFS_POINTER, with_captures};
+use crate::support::{BINARY, CRASH, Sandbox, finish, shared, small_shader, wrapper};
+
+const GATE: &str = "compare captures --gpu navi21 --gate";
+
+#[test]
+fn a_base_that_fails_is_tried_again_and_else_said_not_to_be_compared() {
+    let run = |crashes: u32| {
+        let sandbox = Sandbox::with_shaders(1);
+        let options = wrapper(&sandbox, &format!("$n -le {crashes}"), CRASH);
+        sandbox.run(&format!(
+            "compare shaders {options} --base-env FAULTY=1 --head-env ACO_DEBUG=noopt --gate"
+        ))
+    };
+    run(2).exits(1).prints("total Instrs");
+    run(99)
+        .exits(0)
+        .prints("Fixed: 1")
+        .prints("Gate passed: 0 of 1 pipeline compared")
+        .prints("fixed, and not compared");
+}
+
+#[test]
+fn a_file_that_cannot_be_read_breaks_a_rule_in_every_format() {
+    let sandbox = with_captures(1);
+    let bad = sandbox.path("captures/bad.foz");
+    let spoilers: [&dyn Fn(); 3] = [
+        &|| fs::write(&bad, LFS_POINTER).unwrap(),
+        &|| fs::write(&bad, b"\x81FOSSILIZEDB\0\0\0\x09").unwrap(),
+        &|| symlink("gone", &bad).unwrap(),
+    ];
+    for spoil in spoilers {
+        spoil();
+        let run = sandbox
+            .run(&format!("{GATE} --format markdown --junit j.xml"))
+            .exits(1);
+        run.prints("**unreadable-input**")
+            .prints("1 app unreadable")
+            .prints("--allow unreadable-input");
+        assert!(sandbox.read("j.xml").contains("could not be read"));
+        sandbox
+            .run(&format!("{GATE} --allow unreadable-input"))
+            .exits(0);
+        sandbox.run(&format!("{GATE} --only s0")).exits(0);
+        sandbox
+            .run("run captures --gpu navi21 --strict -o a.jsonl")
+            .exits(1);
+        fs::remove_file(&bad).unwrap();
+    }
+    sandbox.run("run captures --gpu navi21 -o b.jsonl").exits(0);
+    sandbox
+        .run("gate a.jsonl b.jsonl")
+        .exits(1)
+        .prints("in the run before");
+    sandbox.write(
+        "older.jsonl",
+        sandbox.read("a.jsonl").replace(r#","unreadable":true"#, ""),
+    );
+    sandbox
+        .run("gate b.jsonl older.jsonl")
+        .exits(1)
+        .prints("in the run after");
+    sandbox.write(
+        "shaderstat.toml",
+        "[[gate.waiver]]\nkey = 'bad'\nrule = 'unreadable-input'\nreason = 'Not public.'",
+    );
+    sandbox
+        .run("gate a.jsonl b.jsonl")
+        .exits(0)
+        .prints("covers 1 app unreadable");
+}
+
+#[test]
+fn a_closed_folder_is_unreadable() {
+    let sandbox = with_captures(1);
+    sandbox.write("captures/closed/a.foz", "");
+    let set_mode = |mode| {
+        fs::set_permissions(
+            sandbox.path("captures/closed"),
+            Permissions::from_mode(mode),
+        )
+        .unwrap()
+    };
+    let mut command = sandbox.program("setpriv");
+    if rustix::process::geteuid().is_root() {
+        command.arg("--bounding-set=-dac_override,-dac_read_search");
+    }
+    set_mode(0);
+    let run = finish(command.arg(BINARY).args(GATE.split(' ')));
+    set_mode(0o700);
+    run.exits(1)
+        .prints("closed: in the run after: cannot be read: Permission denied");
+}
+
+#[test]
+fn an_archive_that_is_cut_short_is_a_note_in_every_format() {
+    let sandbox = with_captures(2);
+    let bytes = fs::read(sandbox.path("captures/s1.foz")).unwrap();
+    sandbox.write("captures/s1.foz", &bytes[..bytes.len() - 5]);
+    for format in ["text", "commit", "markdown", "json", "html"] {
+        sandbox
+            .run(&format!("{GATE} --format {format} --junit j.xml"))
+            .exits(0)
+            .prints("truncated inside");
+    }
+    assert!(sandbox.read("j.xml").contains("truncated inside"));
+}
+
+#[test]
+fn a_capture_that_is_replaced_during_the_run_is_an_error_and_one_that_grows_is_not() {
+    for (action, status) in [
+        ("cp s1.foz captures/s0.foz", 2),
+        ("cp s1.foz new && mv new captures/s0.foz", 2),
+        ("echo >>captures/s0.foz", 0),
+    ] {
+        let sandbox = with_captures(2);
+        fs::rename(sandbox.path("captures/s1.foz"), sandbox.path("s1.foz")).unwrap();
+        let options = wrapper(&sandbox, "$n -eq 1", action);
+        let run = sandbox
+            .run(&format!(
+                "compare captures {options} --base-env FAULTY=1 --gate"
+            ))
+            .exits(status);
+        assert_eq!(
+            run.stderr.contains("s0.foz changed during the run"),
+            status == 2
+        );
+    }
+}
+
+#[test]
+fn names_that_differ_only_in_bytes_that_are_no_text_are_two_apps() {
+    let sandbox = with_captures(2);
+    for (old, new) in [("s0.foz", b"caf\xe8.foz"), ("s1.foz", b"caf\xe9.foz")] {
+        let folder = sandbox.path("captures");
+        fs::rename(folder.join(old), folder.join(OsStr::from_bytes(new))).unwrap();
+    }
+    let run = sandbox.run(&format!("{GATE} --head-env ACO_DEBUG=noopt"));
+    run.prints("of 2) affected")
+        .prints(r"caf\xe8/")
+        .prints(r"caf\xe9/");
+}
+
+#[test]
+fn the_verdict_says_how_much_was_compared_and_a_rule_can_ask_for_more() {
+    let Some(mesh) = shared("fossils/features/ray-tracing.foz") else {
+        return;
+    };
+    let sandbox = with_captures(1);
+    let line = format!("compare captures {mesh} --gpu polaris10 --gate");
+    let json = sandbox.run(&format!("{line} --format json")).exits(0);
+    let document: serde_json::Value = serde_json::from_str(&json.stdout).unwrap();
+    let report = &document["reports"][0];
+    let (compared, failed) = (
+        report["verdict"]["coverage"]["compared"].as_u64().unwrap(),
+        report["failures"].as_array().unwrap().len() as u64,
+    );
+    assert!(compared > 0 && failed > compared);
+    json.says(&format!(
+        "Gate passed: {compared} of {} pipelines compared",
+        compared + failed
+    ));
+    let failed = sandbox
+        .run(&format!("{line} --min-compiled 50%"))
+        .exits(1)
+        .prints("min-compiled: ");
+    let accept = failed.stdout.rsplit_once(BINARY).unwrap().1;
+    sandbox.run(accept).exits(0);
+    sandbox.write("shaderstat.toml", "[gate]\nmin-compiled = 50");
+    sandbox.run(&line).exits(1);
+}
+
+#[test]
+fn every_isa_has_limits_and_directions() {
+    let sandbox = Sandbox::new();
+    let gate = |column: &str, after: u32| {
+        for (name, value) in [("a.csv", 4), ("b.csv", after)] {
+            let header = format!("Database,Pipeline type,Pipeline hash,Executable name,{column}");
+            sandbox.write(
+                name,
+                format!("{header}\napp.foz,COMPUTE,00000000000000ab,Compute Shader,{value}\n"),
+            );
+        }
+        sandbox.run("gate a.csv b.csv").status
+    };
+    let limited = [
+        "TMU Spills",
+        "Spill Size",
+        "Inst group count",
+        "Spill count",
+        "Quadwords",
+        "Spill cost",
+        "Lanes spilled",
+        "Stack scratch bytes",
+    ];
+    for column in limited {
+        assert_eq!(
+            [5, 3].map(|after| gate(column, after)),
+            [Some(1), Some(0)],
+            "{column}"
+        );
+    }
+    assert_eq!(
+        [2, 8].map(|after| gate("Thread Count", after)),
+        [Some(1), Some(0)]
+    );
+    assert_eq!(gate("Temp count", 5), Some(0));
+}
+
+#[test]
+fn waivers_and_limits_follow_an_app_into_a_folder_and_take_stars() {
+    let sandbox = Sandbox::new();
+    sandbox.write("demos/deferred.comp", small_shader(1));
+    sandbox.write("games/empty.comp", "#version 450\nvoid main() {}");
+    sandbox
+        .run("baseline save main demos --gpu navi21")
+        .exits(0);
+    let gate = |settings: &str, rest: &str| {
+        sandbox.write("shaderstat.toml", settings);
+        sandbox.run(&format!(
+            "compare {rest} --gpu navi21 --head-env ACO_DEBUG=noopt --gate"
+        ))
+    };
+    let waiver = |key: &str| format!("[[gate.waiver]]\nkey = '{key}'\nreason = 'Known.'");
+    let limit =
+        "[gate.max]\nInstrs = 'none'\nCodeSize = 'none'\n[gate.max-for-app.deferred]\nInstrs = 0";
+    for rest in ["demos games --base main", "demos games"] {
+        gate(&waiver("deferred"), rest).exits(0);
+        gate(limit, rest).exits(1).prints("Instrs per app");
+    }
+    gate(&waiver("demos/deferred"), "demos").exits(0);
+    for (key, status) in [
+        ("def*", 0),
+        ("demos/*", 0),
+        ("*/cs", 0),
+        ("*/fs", 1),
+        ("games/*", 1),
+        ("def", 1),
+    ] {
+        gate(&waiver(key), "demos games").exits(status);
+    }
+    sandbox.write("games/deferred.comp", small_shader(2));
+    gate(&waiver("deferred"), "demos games")
+        .exits(1)
+        .prints("matches nothing");
+    gate(limit, "demos games")
+        .exits(2)
+        .says("may be demos/deferred or games/deferred");
+}
