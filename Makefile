@@ -35,11 +35,12 @@ bench: drivers
 	@scripts/install.sh bench
 	cargo bench --locked --bench peers -- $(ONLY)
 
-# Builds Mesa around five real commits; see docs/case-studies.md.
+# Builds Mesa around five real commits, and walks through a day's work on Mesa 26; see docs/case-studies.md.
 case-studies: build
 	@test -n "$(PATCHES)" || { echo "usage: make case-studies PATCHES=FOLDER" >&2; exit 2; }
 	@scripts/install.sh mesa
 	SHADERSTAT=$(CURDIR)/target/release/shaderstat scripts/case-studies.sh "$(PATCHES)"
+	SHADERSTAT=$(CURDIR)/target/release/shaderstat scripts/days-work.sh
 
 # Tests --slurm on a one-node Slurm on loopback, which it starts and stops.
 slurm-test:

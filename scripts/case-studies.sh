@@ -26,10 +26,8 @@ readonly IMPORT_SUBJECT="Import Debian's Mesa $MESA_VERSION"
 readonly BROKEN_SUBJECT="nir/lower_shader_calls: wrap any kind of instruction"
 readonly REGRESSION_SUBJECT="nir/opt_remove_phis: simplify the search for one source"
 
-die() {
-  echo "error: $*" >&2
-  exit 2
-}
+# shellcheck source=scripts/studies.sh
+source "$(dirname "$0")/studies.sh"
 
 fetch_mesa() {
   local download=$work/download
@@ -158,39 +156,6 @@ make_repository() (
   git checkout --quiet main
 )
 
-# study NAME STATUS ARGUMENT...: runs shaderstat, which must exit with STATUS.
-# Its stdout is shown, and kept with its stderr for the checks that follow.
-study() {
-  local name=$1 expected=$2 status=0
-  shift 2
-  out=$work/output/$name.txt
-  log=$work/output/$name.log
-  printf '\n$ shaderstat %s\n' "$*"
-  { "$shaderstat" "$@" --repo "$repo" --gpu navi21 2>&1 >"$out" | tee "$log" >&2; } || status=$?
-  cat "$out"
-  ((status < 2)) || die "shaderstat stopped with status $status"
-  check "exits with status $expected" test "$status" = "$expected"
-}
-
-# check CLAIM COMMAND...
-check() {
-  checks=$((checks + 1))
-  if "${@:2}"; then
-    echo "ok: $1"
-  else
-    echo "FAILED: $1"
-    failures+=("$(basename "$out"): $1")
-  fi
-}
-
-says() {
-  grep --quiet --extended-regexp "$1" "${2:-$out}"
-}
-
-never_says() {
-  ! says "$@"
-}
-
 series_commit() {
   git -C "$repo" log --format=%H --fixed-strings --grep "$1" main..series
 }
@@ -260,8 +225,6 @@ patches=$(realpath -m "$1")
 work=$(realpath -m "${2:-$project/target/case-studies}")
 repo=$work/repo
 captures=$(realpath -m "${CAPTURES:-$patches/../fossils/sascha-willems}")
-shaderstat=$(command -v "${SHADERSTAT:-shaderstat}") || die "cannot find shaderstat; set SHADERSTAT to the binary"
-shaderstat=$(realpath "$shaderstat")
 
 for name in $PHI $REMAT $JUMP $SPILL; do
   [[ -f $patches/$name.txt ]] || die "$patches has no $name.txt; docs/case-studies.md lists the files"
@@ -272,8 +235,6 @@ done
 mkdir -p "$work/output"
 make_repository
 
-checks=0
-failures=()
 cd "$project"
 study_phi_commit
 study_fix $SPLIT rgen SIGABRT
@@ -287,8 +248,4 @@ else
   printf '\nskipped: the studies on captures, since there is no %s; CAPTURES names another folder\n' "$captures"
 fi
 
-printf '\n%d of %d checks passed; the output is in %s\n' $((checks - ${#failures[@]})) "$checks" "$work/output"
-for failure in "${failures[@]}"; do
-  echo "FAILED: $failure"
-done
-((${#failures[@]} == 0))
+conclude

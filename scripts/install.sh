@@ -11,8 +11,8 @@ packages_for() {
     lint) echo shellcheck ;;
     bench) packages_for run; packages_for shaders; echo time python3 ;;
     mesa) packages_for run; packages_for shaders
-      echo git g++ dpkg-dev pkg-config meson ninja-build python3-mako python3-yaml libdrm-dev \
-        libelf-dev libexpat1-dev zlib1g-dev bison flex ;;
+      echo git g++ dpkg-dev pkg-config meson ninja-build python3-mako python3-yaml python3-packaging libdrm-dev \
+        libelf-dev libexpat1-dev zlib1g-dev bison flex xz-utils ;;
     slurm) echo slurmctld slurmd slurm-client ;;
     *) echo "install.sh: there is no job named '$1'" >&2; return 2 ;;
   esac

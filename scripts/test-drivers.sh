@@ -5,6 +5,12 @@
 #   DIR/mesa26      Mesa from trixie-backports, with all its libraries and a Vulkan 1.4 loader
 #   DIR/validation  Khronos's validation layer from trixie, which runs on mesa26's libraries
 #
+# With names after DIR, it unpacks those instead. The case studies build Mesa 26 with these:
+#
+#   DIR/source26    The upstream archive in the source package of that Mesa
+#   DIR/glslang     glslang from trixie, with all its libraries
+#   DIR/backports   Meson and libdrm from bookworm-backports
+#
 # A folder that is complete is left alone. Needs Debian 12 on x86-64, and no root.
 set -euo pipefail
 
@@ -23,12 +29,13 @@ find_mirror() {
 }
 
 # Points apt at a state of its own in $work, with the packages of release $1 and its backports.
-# It takes those in the dpkg status file $2 to be present.
+# It takes those in the dpkg status file $2 to be present. With a $3, it knows the backports' sources too.
 private_apt() {
   mkdir -p "$work/lists/partial" "$work/archives/partial" "$work/none"
   cat >"$work/debian.list" <<EOF
 deb $mirror $1 main
 deb $mirror $1-backports main
+${3:+deb-src $mirror $1-backports main}
 EOF
   cat >"$work/apt.conf" <<EOF
 Dir::Etc { SourceList "$work/debian.list"; SourceParts "$work/none"; };
@@ -51,6 +58,22 @@ fetch_layer() {
   (cd "$work/archives" && "${apt[@]}" download vulkan-validationlayers)
 }
 
+fetch_source() {
+  private_apt trixie /dev/null sources
+  mkdir "$work/tree"
+  (cd "$work/tree" && "${apt[@]}" --download-only source mesa)
+}
+
+fetch_glslang() {
+  private_apt trixie /dev/null
+  "${apt[@]}" --download-only install glslang-tools
+}
+
+fetch_build_tools() {
+  private_apt bookworm /dev/null
+  (cd "$work/archives" && "${apt[@]}" download meson libdrm-dev libdrm2 libdrm-amdgpu1)
+}
+
 # Fills DIR/$1 with the packages that the rest of the arguments fetch. It appears whole or not at all.
 provide() {
   local name=$1 package
@@ -61,7 +84,7 @@ provide() {
   work=$(mktemp -d "$root/.$name.XXXXXX")
   "$@"
   for package in "$work"/archives/*.deb; do
-    dpkg-deb --extract "$package" "$work/tree"
+    [[ ! -e $package ]] || dpkg-deb --extract "$package" "$work/tree"
   done
   touch "$work/tree/.complete"
   mv --no-target-directory "$work/tree" "$root/$name" ||
@@ -69,7 +92,7 @@ provide() {
   rm -rf "$work"
 }
 
-(($# == 1)) || die "usage: scripts/test-drivers.sh DIR"
+(($# >= 1)) || die "usage: scripts/test-drivers.sh DIR [NAME...]"
 mkdir -p "$1"
 root=$(realpath "$1")
 mirror='' work=''
@@ -78,6 +101,16 @@ trap 'rm -rf "$work"' EXIT
 exec {lock}<"$root"
 flock "$lock"
 
-provide mesa25 fetch_mesa bookworm /var/lib/dpkg/status
-provide mesa26 fetch_mesa trixie /dev/null
-provide validation fetch_layer
+shift
+(($# > 0)) || set -- mesa25 mesa26 validation
+for name; do
+  case $name in
+    mesa25) provide "$name" fetch_mesa bookworm /var/lib/dpkg/status ;;
+    mesa26) provide "$name" fetch_mesa trixie /dev/null ;;
+    validation) provide "$name" fetch_layer ;;
+    source26) provide "$name" fetch_source ;;
+    glslang) provide "$name" fetch_glslang ;;
+    backports) provide "$name" fetch_build_tools ;;
+    *) die "there is nothing named '$name' to unpack" ;;
+  esac
+done

@@ -26,7 +26,7 @@ pub fn write_atomically(
 
 /// The files that a command will write.
 #[derive(Clone, Default)]
-pub struct Outputs(Vec<PathBuf>);
+pub struct Outputs(pub Vec<PathBuf>);
 
 impl Outputs {
     /// Fails now, rather than after the slow work, if one cannot be written or two are one file.

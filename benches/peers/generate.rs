@@ -12,7 +12,7 @@ use crate::{BINARY, measure};
 const MARK: u32 = 0x5eed_0001;
 const PIPELINES_PER_ARCHIVE: u32 = 5000;
 
-/// A compute shader's name and the body of its `main`, in which `MARK` stands for a constant.
+/// A shader's name, which ends in its stage if that is not compute, and the body of its `main`, in which `MARK` stands for a constant.
 pub type Shader = (&'static str, &'static str);
 
 /// About the least that a driver can be given.
@@ -30,11 +30,21 @@ pub const BLUR: Shader = (
     values[gl_GlobalInvocationID.x] = packUnorm4x8(sum / 9.0) ^ MARK;",
 );
 
+/// About as slow to compile as a game's shader.
+pub const FILTER: Shader = ("filter", FILTER_BODY);
+pub const FILTER_AS_FRAGMENT: Shader = ("filter.frag", FILTER_BODY);
+const FILTER_BODY: &str = "vec4 sum = vec4(0);
+    for (uint tap = 0; tap < 24; tap++) {
+        vec4 colour = unpackUnorm4x8(values[gl_GlobalInvocationID.x + tap / 5 * 1920 + tap % 5]);
+        sum += colour * exp(-distance(colour, sum));
+    }
+    values[gl_GlobalInvocationID.x] = packUnorm4x8(sum) ^ MARK;";
+
 pub fn corpus(shader: Shader, pipelines: u32, scratch: &Path) -> Result<PathBuf> {
     variants(shader, pipelines, PIPELINES_PER_ARCHIVE, 0, scratch)
 }
 
-/// Packs variants of one compute shader, which differ in a constant, into archives in a new folder.
+/// Packs variants of one shader, which differ in a constant, into archives in a new folder.
 /// Each carries `padding` letters of source text, as shaders with debug info do.
 pub fn variants(
     (name, body): Shader,
@@ -43,10 +53,17 @@ pub fn variants(
     padding: usize,
     scratch: &Path,
 ) -> Result<PathBuf> {
-    let (source, module) = (scratch.join("shader.comp"), scratch.join("shader.spv"));
+    let (stage, opening) = match name.ends_with(".frag") {
+        true => ("frag", "#define gl_GlobalInvocationID uvec4(gl_FragCoord)"),
+        false => ("comp", "layout(local_size_x = 64) in;"),
+    };
+    let (source, module) = (
+        scratch.join(format!("shader.{stage}")),
+        scratch.join("shader.spv"),
+    );
     let text = format!(
         "#version 450
-        layout(local_size_x = 64) in;
+        {opening}
         layout(binding = 0) buffer Data {{ uint values[]; }};
         const uint MARK = {MARK}u;
         void main() {{ {body} }}"

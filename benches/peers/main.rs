@@ -34,7 +34,7 @@ fn main() -> Result<()> {
             .map_or(root.join("target/drivers"), PathBuf::from),
         scratch: tempfile::tempdir()?,
     };
-    let lines: [(&str, Line); 10] = [
+    let lines: [(&str, Line); 11] = [
         ("small", Bench::small),
         ("heavy", Bench::heavy),
         ("report-135946", |bench| bench.report("135946", 3)),
@@ -43,6 +43,7 @@ fn main() -> Result<()> {
         ("scaling-hash", |bench| bench.scaling(generate::HASH)),
         ("start", Bench::start),
         ("cached-compare", Bench::cached_compare),
+        ("turn", Bench::turn),
         ("samplers", Bench::samplers),
         ("driver-cache", Bench::driver_cache),
     ];
@@ -300,6 +301,48 @@ impl Bench {
         })?;
         against_hashing("show KEY", show, 0.1);
         Ok(fs::remove_dir_all(corpus)?)
+    }
+
+    /// A wave size for fragment shaders affects only those, which are 1% of the corpus.
+    fn turn(&self) -> Result<()> {
+        let corpus = generate::corpus(generate::FILTER, 19_800, self.scratch.path())?;
+        let affected = generate::corpus(generate::FILTER_AS_FRAGMENT, 200, self.scratch.path())?;
+        let mut turns = 0;
+        let mut turn = |options: &[&str]| {
+            turns += 1;
+            let mut command = Command::new(BINARY);
+            command
+                .arg("compare")
+                .args([&corpus, &affected])
+                .args(["--gpu", "navi21", "-j", CORES]);
+            // Another value each time stands for another build, which the cache has nothing of.
+            command.args([
+                "--head-env",
+                "RADV_PERFTEST=pswave32",
+                "--head-env",
+                &format!("TURN={turns}"),
+            ]);
+            command.args(options).arg("-o").arg(self.file("turn.txt"));
+            let time = seconds(command.env("SHADERSTAT_CACHE_DIR", self.file("cache")))?;
+            ensure!(
+                fs::read_to_string(self.file("turn.txt"))?.contains("Totals from 200 "),
+                "not 1% is affected"
+            );
+            Ok(time)
+        };
+        turn(&[])?;
+        let whole = turn(&[])?;
+        let partial = median_of(5, || turn(&["--again", "affected"]))?;
+        let each = whole * CORES.parse::<f64>()? / 20.0;
+        judge(
+            format!(
+                "20000 pipelines of {each:.1} ms: whole {whole:.1} s, --again {partial:.2} s, {:.0}x",
+                whole / partial
+            ),
+            "50x",
+            whole / partial >= 50.0,
+        );
+        Ok(())
     }
 
     fn cached_compare(&self) -> Result<()> {

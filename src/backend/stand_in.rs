@@ -286,6 +286,7 @@ impl Rig {
             limits,
             verbose: false,
             keeps_going: false,
+            cancel: Default::default(),
             outputs: Default::default(),
             folder: self.folder.path().to_owned(),
             cluster: None,

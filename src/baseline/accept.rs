@@ -96,6 +96,7 @@ fn overrides(saved: &Configuration, head: &Configuration) -> Option<Configuratio
         driver,
         gpu: changed(&saved.gpu, &head.gpu)?,
         device: changed(&saved.device, &head.device)?,
+        label: changed(&saved.label, &head.label)?,
         wrapper: changed(&saved.wrapper, &head.wrapper)?,
         spirv_opt: changed(&saved.spirv_opt, &head.spirv_opt)?,
         env,

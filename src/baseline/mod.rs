@@ -72,6 +72,12 @@ impl<'a> Baseline<'a> {
         Ok(recipe.anchored_at(&self.settings.root))
     }
 
+    /// The same, where there is one, without reading the run.
+    pub fn stored_recipe(&self) -> Option<Recipe> {
+        let recipe = Recipe::from_stored(&Run::provenance_in(&self.file)?.recipe).ok()?;
+        Some(recipe.anchored_at(&self.settings.root)).filter(|it| !it.paths.is_empty())
+    }
+
     /// Compiles `recipe`, whose paths are absolute. The run's paths start at the project's root, so
     /// that it is the same from whichever folder it is made.
     pub fn make(&self, recipe: Recipe, options: WorkOptions) -> Result<Run> {
@@ -84,7 +90,8 @@ impl<'a> Baseline<'a> {
             self.check_selection(&old, &recipe.selection)?;
         }
         let settings = recipe.revisions.clone().or(self.settings.revisions.clone());
-        let revisions = Revisions::new(settings, root, &options.events);
+        let mut revisions = Revisions::new(settings, root, &options.events);
+        revisions.outputs.push(self.file.clone());
         // Messages name files as the user would.
         let below_here = |path: &PathBuf| match path.strip_prefix(&here) {
             Ok(rest) if rest != Path::new("") => rest.to_owned(),

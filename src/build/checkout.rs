@@ -2,36 +2,36 @@
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::git::{Commit, Repository, command_in, git};
+use super::git::{Commit, Repository, git};
+use super::overlay::borrow_objects;
 use super::script::Script;
 use crate::config::{Driver, files_below, is_driver_name};
 use crate::events::{Events, Progress};
-use crate::process::{self, ChildGroup};
-use crate::{files, words};
+use crate::files;
+use crate::process::{self, Cancel, ChildGroup};
 
 /// A compiler removes what it could not finish, so a full disk has some room again.
 const LEAST_ROOM: u64 = 32 << 20;
-const LOG_LINES: usize = 30;
-/// Ninja repeats a failed command, and Mesa's fill a screen.
-const LOG_LINE_LENGTH: usize = 240;
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+/// How long a cancelled build gets to end its compilers.
+const TIDYING_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Debug, thiserror::Error)]
-#[error("{commit} does not build ({cause}). The end of {}:\n{last_lines}", log.display())]
+#[error("{commit} does not build ({cause}). {excerpt}")]
 pub struct BuildFailure {
-    commit: Commit,
+    commit: String,
     cause: String,
-    log: PathBuf,
-    last_lines: String,
+    excerpt: String,
 }
 
 pub(super) struct Checkout {
     pub folder: PathBuf,
-    log: PathBuf,
+    pub log: PathBuf,
     _lock: File,
 }
 
@@ -66,33 +66,37 @@ impl Checkout {
         commit: &Commit,
         script: &Script,
         events: &Events,
+        cancel: &Cancel,
     ) -> Result<Result<(), BuildFailure>> {
         self.remove_drivers(script)?;
         self.switch_to(repository, commit).with_context(|| {
-            format!("cannot check out {commit}; `shaderstat cache clear` starts afresh")
+            format!("cannot check out {commit} (`shaderstat cache clear` starts afresh)")
         })?;
 
-        let log = File::options()
-            .create(true)
-            .truncate(true)
-            .read(true)
-            .write(true)
-            .open(&self.log)?;
-        let mut command = command_in(&self.folder, "sh");
-        command
-            .args(["-c", &script.command])
-            .stdout(log.try_clone()?)
-            .stderr(log.try_clone()?);
-        // Without Mesa's stamp, commits that leave the driver alone give the same bytes, and so reuse results.
-        command.env("MESA_GIT_SHA1_OVERRIDE", "");
-        let mut child = ChildGroup::spawn(&mut command).context("cannot start sh")?;
-        while !child.ends_within(PROGRESS_INTERVAL) {
+        let log = File::create(&self.log)?;
+        // The lock goes with the build's last process, which is how to tell that it has ended.
+        let _ = log.try_lock();
+        let mut command = script.command_in(&self.folder)?;
+        let mut child = ChildGroup::spawn_gently(command.stdout(log.try_clone()?).stderr(log))
+            .context("cannot start sh")?;
+        drop(command);
+        let log = File::open(&self.log)?;
+        while !child.ends_within(PROGRESS_INTERVAL) && !cancel.is_set() {
             events.progress(Progress::Building(
                 process::tail(&log, 1).unwrap_or_default(),
             ));
         }
         events.progress(Progress::Over);
+        if cancel.is_set() {
+            // A compiler that lived on could overwrite the next build's object with an older one.
+            child.ask_to_end();
+            let start = Instant::now();
+            while log.try_lock().is_err() && start.elapsed() < TIDYING_TIME {
+                thread::sleep(PROGRESS_INTERVAL / 10);
+            }
+        }
         let status = child.finish(Duration::ZERO)?;
+        cancel.check()?;
         Ok(if status.success() {
             Ok(())
         } else {
@@ -123,19 +127,10 @@ impl Checkout {
     /// An error if the disk is to blame rather than the commit.
     pub fn failure(&self, commit: &Commit, cause: String) -> Result<BuildFailure> {
         process::ensure_room(&self.folder, LEAST_ROOM)?;
-        let last_lines = File::open(&self.log)
-            .ok()
-            .and_then(|log| process::tail(&log, LOG_LINES))
-            .unwrap_or_default();
-        let last_lines: Vec<_> = last_lines
-            .lines()
-            .map(|line| words::shortened(line, LOG_LINE_LENGTH))
-            .collect();
         Ok(BuildFailure {
-            commit: commit.clone(),
+            commit: commit.to_string(),
             cause,
-            log: self.log.clone(),
-            last_lines: last_lines.join("\n"),
+            excerpt: super::log::excerpt(&self.log),
         })
     }
 
@@ -152,17 +147,30 @@ impl Checkout {
             ],
         )?;
         let own = self.folder.join(".git");
-        let objects = repository.common.join("objects");
-        files::write_atomically(&own.join("objects/info/alternates"), |file| {
-            Ok(file.write_all(objects.as_os_str().as_encoded_bytes())?)
-        })?;
+        let (users, edited) = (
+            repository.common.join("objects"),
+            super::own_objects(repository)?,
+        );
+        let lenders = Vec::from_iter([&*users, &*edited].into_iter().filter(|it| it.exists()));
+        borrow_objects(&own.join("objects"), &lenders)?;
         // An interrupted checkout leaves its locks, and the last commit may have been pruned since.
         for name in ["shallow", "index.lock", "HEAD.lock"] {
             let _ = fs::remove_file(own.join(name));
         }
         let _ = fs::copy(repository.common.join("shallow"), own.join("shallow"));
         repository.fetch_missing_files(commit)?;
-        git(&self.folder, &["read-tree", "--reset", "-u", &commit.id])?;
+        // Files from a CI cache have new inodes, and git would write them all again, for Ninja to rebuild.
+        let _ = git(&self.folder, &["update-index", "-q", "--refresh"]);
+        git(
+            &self.folder,
+            &[
+                "read-tree",
+                "--no-sparse-checkout",
+                "--reset",
+                "-u",
+                &commit.tree,
+            ],
+        )?;
         files::write_atomically(&own.join("HEAD"), |file| {
             Ok(writeln!(file, "{}", commit.id)?)
         })

@@ -1,10 +1,11 @@
-//! Reading the user's repository. Nothing here writes to its checkout, index or refs.
+//! Reading the user's repository. Nothing in this file writes to its checkout, index or refs.
 
 use std::fmt;
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 /// Hooks and `git rebase --exec` set these, and they would redirect git from the folder it is given.
 const REPOSITORY_VARIABLES: [&str; 6] = [
@@ -22,6 +23,24 @@ pub struct Commit {
     pub id: String,
     pub tree: String,
     pub subject: String,
+    /// What `tree` has that the commit of `id` lacks.
+    pub edits: Option<Edits>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edits {
+    Uncommitted,
+    /// `NAME=VALUE`.
+    Define(String),
+}
+
+impl fmt::Display for Edits {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Uncommitted => "uncommitted edits",
+            Self::Define(define) => define,
+        })
+    }
 }
 
 impl Commit {
@@ -32,7 +51,11 @@ impl Commit {
 
 impl fmt::Display for Commit {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} {}", self.short_id(), self.subject)
+        match &self.edits {
+            None => write!(formatter, "{} {}", self.short_id(), self.subject),
+            Some(Edits::Uncommitted) => formatter.write_str("the worktree"),
+            Some(edits) => write!(formatter, "{} with {edits}", self.short_id()),
+        }
     }
 }
 
@@ -40,10 +63,13 @@ impl fmt::Display for Commit {
 pub struct Range {
     pub start: Commit,
     pub commits: Vec<Commit>,
+    /// The end, as it was typed.
+    pub(super) end: String,
 }
 
+#[derive(Clone)]
 pub struct Repository {
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     /// The `.git` folder that all of its work trees share.
     pub(super) common: PathBuf,
 }
@@ -59,18 +85,30 @@ pub(super) fn command_in(folder: &Path, program: &str) -> Command {
 }
 
 pub(super) fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
-    let output = command_in(folder, "git")
-        .args(arguments)
-        .output()
-        .context("cannot run git; install it")?;
+    output_of(command_in(folder, "git").args(arguments), b"").map(text_of)
+}
+
+pub(super) fn text_of(output: Vec<u8>) -> String {
+    String::from_utf8_lossy(&output)
+        .trim_end_matches('\n')
+        .to_owned()
+}
+
+/// Runs a git command with `input` as its stdin.
+pub(super) fn output_of(command: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
+    if !input.is_empty() {
+        let mut file = tempfile::tempfile()?;
+        file.write_all(input)?;
+        file.rewind()?;
+        command.stdin(file);
+    }
+    let output = command.output().context("cannot run git; install it")?;
     ensure!(
         output.status.success(),
         "{}",
         String::from_utf8_lossy(&output.stderr).trim()
     );
-    Ok(String::from_utf8_lossy(&output.stdout)
-        .trim_end_matches('\n')
-        .to_owned())
+    Ok(output.stdout)
 }
 
 impl Repository {
@@ -93,11 +131,18 @@ impl Repository {
         git(&self.folder, arguments)
     }
 
+    fn if_shallow(&self) -> Option<&'static str> {
+        let advice = "this clone is shallow, so fetch more of it with `git fetch --deepen=100` or `git fetch --unshallow`";
+        self.common.join("shallow").exists().then_some(advice)
+    }
+
     pub fn commit(&self, revision: &str) -> Result<Commit> {
         let unknown = || {
             format!(
-                "`{revision}` names no commit in {}; check it with `git log`, or fetch it",
-                self.folder.display()
+                "`{revision}` names no commit in {}; {}",
+                self.folder.display(),
+                self.if_shallow()
+                    .unwrap_or("check it with `git log`, or fetch it")
             )
         };
         // Two steps, since `:/text` would swallow a suffix.
@@ -129,15 +174,11 @@ impl Repository {
             .split_once("...")
             .or_else(|| text.split_once(".."))
             .unwrap_or((text, ""));
-        let end = |name: &str| {
-            self.commit(
-                name.strip_prefix("rev:")
-                    .or(Some(name))
-                    .filter(|name| !name.is_empty())
-                    .unwrap_or("HEAD"),
-            )
-        };
-        let span = format!("{}..{}", end(from)?.id, end(to)?.id);
+        let [from, to] = [from, to].map(|name| match name.strip_prefix("rev:").unwrap_or(name) {
+            "" => "HEAD",
+            name => name,
+        });
+        let span = format!("{}..{}", self.commit(from)?.id, self.commit(to)?.id);
         let commits = self.log(&[
             "--reverse",
             "--first-parent",
@@ -151,10 +192,17 @@ impl Repository {
         let Some(first) = commits.first() else {
             bail!("{text} holds no commits; write the older end first, as in main..HEAD")
         };
-        let start = self
-            .commit(&format!("{}^", first.id))
-            .with_context(|| format!("the ends of {text} have no history in common"))?;
-        Ok(Range { start, commits })
+        let start = self.commit(&format!("{}^", first.id)).map_err(|_| {
+            let advice = self
+                .if_shallow()
+                .unwrap_or("name two commits of one history");
+            anyhow!("the ends of {text} have no history in common; {advice}")
+        })?;
+        Ok(Range {
+            start,
+            commits,
+            end: to.to_owned(),
+        })
     }
 
     fn log(&self, selection: &[&str]) -> Result<Vec<Commit>> {
@@ -165,6 +213,7 @@ impl Repository {
                 id: fields.next()?,
                 tree: fields.next()?,
                 subject: fields.next()?.replace(char::is_control, " "),
+                edits: None,
             })
         };
         // Each commit's line follows one of `commit ID`, which has too few fields.
@@ -178,7 +227,8 @@ impl Repository {
             .is_ok()
         {
             let empty_tree = self.git(&["hash-object", "-t", "tree", "--stdin"])?;
-            self.git(&["diff-tree", "-r", "--shortstat", &empty_tree, &commit.tree])?;
+            self.git(&["diff-tree", "-r", "--shortstat", &empty_tree, &format!("{}^{{tree}}", commit.id)])
+                .context("this partial clone lacks some of its files, and its remote does not give them; go online, or clone without --filter")?;
         }
         Ok(())
     }

@@ -1,9 +1,15 @@
-//! From a git revision to a driver, built once.
+//! From a git revision, or the checkout as it stands, to a driver, built once.
 
+mod branch;
 mod checkout;
+mod define;
 mod git;
 mod kept;
+mod log;
+mod overlay;
+mod saves;
 mod script;
+mod worktree;
 
 use std::cell::OnceCell;
 use std::fs;
@@ -13,16 +19,19 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
+pub use branch::Rewritten;
 pub use checkout::BuildFailure;
 use checkout::Checkout;
-use git::Repository;
-pub use git::{Commit, Range};
+pub use git::{Commit, Edits, Range, Repository};
 pub use kept::MAX_KEPT_DRIVERS;
+pub use saves::Saves;
 use script::Script;
+pub use worktree::{Worktree, is_in_mesa};
 
 use crate::config::{Configuration, Driver, RevisionSettings, StatedDriver, cache_folder};
 use crate::digest::Digest;
 use crate::events::Events;
+use crate::process::Cancel;
 
 const TREES: &str = "trees";
 const DRIVERS: &str = "drivers";
@@ -36,6 +45,11 @@ pub struct Revisions {
     events: Events,
     /// Opened on first use, so that other work needs no git.
     repository: OnceCell<Repository>,
+    /// Taken once, so that all sides and GPUs get the same.
+    snapshot: OnceCell<Commit>,
+    /// The files that the command writes, which are no part of the worktree.
+    pub outputs: Vec<PathBuf>,
+    pub cancel: Cancel,
 }
 
 impl Revisions {
@@ -45,10 +59,30 @@ impl Revisions {
             folder: folder.to_owned(),
             events: events.clone(),
             repository: OnceCell::new(),
+            snapshot: OnceCell::new(),
+            outputs: Vec::new(),
+            cancel: Cancel::default(),
         }
     }
 
-    fn repository(&self) -> Result<&Repository> {
+    /// With `snapshot` as the worktree.
+    pub fn at(self, snapshot: Commit) -> Self {
+        Self {
+            snapshot: snapshot.into(),
+            ..self
+        }
+    }
+
+    pub fn worktree(&self) -> Result<Worktree> {
+        Worktree::new(self.repository()?, &self.outputs, &self.events)
+    }
+
+    /// `commit` with each of `values` for the one `#define` of this name.
+    pub fn with_define(&self, commit: &Commit, name: &str, values: &[&str]) -> Result<Vec<Commit>> {
+        define::with_values(self.repository()?, commit, name, values)
+    }
+
+    pub fn repository(&self) -> Result<&Repository> {
         if let Some(repository) = self.repository.get() {
             return Ok(repository);
         }
@@ -60,10 +94,16 @@ impl Revisions {
         self.repository()?.range(text)
     }
 
-    /// The commit that a configuration's driver names, if it is a revision.
+    /// The commit that a configuration's driver names, if it is to be built.
     pub fn commit_of(&self, configuration: &Configuration) -> Result<Option<Commit>> {
         match &configuration.driver {
             Some(StatedDriver::Revision(revision)) => self.repository()?.commit(revision).map(Some),
+            Some(StatedDriver::Worktree) => {
+                if self.snapshot.get().is_none() {
+                    let _ = self.snapshot.set(self.worktree()?.snapshot()?);
+                }
+                Ok(self.snapshot.get().cloned())
+            }
             _ => Ok(None),
         }
     }
@@ -72,7 +112,7 @@ impl Revisions {
     pub fn note_uncommitted_edits(&self, commit: &Commit) {
         if self.repository().is_ok_and(|it| it.has_edits_on(commit)) {
             self.events.note(format_args!(
-                "the checkout has uncommitted edits, and the driver of {} is built without them",
+                "the checkout has uncommitted edits, and the driver of {} is built without them; the side `worktree` has them",
                 commit.short_id()
             ));
         }
@@ -113,9 +153,18 @@ impl Revisions {
             return Ok(Ok(built));
         }
 
-        self.events.step(format_args!("building {commit}"));
+        if self.settings.build.is_some() && self.settings.meson_options.is_some() {
+            self.events
+                .warn("meson-options has no effect, since `build` replaces the default build");
+        }
+        self.events.step(format_args!(
+            "building {commit} (log: {})",
+            checkout.log.display()
+        ));
         let start = Instant::now();
-        if let Err(failure) = checkout.build(repository, commit, &script, &self.events)? {
+        if let Err(failure) =
+            checkout.build(repository, commit, &script, &self.events, &self.cancel)?
+        {
             return Ok(Err(failure));
         }
         let Ok(drivers) = Driver::find(Some(&checkout.folder.join(&script.built))) else {
@@ -130,7 +179,10 @@ impl Revisions {
         kept::keep(&drivers, &checkout.folder, &place)?;
         self.events.step(format_args!(
             "built {} in {:.0} s",
-            commit.short_id(),
+            commit
+                .edits
+                .as_ref()
+                .map_or(commit.short_id().to_owned(), |_| commit.to_string()),
             start.elapsed().as_secs_f64()
         ));
         Ok(Ok(built))
@@ -139,6 +191,12 @@ impl Revisions {
 
 fn home() -> Result<PathBuf> {
     Ok(cache_folder()?.join("revisions"))
+}
+
+/// The git objects of the trees that were made here rather than committed.
+fn own_objects(repository: &Repository) -> Result<PathBuf> {
+    let name = Digest::of([repository.common.as_os_str().as_encoded_bytes()]).short();
+    Ok(home()?.join("objects").join(format!("{name:016x}")))
 }
 
 /// What revisions take up in the cache.

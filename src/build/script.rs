@@ -1,18 +1,24 @@
 //! How a checkout becomes a driver.
 
 use std::env;
-use std::path::{Component, PathBuf};
+use std::path::{Component, Path, PathBuf};
+use std::process::Command;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use crate::config::{Configuration, DEFAULT_GPU, Gpu, RealGpu, RevisionSettings, Vendor};
+use super::git::{command_in, text_of};
+use crate::config::{Configuration, DEFAULT_GPU, Gpu, Names, RealGpu, RevisionSettings, Vendor};
 use crate::digest::Digest;
+use crate::files;
 
 /// Assertions stay on: they catch what a change breaks, and `NIR_SKIP` needs them.
 const MESON_OPTIONS: &str = "-Dbuildtype=plain -Doptimization=1 -Db_ndebug=false -Dgallium-drivers= -Dplatforms= \
     -Dopengl=false -Dgles1=disabled -Dgles2=disabled -Degl=disabled -Dgbm=disabled -Dglx=disabled";
-/// A version manager's Python often hides the system's, which has Mesa's modules.
-const FIND_PYTHON: &str = "python3 -c 'import mako' 2>/dev/null || PATH=/usr/bin:$PATH";
+/// Names the interpreter for Meson. It lies beside the checkout.
+const NATIVE_FILE: &str = "../python.ini";
+/// Mesa asks for each of these versions by name, and a version manager's shim for one that is not
+/// selected ends Meson.
+const PYTHON_MINORS: std::ops::RangeInclusive<u32> = 6..=30;
 const BUILD_FOLDER: &str = "build";
 const TOOLCHAIN_VARIABLES: [&str; 7] = [
     "CC",
@@ -26,7 +32,8 @@ const TOOLCHAIN_VARIABLES: [&str; 7] = [
 
 pub(super) struct Script {
     /// For `sh -c`, in the checkout.
-    pub command: String,
+    command: String,
+    is_default: bool,
     /// Where in the checkout the driver then lies.
     pub built: PathBuf,
 }
@@ -35,7 +42,10 @@ impl Script {
     pub fn new(settings: &RevisionSettings, configuration: &Configuration) -> Result<Self> {
         let command = match &settings.build {
             Some(command) => command.clone(),
-            None => meson(vendor_for(configuration)?),
+            None => meson(
+                vendor_for(configuration)?,
+                settings.meson_options.as_ref().map_or(&[], Names::as_slice),
+            )?,
         };
         let built = match (&settings.build, &settings.built) {
             (_, Some(built)) => built.clone(),
@@ -51,7 +61,43 @@ impl Script {
             "--built {} leaves the checkout; give a path inside it, such as {BUILD_FOLDER}",
             built.display()
         );
-        Ok(Self { command, built })
+        Ok(Self {
+            command,
+            is_default: settings.build.is_none(),
+            built,
+        })
+    }
+
+    pub fn command_in(&self, checkout: &Path) -> Result<Command> {
+        let mut command = command_in(checkout, "sh");
+        // Without Mesa's stamp, commits that leave the driver alone give the same bytes, and so reuse results.
+        command
+            .args(["-c", &self.command])
+            .env("MESA_GIT_SHA1_OVERRIDE", "");
+        if !self.is_default || checkout.join(BUILD_FOLDER).join("build.ninja").exists() {
+            return Ok(command);
+        }
+        let python = python()?.replace('\\', "\\\\").replace('\'', "\\'");
+        let names = PYTHON_MINORS
+            .map(|minor| format!("python3.{minor}"))
+            .chain(["python3", "python"].map(String::from));
+        let lines = String::from_iter(names.map(|name| format!("{name} = '{python}'\n")));
+        files::write_atomically(&checkout.join(NATIVE_FILE), |out| {
+            Ok(write!(out, "[binaries]\n{lines}")?)
+        })?;
+        // Meson uses ccache by itself, but not for a compiler that the user names.
+        for (name, compiler) in ["CC", "CXX"]
+            .into_iter()
+            .filter_map(|name| Some((name, env::var(name).ok()?)))
+        {
+            if files::on_path("ccache").is_some()
+                && !compiler.is_empty()
+                && !compiler.contains("ccache")
+            {
+                command.env(name, format!("ccache {compiler}"));
+            }
+        }
+        Ok(command)
     }
 
     /// Differs between scripts that may build different drivers from one tree.
@@ -64,7 +110,7 @@ impl Script {
     }
 }
 
-fn meson(vendor: &Vendor) -> String {
+fn meson(vendor: &Vendor, extra: &[String]) -> Result<String> {
     let Vendor {
         meson_driver,
         meson_tools,
@@ -75,12 +121,40 @@ fn meson(vendor: &Vendor) -> String {
     } else {
         "disabled"
     };
-    format!(
-        "{FIND_PYTHON}\n\
-         test -f {BUILD_FOLDER}/build.ninja || meson setup {BUILD_FOLDER} {MESON_OPTIONS} \
-         -Dvulkan-drivers={meson_driver} -Dtools={meson_tools} -Dllvm={llvm} || exit\n\
-         ninja -C {BUILD_FOLDER}"
-    )
+    let extra = extra.join(" ");
+    let words = shlex::split(&extra)
+        .with_context(|| format!("meson-options has an open quote: {extra}"))?;
+    // A setup that was interrupted leaves a folder that Meson will neither use nor redo.
+    Ok(format!(
+        "export CFLAGS=\"-g1 $CFLAGS\" CXXFLAGS=\"-g1 $CXXFLAGS\"\n\
+         test -f {BUILD_FOLDER}/build.ninja || {{ rm -rf {BUILD_FOLDER} && meson setup {BUILD_FOLDER} \
+         --native-file {NATIVE_FILE} {MESON_OPTIONS} -Dvulkan-drivers={meson_driver} -Dtools={meson_tools} \
+         -Dllvm={llvm} {}; }} || exit\n\
+         ninja -C {BUILD_FOLDER}",
+        files::shell_line(words)
+    ))
+}
+
+/// The first Python on `PATH` that has Mesa's modules. A version manager's often hides the system's.
+fn python() -> Result<String> {
+    let search_path = env::var_os("PATH").unwrap_or_default();
+    let folders = Vec::from_iter(env::split_paths(&search_path).chain(["/usr/bin".into()]));
+    // Older releases need no yaml.
+    let tries = ["mako, yaml", "mako"]
+        .into_iter()
+        .flat_map(|modules| folders.iter().map(move |it| (it, modules)));
+    let answers = tries.filter_map(|(folder, modules)| {
+        let script = format!("import sys, {modules}; print(sys.executable)");
+        Command::new(folder.join("python3"))
+            .args(["-c", &script])
+            .output()
+            .ok()
+    });
+    let found = answers
+        .filter(|it| it.status.success())
+        .map(|it| text_of(it.stdout))
+        .next();
+    found.context("no python3 has the module mako, which Mesa's build needs; install it (python3-mako and python3-yaml on Debian and Ubuntu)")
 }
 
 /// The vendor of the target, else of this machine's GPU, else of the default target.

@@ -12,7 +12,7 @@ use super::{Console, Status, terminal};
 use crate::baseline::{self, Baseline};
 use crate::config::{Recipe, Settings};
 use crate::diff::{Comparison, Filter};
-use crate::files;
+use crate::files::{self, Outputs};
 use crate::gate::Check;
 use crate::report::{self, Grid};
 use crate::run::{self, Run};
@@ -87,13 +87,18 @@ fn save(args: &SaveArgs, settings: &Settings, console: &Console) -> Result<()> {
     let baseline = Baseline::named(&args.name, settings)?;
     let run = match &args.corpus.paths[..] {
         [saved] if run::check_output_name(saved).is_ok() => Run::load(saved)?,
-        paths => {
-            let options = args.work.options(console)?;
+        _ => {
+            let options = args.work.options(Outputs::default(), console)?;
+            let corpus = args.corpus.recipe(None, settings, &options.outputs)?;
+            let configuration = args.configuration.single(settings)?;
             let recipe = Recipe {
-                paths: paths.to_vec(),
-                selection: args.corpus.selection(),
+                selection: args
+                    .corpus
+                    .selection(&corpus, std::slice::from_ref(&configuration))?,
+                configuration,
+                revisions: args.configuration.revision_settings(),
                 rounds: args.repeat.rounds(),
-                ..args.configuration.recipe(settings)?
+                ..corpus
             };
             baseline.make(recipe.anchored_at(&options.folder), options)?
         }
@@ -107,7 +112,10 @@ fn update(args: &UpdateArgs, settings: &Settings, console: &Console) -> Result<(
     if let Some(file) = &args.from {
         return replace(&baseline, &baseline.take(file, saved)?, &args.losses);
     }
-    let (recipe, options) = (baseline.recipe(&saved)?, args.work.options(console)?);
+    let (recipe, options) = (
+        baseline.recipe(&saved)?,
+        args.work.options(Outputs::default(), console)?,
+    );
     let words = files::shell_line(recipe.clone().relative_to(&settings.root).words());
     terminal::say(format_args!("{} was saved with: {words}", args.name));
     let overrides = args

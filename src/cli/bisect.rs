@@ -14,7 +14,7 @@ use crate::config::Settings;
 use crate::diff::{Comparison, Filter};
 use crate::files::{self, Outputs};
 use crate::report::{self, Options, Palette, Report, VerdictText};
-use crate::study::{self, Bisection, Culprit, Workbench};
+use crate::study::{self, Bisection, Culprit};
 
 #[derive(Args)]
 pub struct BisectArgs {
@@ -37,15 +37,16 @@ pub fn execute(args: &BisectArgs, console: &Console) -> Result<Status> {
     let settings = Settings::load()?;
     let configuration = args.configuration.single(&settings)?;
     let policy = args.limits.policy(&settings)?;
-    let options = args.work.options(console)?;
+    let options = args.work.options(Outputs::default(), console)?;
     let revisions = args.configuration.revisions(&settings, &options);
     let range = revisions.range(&args.range)?;
-    let (engine, picks) = args.corpus.open(options, Outputs::default())?;
-    let bench = Workbench {
-        engine,
-        picks,
+    let corpus = args.corpus.recipe(None, &settings, &options.outputs)?;
+    let bench = args.corpus.open(
+        &corpus,
+        std::slice::from_ref(&configuration),
         revisions,
-    };
+        options,
+    )?;
     let (found, of_start) = study::bisect(&bench, &range, &configuration, &policy)?;
 
     let (palette, notices) = (

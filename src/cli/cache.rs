@@ -52,6 +52,7 @@ pub fn execute(command: &CacheCommand, console: &Console) -> Result<Status> {
         })?,
         CacheCommand::Clear => {
             cache.clear()?;
+            crate::study::forget_turns()?;
             let drivers = counted(build::usage()?.drivers, "built driver");
             build::clear(&events)?;
             terminal::say(format_args!(

@@ -7,7 +7,7 @@ use super::options::{ConfigurationArgs, WorkArgs};
 use super::report_args::ReportArgs;
 use super::{Console, Status, outputs, terminal};
 use crate::config::{Configuration, DEFAULT_GPU, Settings};
-use crate::engine::{Engine, WorkOptions};
+use crate::engine::Engine;
 use crate::report::Format;
 use crate::run::{FailureKind, Selection};
 use crate::study::{self, Plan, Workbench};
@@ -21,8 +21,8 @@ What to try next:
       the same comparison as a page, with charts and code diffs
   shaderstat compare CAPTURES --gpu navi21 --head-env ACO_DEBUG=nosched
       an option's effect on your own .foz captures or GLSL shaders
-  shaderstat compare CAPTURES --base rev:main --head rev:HEAD --format commit
-      in a Mesa checkout: builds both revisions, and prints the block for the commit message
+  shaderstat compare CAPTURES --base rev:main --head worktree --watch
+      in a Mesa checkout: builds both, and prints the commit message's block after every save
   shaderstat doctor
       the drivers and GPUs that work here";
 
@@ -43,19 +43,13 @@ pub fn execute(args: &DemoArgs, console: &Console) -> Result<Status> {
     terminal::say(format_args!(
         "Comparing the built-in shaders without and with {name}={value}, which {MEANING}."
     ));
-    let mut base = args.configuration.single(&settings)?;
+    let mut base = args.configuration.recipe(&settings)?.configuration;
     base.gpu.get_or_insert_with(|| DEFAULT_GPU.to_owned());
     let head = base.clone().overridden_by(Configuration {
         env: [(name.to_owned(), value.to_owned())].into(),
         ..Configuration::default()
     });
-    let mut engine = Engine::open(
-        &[],
-        WorkOptions {
-            outputs,
-            ..args.work.options(console)?
-        },
-    )?;
+    let mut engine = Engine::open(&[], args.work.options(outputs, console)?)?;
     let bench = Workbench {
         picks: engine.select(Selection::default())?,
         revisions: args.configuration.revisions(&settings, engine.options()),

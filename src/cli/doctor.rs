@@ -7,8 +7,8 @@ use clap::Args;
 
 use super::options::{ConfigurationArgs, WorkArgs};
 use super::{Console, Status};
-use crate::config::{Configuration, Driver, Gpu, Settings, StatedDriver, cache_folder};
-use crate::files;
+use crate::config::{Configuration, Driver, Gpu, Settings, cache_folder};
+use crate::files::{self, Outputs};
 use crate::pool::DOCTOR_ADVICE;
 use crate::run::Provenance;
 use crate::study::{Checkup, Finding};
@@ -35,7 +35,7 @@ pub fn execute(args: &DoctorArgs, console: &Console) -> Result<Status> {
     // It compiles nothing that the cache could hold.
     let mut work = args.work.clone();
     work.no_cache = true;
-    let options = work.options(console)?;
+    let options = work.options(Outputs::default(), console)?;
     let revisions = args.configuration.revisions(&settings, &options);
     let checkup = Checkup::new(options)?;
     let (mut text, mut any_works) = (String::from("Drivers\n"), false);
@@ -71,7 +71,7 @@ pub fn execute(args: &DoctorArgs, console: &Console) -> Result<Status> {
             ConfigurationArgs::default().each(&settings, settings.configuration(name)?)?
         {
             match &configuration.driver {
-                Some(StatedDriver::Revision(revision)) => writeln!(
+                Some(revision) if configuration.is_from_source() => writeln!(
                     text,
                     "    -   {name}: not tried, since that would build {revision}"
                 )?,

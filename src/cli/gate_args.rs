@@ -9,7 +9,7 @@ use super::{Status, terminal};
 use crate::config::Settings;
 use crate::files;
 use crate::gate::{Check, Limit, Policy, Scope, Share, parse_limit_option};
-use crate::report::{Format, Palette, Report, write_junit};
+use crate::report::{Format, Palette, Report, Suite, write_junit};
 
 /// What the command line changes in the policy.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -69,7 +69,8 @@ impl VerdictArgs {
     /// Writes `reports`, which have their verdicts, and the JUnit file.
     pub fn emit(&self, reports: &[Report], options: &ReportArgs) -> Result<Status> {
         if let Some(path) = &self.junit {
-            files::write_atomically(path, |out| Ok(write_junit(reports, out)?))?;
+            let suites = Vec::from_iter(reports.iter().filter_map(Suite::of));
+            files::write_atomically(path, |out| Ok(write_junit(&suites, out)?))?;
         }
         options.emit(reports)?;
         // The log of a failed job must say why. The commit format has done so already.

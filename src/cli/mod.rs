@@ -1,5 +1,6 @@
 //! The command line: one file per command, each of which parses, calls and prints.
 
+mod amend;
 mod baseline;
 mod bisect;
 mod cache;
@@ -22,7 +23,9 @@ mod report_args;
 mod run;
 mod series;
 mod show;
+mod sweep;
 mod terminal;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -50,7 +53,7 @@ enum Command {
     Compare(Box<compare::CompareArgs>),
     /// Compile a corpus under one configuration, and save the statistics
     Run(run::RunArgs),
-    /// Compare two saved runs, or describe one
+    /// Compare saved runs, or describe one
     Report(report::Args),
     /// Keep runs under a name in baselines/
     #[command(subcommand)]
@@ -65,6 +68,8 @@ enum Command {
     Bisect(bisect::BisectArgs),
     /// Leave out each compiler pass in turn, and tabulate what it is worth
     Passes(passes::PassesArgs),
+    /// Try several values of a variable or a #define, and tabulate them
+    Sweep(Box<sweep::SweepArgs>),
     /// Join the shards of a run
     Merge(merge::Args),
     /// Turn loose GLSL and SPIR-V shaders into a .foz archive
@@ -123,6 +128,7 @@ fn execute(command: Command) -> Result<Status> {
         Command::Series(args) => series::execute(&args, console),
         Command::Bisect(args) => bisect::execute(&args, console),
         Command::Passes(args) => passes::execute(&args, console),
+        Command::Sweep(args) => sweep::execute(&args, console),
         Command::Run(args) => run::execute(&args, console),
         Command::Cache(command) => cache::execute(&command, console),
         Command::Worker => worker::serve::<Vulkan>().map(|()| Status::Success),

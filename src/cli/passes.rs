@@ -3,11 +3,10 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::options::{ConfigurationArgs, CorpusArgs, SummaryArgs, WorkArgs, add_notices};
+use super::options::{ConfigurationArgs, CorpusArgs, SummaryArgs, WorkArgs};
 use super::{Console, Status, outputs};
-use crate::config::{Configuration, Settings};
-use crate::report::{SummaryFormat, write_summaries_as_json};
-use crate::study::{self, Ablation};
+use crate::config::Settings;
+use crate::study::{self, Ablation, Workbench};
 
 #[derive(Args)]
 pub struct PassesArgs {
@@ -32,11 +31,17 @@ pub struct PassesArgs {
 pub fn execute(args: &PassesArgs, console: &Console) -> Result<Status> {
     let settings = Settings::load()?;
     let outputs = outputs::for_reports(&args.summary.output, &settings)?;
-    let configurations = args
-        .configuration
-        .each(&settings, Configuration::default())?;
-    let (engine, picks) = args.corpus.open(args.work.options(console)?, outputs)?;
-    let revisions = args.configuration.revisions(&settings, engine.options());
+    let configurations = args.configuration.heads(&settings)?;
+    let corpus = args.corpus.recipe(None, &settings, &outputs)?;
+    let options = args.work.options(outputs, console)?;
+    let revisions = args.configuration.revisions(&settings, &options);
+    let Workbench {
+        engine,
+        picks,
+        revisions,
+    } = args
+        .corpus
+        .open(&corpus, &configurations, revisions, options)?;
     let ablation = Ablation {
         patterns: &args.filter,
         filter: args.summary.filter(),
@@ -47,16 +52,6 @@ pub fn execute(args: &PassesArgs, console: &Console) -> Result<Status> {
         let side = study::start_side(configuration, &revisions, engine.options())?;
         summaries.push(ablation.tabulate(&engine, &picks, &side)?);
     }
-    add_notices(&mut summaries, console);
-    args.summary.write(|out| {
-        if args.summary.format == SummaryFormat::Json {
-            return write_summaries_as_json(&summaries, out);
-        }
-        for (index, summary) in summaries.iter().enumerate() {
-            out.write_all(if index == 0 { b"" } else { b"\n" })?;
-            summary.write_table(args.summary.palette(), out)?;
-        }
-        Ok(())
-    })?;
+    args.summary.emit(summaries, console)?;
     Ok(Status::Success)
 }

@@ -9,11 +9,14 @@ use crate::diff::{Comparison, Filter};
 use crate::events::Progress;
 use crate::run::Run;
 use crate::run::catalogue::Role;
+use crate::words::{one_line, shortened};
 
 /// Work that is over sooner shows nothing.
 const DELAY: Duration = Duration::from_millis(150);
 /// A log gets a line for each tenth of the work, but none sooner than this after the last.
 const LOG_INTERVAL: Duration = Duration::from_secs(5);
+const LONGEST_SILENCE: Duration = Duration::from_secs(60);
+const BUILD_LINE_LENGTH: usize = 160;
 const BAR_STEPS: u64 = 1000;
 
 /// The progress of one piece of work.
@@ -53,7 +56,13 @@ impl Bar {
             left.map(|left| format!("ETA {:#}", HumanDuration(left)))
         };
         let (parts, share) = match progress {
-            Progress::Building(line) => (vec![Some(line)], 0.0),
+            Progress::Building(line) => {
+                let share = ninja_share(&line).unwrap_or(0.0);
+                (
+                    vec![Some(shortened(&one_line(&line), BUILD_LINE_LENGTH))],
+                    share,
+                )
+            }
             Progress::Reading(share) => {
                 let line = format!("indexing the corpus: {:.0}%", share * 100.0);
                 let left = self.start.elapsed().as_secs_f64() * (1.0 / share - 1.0);
@@ -80,7 +89,13 @@ impl Bar {
         if !self.bar.is_hidden() && self.start.elapsed() >= DELAY {
             self.bar.set_position((share * BAR_STEPS as f64) as u64);
             self.bar.set_message(line);
-        } else if tenths > self.logged.1 && self.logged.0.elapsed() >= LOG_INTERVAL {
+        } else if self.logged.0.elapsed()
+            >= if tenths > self.logged.1 {
+                LOG_INTERVAL
+            } else {
+                LONGEST_SILENCE
+            }
+        {
             self.logged = (Instant::now(), tenths);
             terminal::say(line);
         }
@@ -108,4 +123,10 @@ impl Bar {
     pub fn around(&self, print: impl FnOnce()) {
         self.bar.suspend(print);
     }
+}
+
+/// From a line that starts as `[12/480]`.
+fn ninja_share(line: &str) -> Option<f64> {
+    let (done, total) = line.strip_prefix('[')?.split_once(']')?.0.split_once('/')?;
+    Some(done.parse::<f64>().ok()? / total.parse::<f64>().ok()?)
 }

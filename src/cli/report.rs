@@ -10,15 +10,16 @@ use crate::baseline;
 use crate::config::Settings;
 use crate::diff::Comparison;
 use crate::files::is_same_file;
-use crate::report::{Notice, Report};
+use crate::report::{Format, Notice, Report, SummaryFormat};
 use crate::run::Run;
+use crate::study::side_by_side;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A run's file (.jsonl or .csv, gzipped or not) or a baseline's name
     before: PathBuf,
-    /// The same, after the change
-    after: Option<PathBuf>,
+    /// The same, after the change; several give a table with one row for each
+    after: Vec<PathBuf>,
     /// The GPU that headings name, which a CSV does not record
     #[arg(long, value_name = "NAME")]
     gpu: Option<String>,
@@ -29,9 +30,16 @@ pub struct Args {
 pub fn execute(args: Args) -> Result<Status> {
     let outputs = outputs::for_reports(&args.report.output, &Settings::unread()?)?;
     let before = locate(&args.before)?;
-    let after = args.after.as_deref().map(locate).transpose()?;
+    let mut after: Vec<_> = args
+        .after
+        .iter()
+        .map(|it| locate(it))
+        .collect::<Result<_>>()?;
     outputs.spare("run", after.iter().chain([&before]))?;
-    let Some(after) = after else {
+    if after.len() > 1 {
+        return tabulate(&args, &before, &after);
+    }
+    let Some(after) = after.pop() else {
         let run = Run::load(&before)?;
         let comparison = Comparison::new(&run, &run, &args.report.filter())?;
         let report = Report::of_one_run(comparison, args.report.options())?;
@@ -43,6 +51,29 @@ pub fn execute(args: Args) -> Result<Status> {
     let runs = load_both(&before, &after)?;
     let report = of_files(&args.report, &runs, [before, after], args.gpu)?;
     args.report.emit(&[report])?;
+    Ok(Status::Success)
+}
+
+/// What `sweep` prints, from saved runs.
+fn tabulate(args: &Args, base: &Path, others: &[PathBuf]) -> Result<Status> {
+    let format = match args.report.format() {
+        Format::Text | Format::Commit => SummaryFormat::Text,
+        Format::Json => SummaryFormat::Json,
+        _ => bail!("a table of several runs is text or json; name two runs for this format"),
+    };
+    let load = |(typed, file): (&PathBuf, &PathBuf)| {
+        Ok((typed.display().to_string(), Ok(Run::load(file)?)))
+    };
+    let tried: Vec<_> = args
+        .after
+        .iter()
+        .zip(others)
+        .map(load)
+        .collect::<Result<_>>()?;
+    let mut summary = side_by_side("Run", &Run::load(base)?, &tried, &args.report.filter())?;
+    summary.gpu = args.gpu.clone().unwrap_or(summary.gpu);
+    args.report
+        .write(|out| format.write(&[summary], args.report.options().palette, out))?;
     Ok(Status::Success)
 }
 

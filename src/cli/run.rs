@@ -10,7 +10,7 @@ use super::{Console, Status, outputs, terminal};
 use crate::baseline::{self, Baseline};
 use crate::config::Settings;
 use crate::run::{self, Run};
-use crate::study;
+use crate::study::{self, Workbench};
 use crate::words::counted;
 
 #[derive(Args)]
@@ -50,14 +50,24 @@ pub fn execute(args: &RunArgs, console: &Console) -> Result<Status> {
     run::check_output_name(&args.output)?;
     let settings = Settings::load()?;
     let outputs = outputs::for_runs([&args.output], &settings)?;
-    if let Some(baseline) = Baseline::in_file(&args.output, &settings) {
-        let selection = args.corpus.selection();
-        (baseline.load().iter()).try_for_each(|old| baseline.check_selection(old, &selection))?;
-    }
     let configuration = args.configuration.single(&settings)?;
-    let options = args.cluster.options(&args.work, console)?;
+    let corpus = args.corpus.recipe(None, &settings, &outputs)?;
+    let options = args.cluster.options(&args.work, outputs, console)?;
     let revisions = args.configuration.revisions(&settings, &options);
-    let (engine, picks) = args.corpus.open(options, outputs)?;
+    let Workbench {
+        engine,
+        picks,
+        revisions,
+    } = args.corpus.open(
+        &corpus,
+        std::slice::from_ref(&configuration),
+        revisions,
+        options,
+    )?;
+    if let Some(baseline) = Baseline::in_file(&args.output, &settings) {
+        (baseline.load().iter())
+            .try_for_each(|old| baseline.check_selection(old, &picks.selection))?;
+    }
     let side = study::start_side(&configuration, &revisions, engine.options())?;
     let run = engine.run_alone(&picks, &side, args.repeat.rounds())?;
     baseline::save_run(&run, &args.output, &settings)?;

@@ -5,12 +5,15 @@ use std::io::Write;
 use anyhow::Result;
 use clap::Args;
 
-use super::gate_args::GateArgs;
+use super::gate_args::{GateArgs, VerdictArgs};
 use super::options::{ConfigurationArgs, CorpusArgs, SummaryArgs, WorkArgs, add_notices};
-use super::{Console, Status, outputs};
-use crate::config::{Configuration, Settings};
-use crate::report::{self, Figures, Palette, Row, Summary, SummaryFormat};
-use crate::study::{Acceptance, Series, Step, Workbench};
+use super::{Console, Status, amend, outputs, terminal};
+use crate::config::Settings;
+use crate::files;
+use crate::report::{
+    self, Figures, Palette, Row, Suite, Summary, SummaryFormat, VerdictText, ViolationText,
+};
+use crate::study::{Acceptance, Messages, Series, Step};
 use crate::words::counted;
 
 #[derive(Args)]
@@ -20,6 +23,14 @@ pub struct SeriesArgs {
     /// Judge each commit against its parent, and exit 1 if one fails or does not build
     #[arg(long)]
     gate: bool,
+    /// Write each commit's blocks into its message, which rewrites the branch
+    #[arg(long, conflicts_with = "stats")]
+    amend: bool,
+    /// Exit 1 if a commit's message lacks a block or has a stale one
+    #[arg(long, conflicts_with_all = ["amend", "stats"])]
+    check: bool,
+    #[command(flatten)]
+    verdict: VerdictArgs,
     #[command(flatten)]
     limits: GateArgs,
     #[command(flatten)]
@@ -34,14 +45,17 @@ pub struct SeriesArgs {
 
 pub fn execute(args: &SeriesArgs, console: &Console) -> Result<Status> {
     let settings = Settings::load()?;
-    let outputs = outputs::for_reports(&args.summary.output, &settings)?;
-    let configurations = args
-        .configuration
-        .each(&settings, Configuration::default())?;
-    let options = args.work.options(console)?;
+    let outputs = outputs::for_reports(
+        args.summary.output.iter().chain(&args.verdict.junit),
+        &settings,
+    )?;
+    let configurations = args.configuration.heads(&settings)?;
+    let corpus = args.corpus.recipe(None, &settings, &outputs)?;
+    let options = args.work.options(outputs, console)?;
     let revisions = args.configuration.revisions(&settings, &options);
     let range = revisions.range(&args.range)?;
-    let is_gated = args.gate || args.limits.is_given();
+    let is_gated =
+        args.gate || args.limits.is_given() || (args.verdict.junit.is_some() && !args.check);
     let policy = is_gated
         .then(|| args.limits.policy(&settings))
         .transpose()?;
@@ -64,12 +78,12 @@ pub fn execute(args: &SeriesArgs, console: &Console) -> Result<Status> {
             )
         }),
     };
-    let (engine, picks) = args.corpus.open(options, outputs)?;
-    let bench = Workbench {
-        engine,
-        picks,
-        revisions,
-    };
+    let bench = args
+        .corpus
+        .open(&corpus, &configurations, revisions, options)?;
+    let mut messages = (args.amend || args.check)
+        .then(|| Messages::new(&bench, &range, args.amend))
+        .transpose()?;
 
     // A terminal gets each block as soon as it is known; a file is written whole at the end.
     let mut held = Vec::new();
@@ -78,31 +92,86 @@ pub fn execute(args: &SeriesArgs, console: &Console) -> Result<Status> {
         last_was_block: None,
     };
     let is_streamed = args.summary.output.is_none() && args.summary.format == SummaryFormat::Text;
-    let mut summaries = series.walk(&bench, |step| match is_streamed {
-        true => args.summary.write(|out| steps.write(step, out)),
-        false => steps.write(step, &mut held),
+    let mut summaries = series.walk(&bench, |step| {
+        messages.iter_mut().try_for_each(|it| it.review(step))?;
+        match is_streamed {
+            true => args.summary.write(|out| steps.write(step, out)),
+            false => steps.write(step, &mut held),
+        }
     })?;
     add_notices(&mut summaries, console);
+    if let Some(path) = &args.verdict.junit {
+        let suites = suites(&summaries, messages.as_ref().filter(|_| args.check));
+        files::write_atomically(path, |out| Ok(report::write_junit(&suites, out)?))?;
+    }
     let failed = failed_commits(&summaries);
     args.summary.write(|out| {
         if args.summary.format == SummaryFormat::Json {
-            return report::write_summaries_as_json(&summaries, out);
+            return SummaryFormat::Json.write(&summaries, palette, out);
         }
         out.write_all(&held)?;
-        for summary in &summaries {
-            writeln!(out)?;
-            summary.write_table(palette, out)?;
-        }
+        writeln!(out)?;
+        SummaryFormat::Text.write(&summaries, palette, out)?;
         if is_gated {
             write_verdict(&failed, &summaries, palette, out)?;
         }
         Ok(())
     })?;
-    Ok(if is_gated && !failed.is_empty() {
+    let mut has_failed = is_gated && !failed.is_empty();
+    if let Some(messages) = &messages {
+        let mut text = b"\n".to_vec();
+        has_failed |= amend::write(messages, messages.amend()?.as_ref(), &mut text)? && args.check;
+        match is_streamed {
+            true => files::write_stdout(|out| Ok(out.write_all(&text)?))?,
+            false => terminal::say(String::from_utf8_lossy(&text).trim()),
+        }
+    }
+    Ok(if has_failed {
         Status::Failed
     } else {
         Status::Success
     })
+}
+
+/// One for each commit on each GPU, and with `messages` one for each commit's message.
+fn suites<'a>(summaries: &'a [Summary], messages: Option<&Messages>) -> Vec<Suite<'a>> {
+    let with_rule = |mut verdict: VerdictText, rule: &str, complaint: Option<String>| {
+        let rule = rule.to_owned();
+        match complaint {
+            Some(message) => verdict.violations.push(ViolationText {
+                rule,
+                message,
+                ..ViolationText::default()
+            }),
+            None => verdict.kept.push(rule),
+        }
+        verdict
+    };
+    let mut suites = Vec::new();
+    for summary in summaries {
+        suites.extend(summary.rows.iter().map(|row| Suite {
+            name: Some(format!("{}.{}", summary.gpu, row.label)),
+            verdict: with_rule(
+                row.verdict.clone().unwrap_or_default(),
+                "driver",
+                row.problem.map(str::to_owned),
+            ),
+            notices: summary.notices.iter().map(String::as_str).collect(),
+        }));
+    }
+    suites.extend(messages.iter().flat_map(|it| &it.reviews).map(|review| {
+        let complaints = amend::complaints(review, false).join("; ");
+        Suite {
+            name: Some(review.commit.to_string()),
+            verdict: with_rule(
+                VerdictText::default(),
+                "commit message",
+                Some(complaints).filter(|it| !it.is_empty()),
+            ),
+            notices: Vec::new(),
+        }
+    }));
+    suites
 }
 
 /// Commits that take one line stand together, and a blank line sets each block apart.

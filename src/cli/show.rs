@@ -3,15 +3,16 @@
 use std::env;
 use std::io::{self, IsTerminal, Seek, Write};
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::Args;
 
-use super::options::{ConfigurationArgs, SideArgs, WorkArgs, only};
+use super::options::{ConfigurationArgs, SideArgs, WorkArgs, corpus_or_default};
 use super::report_args::stdout_takes_colour;
 use super::{Console, Status, terminal};
+use crate::baseline;
 use crate::config::Settings;
 use crate::engine::Engine;
 use crate::files::{self, Outputs};
@@ -27,7 +28,8 @@ pub struct ShowArgs {
     /// of one
     key: String,
     /// Captures (.foz), shaders (.spv, .comp, .frag, ...) and folders of them
-    #[arg(required = true, value_name = "PATH")]
+    /// [default: as for `compare`]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The listing: part of a name that the driver offers, such as nir or aco, or spirv
     /// [default: the machine code]
@@ -73,7 +75,7 @@ pub fn execute(args: &ShowArgs, console: &Console) -> Result<Status> {
     Ok(Status::Success)
 }
 
-fn extract(args: &ShowArgs, output: &PathBuf, console: &Console) -> Result<()> {
+fn extract(args: &ShowArgs, output: &Path, console: &Console) -> Result<()> {
     ensure!(
         output
             .extension()
@@ -81,9 +83,7 @@ fn extract(args: &ShowArgs, output: &PathBuf, console: &Console) -> Result<()> {
         "-o writes the pipeline as an archive, so {} must end in .foz; to save the listing, redirect stdout",
         output.display()
     );
-    let outputs = Outputs::new([output])?;
-    let (engine, pipeline, _) = open(args, console)?;
-    outputs.spare("file", engine.corpus().files())?;
+    let (engine, pipeline, _) = open(args, &Settings::load()?, console)?;
     let key = engine.corpus().key(pipeline);
     let bundle = engine.corpus().unit(pipeline).open();
     let bundle =
@@ -100,8 +100,18 @@ fn extract(args: &ShowArgs, output: &PathBuf, console: &Console) -> Result<()> {
 }
 
 /// The corpus, the pipeline that the key names, and the stage as it was typed.
-fn open(args: &ShowArgs, console: &Console) -> Result<(Engine, usize, String)> {
-    let mut engine = Engine::open(&args.paths, args.work.options(console)?)?;
+fn open(
+    args: &ShowArgs,
+    settings: &Settings,
+    console: &Console,
+) -> Result<(Engine, usize, String)> {
+    let base = args.sides.or_defaults(&args.configuration, settings).base;
+    let base = base.and_then(|text| baseline::find(&settings.root, &text));
+    let corpus = corpus_or_default(&args.paths, base.as_deref(), settings)?;
+    let mut engine = Engine::open(
+        &corpus.paths,
+        args.work.options(Outputs::new(&args.output)?, console)?,
+    )?;
     let (pipeline, stage) = engine.corpus().identify(&args.key)?;
     engine.select_one(pipeline);
     Ok((engine, pipeline, stage))
@@ -110,22 +120,22 @@ fn open(args: &ShowArgs, console: &Console) -> Result<(Engine, usize, String)> {
 /// The text to print, and whether any side compiled the pipeline.
 fn describe(args: &ShowArgs, console: &Console) -> Result<(Vec<u8>, bool)> {
     let settings = Settings::load()?;
-    let plans = match args.sides.tell_sides_apart() {
+    let plans = match args.sides.tell_sides_apart(&args.configuration, &settings) {
         true => Vec::from_iter(
-            ["base", "head"]
-                .into_iter()
-                .zip(only(args.sides.plans(&args.configuration, &settings)?)?),
+            ["base", "head"].into_iter().zip(
+                args.configuration
+                    .one(args.sides.plans(&args.configuration, &settings)?, &settings)?,
+            ),
         ),
         false => vec![("", Plan::Compiled(args.configuration.single(&settings)?))],
     };
-    let (engine, pipeline, stage) = open(args, console)?;
-    let (mut captures, mut stated, mut saved_gpu) = (Vec::new(), Vec::new(), None);
+    let (engine, pipeline, stage) = open(args, &settings, console)?;
+    let (mut captures, mut stated) = (Vec::new(), Vec::new());
     for (label, plan) in plans {
         match plan {
             Plan::Compiled(configuration) => stated.push((label, configuration)),
             Plan::Saved(path) => {
                 let run = Run::load(&path)?;
-                saved_gpu = run.provenance.as_ref().and_then(|saved| saved.stand_in());
                 captures.push(Capture::saved(label, &run, engine.corpus(), pipeline));
             }
         }
@@ -134,9 +144,6 @@ fn describe(args: &ShowArgs, console: &Console) -> Result<(Vec<u8>, bool)> {
         bail!(
             "both sides are saved runs, which hold no code; name a driver, a configuration or rev:REV"
         );
-    }
-    for (_, configuration) in &mut stated {
-        configuration.gpu = configuration.gpu.take().or(saved_gpu.clone());
     }
     let stated: Vec<_> = stated
         .iter()

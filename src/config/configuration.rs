@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use crate::files;
 
 pub const REVISION_PREFIX: &str = "rev:";
+pub const WORKTREE: &str = "worktree";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum StatedDriver {
@@ -17,21 +18,37 @@ pub enum StatedDriver {
     Path(PathBuf),
     /// A git revision to build it from.
     Revision(String),
+    /// It is to be built from the checkout as it stands.
+    Worktree,
 }
 
 impl From<OsString> for StatedDriver {
     fn from(text: OsString) -> Self {
+        Self::read(text).unless_in(Path::new(""))
+    }
+}
+
+impl StatedDriver {
+    /// Until [`Self::unless_in`] has looked, `worktree` is taken for no path.
+    pub(super) fn read(text: OsString) -> Self {
         match text
             .to_str()
             .and_then(|text| text.strip_prefix(REVISION_PREFIX))
         {
             Some(revision) => Self::Revision(revision.to_owned()),
+            None if text == WORKTREE => Self::Worktree,
             None => Self::Path(text.into()),
         }
     }
-}
 
-impl StatedDriver {
+    /// A file or folder named `worktree` in `folder` goes before the checkout.
+    pub(super) fn unless_in(self, folder: &Path) -> Self {
+        match self {
+            Self::Worktree if folder.join(WORKTREE).exists() => Self::Path(WORKTREE.into()),
+            other => other,
+        }
+    }
+
     /// A revision stays as it is.
     pub fn map_path(self, change: impl FnOnce(&Path) -> PathBuf) -> Self {
         match self {
@@ -46,6 +63,7 @@ impl fmt::Display for StatedDriver {
         match self {
             Self::Path(path) => write!(formatter, "{}", path.display()),
             Self::Revision(revision) => write!(formatter, "{REVISION_PREFIX}{revision}"),
+            Self::Worktree => formatter.write_str(WORKTREE),
         }
     }
 }
@@ -59,6 +77,8 @@ pub struct Configuration {
     pub env: BTreeMap<String, String>,
     pub wrapper: Option<String>,
     pub spirv_opt: Option<String>,
+    /// Follows the GPU in headings, as in `(navi31, wave32)`.
+    pub label: Option<String>,
 }
 
 impl Configuration {
@@ -71,6 +91,7 @@ impl Configuration {
             device: other.device.or(self.device),
             env: self.env,
             wrapper: other.wrapper.or(self.wrapper),
+            label: other.label.or(self.label),
             spirv_opt: other.spirv_opt.or(self.spirv_opt),
         }
     }
@@ -79,8 +100,13 @@ impl Configuration {
     pub fn driver_path(&self) -> Option<&Path> {
         match self.driver.as_ref()? {
             StatedDriver::Path(path) => Some(path),
-            StatedDriver::Revision(_) => None,
+            StatedDriver::Revision(_) | StatedDriver::Worktree => None,
         }
+    }
+
+    /// Whether its driver has to be built.
+    pub fn is_from_source(&self) -> bool {
+        self.driver.is_some() && self.driver_path().is_none()
     }
 
     pub fn wrapper_words(&self) -> Result<Vec<String>> {
@@ -96,7 +122,12 @@ impl Configuration {
 
     /// With the paths that are relative to `folder` made absolute.
     pub fn anchored_at(&self, folder: &Path) -> Self {
-        self.with_paths(folder, |path| folder.join(path).components().collect())
+        let driver = self.driver.clone().map(|driver| driver.unless_in(folder));
+        Self {
+            driver,
+            ..self.clone()
+        }
+        .with_paths(folder, |path| folder.join(path).components().collect())
     }
 
     fn with_paths(&self, folder: &Path, rewrite: impl Fn(&Path) -> PathBuf) -> Self {

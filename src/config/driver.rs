@@ -103,7 +103,7 @@ pub fn is_driver_name(name: &str) -> bool {
     name.starts_with("libvulkan_") && name.ends_with(".so")
 }
 
-fn is_meson_build(folder: &Path) -> bool {
+pub fn is_meson_build(folder: &Path) -> bool {
     folder.join("meson-info").is_dir() || folder.join("build.ninja").is_file()
 }
 

@@ -35,7 +35,7 @@ pub struct WaiverSettings {
     pub reason: String,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(untagged, expecting = "a name in quotes, or a list of them")]
 pub enum Names {
     One(String),

@@ -159,6 +159,15 @@ impl Gpu {
         Ok(Self { name, vendor, id })
     }
 
+    /// Whether `name` is a chip's. [`Self::parse`] takes any other for a new one of AMD's.
+    pub(super) fn is_known(name: &str) -> bool {
+        Self::parse(name).is_ok_and(|gpu| !gpu.is_amd())
+            || AMD_FAMILIES
+                .split(' ')
+                .chain(AMD_RENAMES.into_iter().flatten())
+                .any(|it| it == name)
+    }
+
     pub fn is_amd(&self) -> bool {
         self.vendor == &AMD
     }

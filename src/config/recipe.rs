@@ -1,12 +1,11 @@
 //! All that decides a run, and the one place where that becomes the words of a command.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
 use super::limits::size_text;
-use super::{Configuration, Limits, RevisionSettings, parse_variable};
+use super::{Configuration, Limits, Names, RevisionSettings, StatedDriver, parse_variable};
 use crate::files;
 use crate::run::Selection;
 
@@ -72,12 +71,20 @@ impl Recipe {
         add("driver", stated.driver.as_ref().map(ToString::to_string));
         add("gpu", stated.gpu.clone());
         add("device", stated.device.map(|index| index.to_string()));
+        add("label", stated.label.clone());
         add("wrapper", stated.wrapper.clone());
         add("spirv-opt", stated.spirv_opt.clone());
         (stated.env.iter()).for_each(|(name, value)| add("env", Some(format!("{name}={value}"))));
         add("repo", revisions.repo.as_deref().map(files::argument));
         add("build", revisions.build.clone());
         add("built", revisions.built.as_deref().map(files::argument));
+        add(
+            "meson-options",
+            revisions
+                .meson_options
+                .as_ref()
+                .map(|it| it.as_slice().join(" ")),
+        );
         add("repeat", self.rounds.map(|rounds| rounds.to_string()));
         let seconds = limits.time.unwrap_or_default().as_secs_f64().to_string();
         add(
@@ -109,9 +116,11 @@ impl Recipe {
                 "sample" => {
                     recipe.selection.sample_percent = Some(value.trim_end_matches('%').parse()?)
                 }
-                "driver" => stated.driver = Some(OsString::from(text).into()),
+                "driver" => stated.driver = Some(StatedDriver::read(text.into())),
                 "gpu" => stated.gpu = Some(text),
                 "device" => stated.device = Some(value.parse()?),
+                "label" => stated.label = Some(text),
+                "meson-options" => recipe.revisions.meson_options = Some(Names::One(text)),
                 "wrapper" => stated.wrapper = Some(text),
                 "spirv-opt" => stated.spirv_opt = Some(text),
                 "env" => stated.env.extend([parse_variable(value)?]),
@@ -167,10 +176,11 @@ mod tests {
                     env: value.map(|value| ("A".to_owned(), value)).into_iter().collect(),
                     gpu,
                     device: Some(1),
+                    label: Some("wave32".into()),
                     wrapper,
                     spirv_opt,
                 },
-                revisions: RevisionSettings { repo: Some("../mesa".into()), build, built: Some("out".into()) },
+                revisions: RevisionSettings { repo: Some("../mesa".into()), build, built: Some("out".into()), meson_options: Some(Names::One("-Da=b".into())) },
                 rounds,
                 limits: Limits::default(),
             };

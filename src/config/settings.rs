@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::RevisionSettings;
 use super::configuration::{Configuration, StatedDriver, parse_variable};
-use super::gate_settings::GateSettings;
+use super::gate_settings::{GateSettings, Names};
 use crate::files;
 
 const FILE_NAME: &str = "shaderstat.toml";
@@ -22,11 +22,23 @@ pub struct Settings {
     #[serde(skip)]
     pub root: PathBuf,
     config: BTreeMap<String, NamedConfiguration>,
+    defaults: Defaults,
     pub revisions: RevisionSettings,
     pub gate: GateSettings,
     /// Where each line of the file ends.
     #[serde(skip)]
     line_ends: Vec<usize>,
+}
+
+/// What a command takes where its options do not say.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Defaults {
+    corpus: Option<Names>,
+    #[serde(alias = "gpus")]
+    gpu: Option<Names>,
+    base: Option<String>,
+    head: Option<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -35,6 +47,7 @@ struct NamedConfiguration {
     driver: Option<PathBuf>,
     gpu: Option<String>,
     device: Option<u32>,
+    label: Option<String>,
     env: Variables,
     wrapper: Option<String>,
     #[serde(alias = "spirv_opt")]
@@ -145,6 +158,40 @@ impl Settings {
         }
     }
 
+    /// As seen from the working folder.
+    pub fn default_corpus(&self) -> Vec<PathBuf> {
+        let typed = self.defaults.corpus.iter().flat_map(Names::as_slice);
+        typed.map(|path| self.typed_here(Path::new(path))).collect()
+    }
+
+    /// With commas between several.
+    pub fn default_gpus(&self) -> Option<String> {
+        Some(self.defaults.gpu.as_ref()?.as_slice().join(",")).filter(|list| !list.is_empty())
+    }
+
+    /// The base and the head, as they would be typed in the working folder.
+    pub fn default_sides(&self) -> [Option<String>; 2] {
+        [&self.defaults.base, &self.defaults.head].map(|text| {
+            let text = text.as_deref()?.trim();
+            let path = self.resolve(Path::new(text));
+            let is_name = self.has_configuration(text)
+                || self.root.join(format!("baselines/{text}.jsonl")).exists();
+            Some(if path.exists() && !is_name {
+                files::argument(&path)
+            } else {
+                text.to_owned()
+            })
+        })
+    }
+
+    /// A path of the file, as it would be typed in the working folder.
+    fn typed_here(&self, path: &Path) -> PathBuf {
+        match path.is_absolute() || path.starts_with("~") {
+            true => self.resolve(path),
+            false => files::relative(&self.resolve(path)),
+        }
+    }
+
     pub fn has_configuration(&self, name: &str) -> bool {
         self.config.contains_key(name)
     }
@@ -163,10 +210,13 @@ impl Settings {
         };
         Ok(Configuration {
             driver: named.driver.clone().map(|text| {
-                StatedDriver::from(text.into_os_string()).map_path(|path| self.resolve(path))
+                StatedDriver::read(text.into_os_string())
+                    .unless_in(&self.root)
+                    .map_path(|path| self.resolve(path))
             }),
             gpu: named.gpu.clone(),
             device: named.device,
+            label: named.label.clone(),
             env: named
                 .env
                 .pairs()

@@ -1,5 +1,6 @@
 //! Choosing part of a corpus: by key, by sample, and by shard.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
@@ -24,15 +25,19 @@ impl Corpus {
         cache: &Cache,
         events: &Events,
     ) -> Result<Vec<usize>> {
-        for typed in &selection.only {
-            let is_known = self.fitting(&Key::new(typed)).next().is_some();
-            ensure!(is_known, self.unknown_key(typed));
+        let (picker, mut picks) = (selection.picker(), Vec::new());
+        // What an earlier comparison had may have left the corpus since.
+        if selection.again.is_none() {
+            self.check_keys(&selection.only)?;
         }
-        let mut picks = Vec::new();
         for app in &self.apps {
-            let is_kept = selection.within(&app.name);
+            let is_kept = picker.within(&app.name);
             picks.extend((app.pipelines.clone()).filter(|&it| is_kept(self.pipelines[it].id.hash)));
         }
+        ensure!(
+            !picks.is_empty() || selection.sample_percent.is_some(),
+            "none of those pipelines is in the corpus any more; run without --again"
+        );
         ensure!(
             !picks.is_empty(),
             "the sample holds none of the {} pipelines; take a larger one",
@@ -51,6 +56,26 @@ impl Corpus {
         });
         selection.shard_of = Some(Digest::of(contents).to_string());
         Ok(self.shard(&picks, shard))
+    }
+
+    fn check_keys(&self, keys: &[String]) -> Result<()> {
+        let by_hash = LazyCell::new(|| {
+            let mut places = Vec::from_iter(self.pipelines.iter().map(|it| (it.id.hash, it.app)));
+            places.sort_unstable();
+            places
+        });
+        for typed in keys {
+            let key = Key::new(typed);
+            let is_exact = |hash| {
+                let alike = by_hash[by_hash.partition_point(|it| it.0 < hash)..].iter();
+                alike
+                    .take_while(|it| it.0 == hash)
+                    .any(|it| key.fit(&self.apps[it.1].name, hash).is_some())
+            };
+            let is_known = key.hash().is_some_and(is_exact) || self.fitting(&key).next().is_some();
+            ensure!(is_known, self.unknown_key(typed));
+        }
+        Ok(())
     }
 
     /// The one pipeline that `typed` fits best, and the stage that it names, if any.

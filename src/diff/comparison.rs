@@ -117,6 +117,33 @@ impl<'a> Comparison<'a> {
         })
     }
 
+    /// Nothing if this is of the whole runs already.
+    pub fn unfiltered(&self) -> Result<Option<Self>> {
+        let filter = &self.filter;
+        if filter.apps.is_empty() && filter.statistics.is_empty() && filter.stages.is_empty() {
+            return Ok(None);
+        }
+        let whole = Filter {
+            include_unstable: filter.include_unstable,
+            ..Filter::default()
+        };
+        Self::new(self.before, self.after, &whole).map(Some)
+    }
+
+    /// The pipelines in which the runs differ in any way, by app, some more than once.
+    pub fn differing(&self) -> impl Iterator<Item = (usize, Hash)> {
+        let one_sided = WhichRun::BOTH
+            .into_iter()
+            .flat_map(|side| self.only_in(side));
+        let failures = (self.failures.iter()).filter(|it| {
+            it.earlier
+                .is_none_or(|earlier| earlier.kind != it.failure.kind)
+        });
+        (self.affected().map(|pair| (pair.app(), pair.before.hash)))
+            .chain(one_sided.map(|(app, shader)| (app, shader.hash)))
+            .chain(failures.map(|failed| (failed.app, failed.id.hash)))
+    }
+
     pub fn run(&self, side: WhichRun) -> &'a Run {
         [self.before, self.after][side as usize]
     }

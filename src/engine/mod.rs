@@ -12,6 +12,7 @@ mod side;
 mod slurm;
 mod surroundings;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
@@ -32,7 +33,7 @@ use crate::events::{Event, Events, Uncompiled};
 use crate::files::Outputs;
 use crate::pool::{Batch, Done, Job, Pool};
 use crate::process::Cancel;
-use crate::run::{Failure, Provenance, Run, Selection};
+use crate::run::{Failure, Hash, Provenance, Run, Selection};
 
 /// How the work is done, as against what is done.
 #[derive(Clone)]
@@ -51,6 +52,8 @@ pub struct WorkOptions {
     pub cluster: Option<Cluster>,
     pub cache: Arc<Cache>,
     pub events: Events,
+    /// Once it is set, calls end soon with the error `Cancelled`.
+    pub cancel: Cancel,
 }
 
 /// A corpus, and the means to compile any part of it.
@@ -69,6 +72,8 @@ pub struct Picks {
     pub pipelines: Vec<usize>,
     /// Whether they are fewer than `selection` says.
     is_narrowed: bool,
+    /// The hashes of those to compile before the others.
+    pub first: HashSet<Hash>,
 }
 
 impl Picks {
@@ -78,6 +83,7 @@ impl Picks {
             selection: self.selection.clone(),
             pipelines: self.pipelines.iter().copied().filter(keep).collect(),
             is_narrowed: true,
+            first: HashSet::new(),
         }
     }
 
@@ -98,6 +104,7 @@ pub struct Order<'a> {
     pub pipelines: &'a [usize],
     pub extras: Extras,
     pub in_new_workers: bool,
+    pub first: Option<&'a HashSet<Hash>>,
 }
 
 impl Engine {
@@ -137,6 +144,7 @@ impl Engine {
             selection,
             pipelines,
             is_narrowed: false,
+            first: HashSet::new(),
         })
     }
 
@@ -187,7 +195,7 @@ impl Engine {
         self.dispatch(
             order,
             |_, _| true,
-            &Cancel::default(),
+            &self.options.cancel.part(),
             |results| results.into_iter().for_each(&mut deliver),
         )
     }
@@ -209,13 +217,16 @@ impl Engine {
             Default::default()
         };
         let costs = Costs { corpus, remembered };
-        let plan = schedule::batches(
-            &costs,
-            order.pipelines,
-            order.sides.len(),
-            options.jobs,
-            is_needed,
-        );
+        let is_first = |&it: &usize| {
+            order
+                .first
+                .is_some_and(|first| first.contains(&corpus.pipelines[it].id.hash))
+        };
+        let (first, rest): (Vec<_>, Vec<_>) = order.pipelines.iter().copied().partition(is_first);
+        let plan = [first, rest].map(|part| {
+            schedule::batches(&costs, &part, order.sides.len(), options.jobs, &is_needed)
+        });
+        let plan = plan.concat();
         let planned = plan.iter().flat_map(|(_, pipelines)| pipelines).copied();
         let mut tracker = Tracker::new(&costs, planned, &options.events);
         let job = |pipeline: usize| Job {
@@ -237,6 +248,7 @@ impl Engine {
         pool.run(batches, |results| {
             tracker.advance(&results);
             deliver(results);
-        })
+        })?;
+        Ok(options.cancel.check()?)
     }
 }

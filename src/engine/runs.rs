@@ -13,7 +13,7 @@ use super::{Engine, Order, Picks, Side};
 use crate::digest::Digest;
 use crate::events::{Counts, Event};
 use crate::pool::Done;
-use crate::process::{Cancel, locked};
+use crate::process::locked;
 use crate::run::{FailureKind, Run};
 use crate::words::counted;
 
@@ -30,6 +30,7 @@ struct Attempt<'a> {
     /// For each side, the first that is the same in all that matters. Twins are compiled as one.
     twins: Vec<usize>,
     earlier: Option<&'a Run>,
+    picks: &'a Picks,
     counts: Counts<'a>,
 }
 
@@ -63,6 +64,7 @@ impl Engine {
                     .collect(),
                 pending,
                 earlier,
+                picks,
                 counts: Counts::default(),
             };
             attempt.complete(&copies.originals)?;
@@ -236,12 +238,13 @@ impl Attempt<'_> {
         let order = Order {
             sides: self.sides,
             pipelines: &Vec::from_iter(distinct),
+            first: Some(&self.picks.first),
             ..Order::default()
         };
         self.sides
             .iter()
             .for_each(|side| side.surroundings().watch.arm());
-        let (cancel, mut kept) = (Cancel::default(), Ok(()));
+        let (cancel, mut kept) = (self.engine.options.cancel.part(), Ok(()));
         let mut next_interim = Instant::now() + Duration::from_millis(500);
         let is_needed = |side, pipeline| needed.binary_search(&(pipeline, side)).is_ok();
         self.engine.dispatch(order, is_needed, &cancel, |results| {

@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 
 use super::WorkOptions;
 use super::surroundings::{Moved, Surroundings};
-use crate::build::Commit;
+use crate::build::{Commit, Edits};
 use crate::config::spirv_opt::Optimizer;
 use crate::config::{
     self, Configuration, Driver, Gpu, Launch, Limits, Recipe, RevisionSettings, StatedDriver,
@@ -106,6 +106,7 @@ impl Side {
                 vendor: device.vendor_id,
                 gpu: configuration.gpu.clone().unwrap_or_else(|| name.clone()),
                 device: name,
+                label: stated.label.clone(),
                 options: configuration.relative_to(&options.folder).env,
                 spirv_opt,
                 driconf: Some(surroundings.driconf.clone()),
@@ -126,8 +127,13 @@ impl Side {
     /// Records that its driver was built from `commit`.
     pub fn built_from(&mut self, commit: &Commit, settings: &RevisionSettings) {
         self.provenance.revision = Some(commit.id.clone());
-        self.recipe.configuration.driver =
-            Some(StatedDriver::Revision(commit.short_id().to_owned()));
+        self.provenance.edits = commit.edits.as_ref().map(ToString::to_string);
+        self.recipe.configuration.driver = Some(match commit.edits {
+            None => StatedDriver::Revision(commit.short_id().to_owned()),
+            Some(Edits::Uncommitted) => StatedDriver::Worktree,
+            // Only the kept driver's path can name it.
+            Some(Edits::Define(_)) => return,
+        });
         self.recipe.revisions = settings.clone();
     }
 

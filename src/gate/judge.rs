@@ -7,7 +7,7 @@ use super::limit::names;
 use super::statistics::Ledger;
 use super::waiver::Waivers;
 use super::{Check, Concession, Limit, Policy, Remark, Rule, Scope, Share, Verdict};
-use crate::diff::{Comparison, Filter};
+use crate::diff::Comparison;
 
 pub struct Judgement {
     /// One for each comparison.
@@ -25,7 +25,7 @@ impl Policy {
 
     /// The same for one comparison on each GPU, where a limit need only apply to one of them.
     pub fn judge_all(&self, comparisons: &[&Comparison]) -> Result<Judgement> {
-        let unfiltered = comparisons.iter().map(|comparison| unfiltered(comparison));
+        let unfiltered = comparisons.iter().map(|comparison| comparison.unfiltered());
         let unfiltered: Vec<_> = unfiltered.collect::<Result<_>>()?;
         let whole: Vec<&Comparison> = (unfiltered.iter().zip(comparisons))
             .map(|(unfiltered, given)| unfiltered.as_ref().unwrap_or(given))
@@ -105,17 +105,4 @@ impl Policy {
         }
         limit.raised_for(&worsenings)
     }
-}
-
-/// Nothing if `comparison` is of the whole runs already.
-fn unfiltered<'a>(comparison: &Comparison<'a>) -> Result<Option<Comparison<'a>>> {
-    let filter = &comparison.filter;
-    if filter.apps.is_empty() && filter.statistics.is_empty() && filter.stages.is_empty() {
-        return Ok(None);
-    }
-    let whole = Filter {
-        include_unstable: filter.include_unstable,
-        ..Filter::default()
-    };
-    Comparison::new(comparison.before, comparison.after, &whole).map(Some)
 }

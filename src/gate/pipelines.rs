@@ -6,7 +6,7 @@ use super::judging::Judging;
 use super::waiver::Subject;
 use super::{Check, Examples, Excuse, LossCause, Remark, Rule, Violation, Waived};
 use crate::diff::{Comparison, FailedPipeline, Trend, WhichRun};
-use crate::run::{Hash, Origin, Shader, by_cause, without_width};
+use crate::run::{Hash, Origin, Picker, Shader, by_cause, without_width};
 
 /// A shader of the run before, and its app.
 type Missing<'a> = (usize, &'a Shader);
@@ -32,7 +32,8 @@ impl Judging<'_> {
     fn judge_failures(&mut self) {
         let comparison = self.comparison;
         let for_rule = self.waivers.for_rule(Subject::Check(Check::NewFailures));
-        let is_left_out = left_out_of(comparison, WhichRun::Before);
+        let picker = comparison.before.selection().picker();
+        let is_left_out = left_out_by(&picker, comparison);
         let (mut new, mut old, mut unknown, mut never_tried) = (vec![], vec![], vec![], vec![]);
         let (mut fixed, mut not_tried) = (Vec::new(), Vec::new());
         for failed in comparison.failures() {
@@ -93,7 +94,8 @@ impl Judging<'_> {
         let failure_of = |(app, shader): Missing| failures.get(&(app, shader.hash)).copied();
         let at_other_width = stages_at_other_widths(comparison);
         let for_rule = self.waivers.for_rule(Subject::Check(Check::LostShaders));
-        let is_left_out = left_out_of(comparison, WhichRun::After);
+        let picker = comparison.after.selection().picker();
+        let is_left_out = left_out_by(&picker, comparison);
         let (mut lost, mut widths, mut left_out) = (Vec::new(), Vec::new(), 0);
         for missing @ (app, shader) in comparison.only_in(WhichRun::Before) {
             let stage = comparison.before.stage(shader);
@@ -192,15 +194,9 @@ impl Judging<'_> {
     }
 }
 
-/// Tells which pipelines, by app and hash, one run was told to skip.
-fn left_out_of(comparison: &Comparison, side: WhichRun) -> impl Fn(usize, Hash) -> bool {
-    let selection = comparison.run(side).selection();
-    let kept = Vec::from_iter(
-        comparison
-            .apps()
-            .iter()
-            .map(|app| selection.within(&app.name)),
-    );
+/// Tells which pipelines, by app and hash, `picker` skips.
+fn left_out_by<'a>(picker: &'a Picker, comparison: &'a Comparison) -> impl Fn(usize, Hash) -> bool {
+    let kept = Vec::from_iter(comparison.apps().iter().map(|app| picker.within(&app.name)));
     move |app, hash| !kept[app](hash)
 }
 

@@ -16,19 +16,32 @@ pub struct ChildGroup {
     child: Child,
     /// Present until the child is reaped, after which its id may belong to another process.
     cleanup: Option<Cleanup>,
+    signal: Signal,
 }
 
 impl ChildGroup {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        Self::ended_by(Signal::KILL, command)
+    }
+
+    /// For one that must tidy up. Ninja's compilers have groups of their own, and only it can end them.
+    pub fn spawn_gently(command: &mut Command) -> io::Result<Self> {
+        Self::ended_by(Signal::TERM, command)
+    }
+
+    fn ended_by(signal: Signal, command: &mut Command) -> io::Result<Self> {
         let child = command.process_group(0).spawn()?;
         let group = Pid::from_child(&child);
         let cleanup = Cleanup::on_interrupt(move || {
-            let _ = kill_process_group(group, Signal::KILL);
-            let _ = waitid(WaitId::Pid(group), WaitIdOptions::EXITED);
+            let _ = kill_process_group(group, signal);
+            if signal == Signal::KILL {
+                let _ = waitid(WaitId::Pid(group), WaitIdOptions::EXITED);
+            }
         });
         Ok(Self {
             child,
             cleanup: Some(cleanup),
+            signal,
         })
     }
 
@@ -45,6 +58,11 @@ impl ChildGroup {
             );
         }
         true
+    }
+
+    /// Sends its group the signal that an interrupt would.
+    pub fn ask_to_end(&self) {
+        let _ = kill_process_group(Pid::from_child(&self.child), self.signal);
     }
 
     /// Gives the child up to `grace` to end by itself, then ends its group.

@@ -7,7 +7,7 @@ mod scratch;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use cancel::Cancel;
+pub use cancel::{Cancel, Cancelled};
 pub use child::{ChildGroup, signal_of, tail};
 pub use interrupt::{Cleanup, handle_interrupts, uninterrupted};
 pub use scratch::{Scratch, ensure_room, is_shortage, no_room};

@@ -2,10 +2,37 @@
 
 use super::{Palette, percent};
 use crate::diff::{Change, Comparison, Total};
+use crate::words::counted;
 
 /// `Totals from N (P% of M) affected shaders:` and its lines, each ended, without colour.
 pub fn affected_block(comparison: &Comparison) -> String {
     affected(comparison, Palette::default())
+}
+
+/// `Totals:` and its lines, in the same way.
+pub fn totals_block(comparison: &Comparison) -> String {
+    totals(comparison, Palette::default())
+}
+
+/// `comparison` is of the heads of two turns.
+pub(super) fn since_last_turn(comparison: &Comparison, palette: Palette) -> String {
+    let failures = [
+        (comparison.newly_failing(), "newly failing"),
+        (comparison.fixed(), "fixed"),
+    ];
+    let failures = failures
+        .iter()
+        .filter(|(pipelines, _)| !pipelines.is_empty());
+    let failures = failures
+        .map(|(pipelines, what)| format!(", {} {what}", counted(pipelines.len(), "pipeline")));
+    let lines = lines(comparison, palette, |total| total.affected);
+    format!(
+        "Since the turn before, {} of {} changed{}{}\n{lines}",
+        comparison.affected_count(),
+        counted(comparison.matched_count(), "shader"),
+        String::from_iter(failures),
+        if lines.is_empty() { '.' } else { ':' }
+    )
 }
 
 pub(super) fn affected(comparison: &Comparison, palette: Palette) -> String {

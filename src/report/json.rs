@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use anyhow::Result;
 use serde::{Serialize, Serializer};
 
-use super::{Report, VerdictText};
+use super::{Figures, Report, VerdictText};
 use crate::diff::{Change, Comparison, Detail, Pair, Statistic, Tally, Total, Trend, WhichRun};
 use crate::run::{Amount, Failure, PipelineKind, Provenance, by_cause};
 
@@ -69,6 +69,8 @@ fn one_report<'a>(report: &'a Report) -> impl Serialize + 'a {
         apps: Vec<Group<'a>>,
         #[serde(skip_serializing_if = "Option::is_none")]
         compile_time: Option<&'a crate::diff::CompileTime>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        since_last_turn: Option<Figures>,
         affected_shaders: Affected,
         unstable_shaders: Unstable,
     }
@@ -103,6 +105,7 @@ fn one_report<'a>(report: &'a Report) -> impl Serialize + 'a {
             .map(|app| group(comparison, &app.name, &app.tally))
             .collect(),
         compile_time: report.compile_time.as_ref(),
+        since_last_turn: report.since_last_turn.as_ref().map(Figures::of),
         affected_shaders: List(move || comparison.affected().map(shader)),
         unstable_shaders: List(move || comparison.noise().map(shader)),
     }

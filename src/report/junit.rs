@@ -9,18 +9,38 @@ use super::{Report, VerdictText};
 
 const SUITE: &str = "shaderstat";
 
-pub fn write_junit(reports: &[Report], out: &mut dyn Write) -> Result<()> {
-    let verdicts = || reports.iter().filter_map(|report| report.verdict.as_ref());
+pub struct Suite<'a> {
+    /// The GPU, and in a series the commit.
+    pub name: Option<String>,
+    pub verdict: VerdictText,
+    pub notices: Vec<&'a str>,
+}
+
+impl<'a> Suite<'a> {
+    /// Nothing without a verdict.
+    pub fn of(report: &'a Report) -> Option<Self> {
+        Some(Self {
+            name: report.gpu.clone(),
+            verdict: report.verdict.clone()?,
+            notices: report.all_notices(),
+        })
+    }
+}
+
+pub fn write_junit(suites: &[Suite], out: &mut dyn Write) -> Result<()> {
+    let verdicts = suites.iter().map(|suite| &suite.verdict);
     writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
-    writeln!(out, r#"<testsuites name="{SUITE}" {}>"#, counts(verdicts()))?;
-    for report in reports {
-        let name = match &report.gpu {
-            Some(gpu) => format!("{SUITE}.{gpu}"),
-            None => SUITE.to_owned(),
-        };
-        if let Some(verdict) = &report.verdict {
-            write_suite(&escaped(&name), verdict, &report.all_notices(), out)?;
-        }
+    writeln!(out, r#"<testsuites name="{SUITE}" {}>"#, counts(verdicts))?;
+    for Suite {
+        name,
+        verdict,
+        notices,
+    } in suites
+    {
+        let name = name
+            .as_ref()
+            .map_or(SUITE.to_owned(), |name| format!("{SUITE}.{name}"));
+        write_suite(&escaped(&name), verdict, notices, out)?;
     }
     writeln!(out, "</testsuites>")
 }
@@ -59,7 +79,9 @@ fn write_suite(
     for rule in &verdict.kept {
         writeln!(out, "    {}/>", case(rule))?;
     }
-    let mut lines = vec![escaped(&verdict.headline())];
+    // A commit that has no driver has compared nothing.
+    let mut lines =
+        Vec::from_iter((verdict.coverage.pipelines > 0).then(|| escaped(&verdict.headline())));
     lines.extend(verdict.notes.iter().map(|note| escaped(note)));
     lines.extend(
         notices

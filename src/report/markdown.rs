@@ -50,14 +50,17 @@ fn write_summary(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         write_verdict(verdict, out)?;
         writeln!(out, "{}.\n", outcome(comparison))?;
     }
-    if let Some(notice) = report.sample_notice() {
-        writeln!(out, "**{notice}**\n")?;
+    if let Some(notice) = report.partial_notice() {
+        writeln!(out, "**{}**\n", escaped(&notice))?;
     }
     for notice in report.all_notices() {
         writeln!(out, "> **Warning:** {}\n", escaped(notice))?;
     }
     let block = format!("{}\n{}", report.heading(), affected_block(comparison));
     writeln!(out, "{}", fenced(&block))?;
+    if let Some(block) = report.turn_block() {
+        writeln!(out, "{}", fenced(&block))?;
+    }
     match &report.compile_time {
         Some(time) => writeln!(out, "{}", fenced(&super::compile_time::text(time))),
         None => Ok(()),

@@ -27,18 +27,18 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-pub use blocks::affected_block;
+pub use blocks::{affected_block, totals_block};
 pub use code::{CodeBody, ShownCode, ShownPipeline, ShownShader};
 pub use commit::write_changes;
 pub use grid::Grid;
 pub use html::{OpcodeCount, ShaderCode, UnifiedDiff, keys_to_illustrate};
-pub use junit::write_junit;
+pub use junit::{Suite, write_junit};
 use notices::Weight;
-pub use notices::{Notice, notices_of_run, write_notices};
+pub use notices::{Notice, notices_of_row, notices_of_run, write_notices};
 pub use style::{Palette, percent};
-pub use summary::{Figures, Row, Summary, SummaryFormat, write_summaries_as_json};
+pub use summary::{Figures, Row, Summary, SummaryFormat};
 use verdict::Contributor;
-pub use verdict::{VerdictText, least_coverage};
+pub use verdict::{VerdictText, ViolationText, least_coverage};
 
 use crate::diff::{Comparison, CompileTime, WhichRun, check_name};
 use crate::run::Origin;
@@ -133,6 +133,8 @@ pub struct Report<'a> {
     pub notices: Vec<Notice>,
     pub verdict: Option<VerdictText>,
     pub compile_time: Option<CompileTime>,
+    /// For a partial turn: the head of the turn before against this one's.
+    pub since_last_turn: Option<Comparison<'a>>,
     /// The file that each side was read from.
     pub files: [Option<PathBuf>; 2],
     /// The code of some of the affected shaders, for the HTML page.
@@ -157,6 +159,7 @@ impl<'a> Report<'a> {
             gpu,
             verdict: None,
             compile_time: None,
+            since_last_turn: None,
             files: [None, None],
             code: Vec::new(),
         })
@@ -218,11 +221,40 @@ impl<'a> Report<'a> {
             .filter(|&percent| percent < 100.0)
     }
 
-    /// The sentence that says so.
-    pub fn sample_notice(&self) -> Option<String> {
-        let percent = self.sample_percent()?;
-        Some(format!(
-            "This is a {percent}% sample of the pipelines, not the whole corpus."
+    /// The sentence that says so, or that only some keys were compiled.
+    pub fn partial_notice(&self) -> Option<String> {
+        let selections = WhichRun::BOTH.map(|side| self.comparison.run(side).selection());
+        match (
+            self.sample_percent(),
+            selections.iter().rfind(|it| !it.only.is_empty()),
+        ) {
+            (Some(percent), _) => Some(format!(
+                "This is a {percent}% sample of the pipelines, not the whole corpus."
+            )),
+            (None, Some(selection)) => {
+                let cuts = selection.cuts().join(", ");
+                Some(format!(
+                    "This report is partial: {}, not the whole corpus.",
+                    cuts.trim_start_matches("partial: ")
+                ))
+            }
+            (None, None) => None,
+        }
+    }
+
+    /// The head's, or else the base's.
+    pub fn label(&self) -> Option<String> {
+        let runs = [self.comparison.after, self.comparison.before];
+        runs.iter()
+            .find_map(|run| run.provenance.as_ref()?.label.as_deref())
+            .map(one_line)
+    }
+
+    /// What moved between the turn before and this one.
+    fn turn_block(&self) -> Option<String> {
+        Some(blocks::since_last_turn(
+            self.since_last_turn.as_ref()?,
+            self.options.palette,
         ))
     }
 
@@ -238,6 +270,7 @@ impl<'a> Report<'a> {
                 _ => format!("only {} {what}", names.len()),
             });
         let remarks: Vec<String> = (self.gpu.clone().or_else(driver).into_iter())
+            .chain(self.label())
             .chain(self.comparison.cuts())
             .chain(filters)
             .collect();

@@ -61,6 +61,19 @@ pub fn about(comparison: &Comparison, options: &Options) -> Vec<Notice> {
     notices
 }
 
+/// For one of many comparisons with one base.
+pub fn notices_of_row(comparison: &Comparison) -> Vec<String> {
+    let warnings = comparison
+        .after
+        .provenance
+        .iter()
+        .flat_map(|it| it.warnings.clone());
+    warnings
+        .chain(other_gpu(comparison))
+        .chain(one_sided_statistics(comparison))
+        .collect()
+}
+
 /// The warnings about a run's driver, and what is wrong with its files.
 pub fn notices_of_run(run: &Run) -> Vec<String> {
     let (warnings, names) = (

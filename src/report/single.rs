@@ -10,7 +10,7 @@ use crate::words::counted;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     let (comparison, options) = (&report.comparison, &report.options);
-    if let Some(notice) = report.sample_notice() {
+    if let Some(notice) = report.partial_notice() {
         writeln!(out, "*** {notice}\n")?;
     }
     if options.worst.is_some() || options.best.is_some() {

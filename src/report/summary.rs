@@ -1,5 +1,6 @@
-//! Many comparisons in one table: the commits of a series, or a compiler's passes.
+//! Many comparisons in one table: the commits of a series, a compiler's passes, or the values of a sweep.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use anstyle::Style;
@@ -8,8 +9,8 @@ use serde::Serialize;
 
 use super::{Grid, Palette, VerdictText, notices_of_run, percent, write_notices};
 use crate::diff::{Change, Comparison, Trend, WhichRun};
-use crate::run::Run;
 use crate::run::catalogue::Role;
+use crate::run::{Amount, Run};
 use crate::words::shortened;
 
 const MAX_LABEL_LENGTH: usize = 60;
@@ -30,6 +31,8 @@ pub struct Summary {
     #[serde(skip)]
     pub subject: &'static str,
     pub gpu: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
     pub rows: Vec<Row>,
     /// The first run against the last.
     pub overall: Option<Row>,
@@ -38,9 +41,15 @@ pub struct Summary {
     pub notices: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Row {
     pub label: String,
+    /// For a commit: its full id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// For a commit that has figures: the heading and the block for its message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub block: Option<String>,
     /// `None` for a commit that has no working driver.
     pub figures: Option<Figures>,
     /// Why there are no figures, such as `does not build`.
@@ -69,10 +78,15 @@ struct Sum {
     name: String,
     #[serde(flatten)]
     change: Change,
+    affected_before: Amount,
+    affected_after: Amount,
+    /// In a sweep: no other row is better in it, and some are worse.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    best: bool,
+    #[serde(skip)]
+    worsening: Amount,
     #[serde(skip)]
     is_main: bool,
-    #[serde(skip)]
-    is_helped: bool,
 }
 
 impl Figures {
@@ -84,7 +98,10 @@ impl Figures {
             is_main: is_chosen
                 || statistic.role != Role::Other
                 || MAIN_STATISTICS.contains(&statistic.name),
-            is_helped: statistic.is_helped_by(total.all),
+            affected_before: total.affected.before,
+            affected_after: total.affected.after,
+            best: false,
+            worsening: statistic.worsening(total.all),
         });
         let newly_failing = comparison.newly_failing();
         Self {
@@ -114,6 +131,22 @@ impl Figures {
         }
     }
 
+    /// With the sums of `part`, a comparison of fewer shaders.
+    pub fn summed_over(self, part: &Comparison) -> Self {
+        let Self {
+            matched,
+            affected,
+            statistics,
+            ..
+        } = Self::of(part);
+        Self {
+            matched,
+            affected,
+            statistics,
+            ..self
+        }
+    }
+
     pub fn shows_nothing(&self) -> bool {
         self.affected + self.newly_failing + self.fixed + self.not_tried + self.unmatched == 0
     }
@@ -134,8 +167,7 @@ impl Row {
         Self {
             label: label.to_owned(),
             figures: Some(Figures::of(comparison)),
-            problem: None,
-            verdict: None,
+            ..Self::default()
         }
     }
 
@@ -178,11 +210,41 @@ impl Summary {
         let provenance = first.provenance.clone().unwrap_or_default();
         Self {
             subject,
-            gpu: provenance.gpu,
+            gpu: Some(provenance.gpu)
+                .filter(|it| !it.is_empty())
+                .or_else(|| Some(first.driver()?.name().to_owned()))
+                .unwrap_or_default(),
+            label: provenance.label,
             rows: Vec::new(),
             overall: None,
             cuts: provenance.selection.cuts(),
             notices: notices_of_run(first),
+        }
+    }
+
+    /// Marks the best row in each statistic, and has the table show every statistic that moves.
+    pub fn mark_best(&mut self) {
+        let mut ranges: HashMap<String, (Amount, Amount)> = HashMap::new();
+        let has_shaders = |it: &Figures| it.matched > 0;
+        self.rows
+            .iter_mut()
+            .flat_map(|row| &mut row.figures)
+            .filter(|it| !has_shaders(it))
+            .for_each(|it| it.statistics.clear());
+        for sum in self.rows.iter().flat_map(Row::sums) {
+            let (least, most) = ranges
+                .entry(sum.name.clone())
+                .or_insert((sum.worsening, sum.worsening));
+            (*least, *most) = (sum.worsening.min(*least), sum.worsening.max(*most));
+        }
+        for sum in self
+            .rows
+            .iter_mut()
+            .flat_map(|row| &mut row.figures)
+            .flat_map(|it| &mut it.statistics)
+        {
+            let (least, most) = ranges[&sum.name];
+            (sum.best, sum.is_main) = (sum.worsening == least && least < most, true);
         }
     }
 
@@ -206,30 +268,40 @@ impl Summary {
             format!(
                 "{} ({})",
                 self.subject,
-                [std::slice::from_ref(&self.gpu), &self.cuts]
-                    .concat()
-                    .join(", ")
+                [
+                    std::slice::from_ref(&self.gpu),
+                    self.label.as_slice(),
+                    &self.cuts
+                ]
+                .concat()
+                .join(", ")
             ),
             "Affected".to_owned(),
         ];
         let names = columns.iter().map(ToString::to_string);
         grid.add_in(palette.for_heading(), titles.into_iter().chain(names));
         let plain = |text: String| (text, Style::new());
+        let has_marks = rows().flat_map(Row::sums).any(|sum| sum.best);
+        let marked = |sum: &Sum, text: &str| format!("{}{text}", if sum.best { "*" } else { "" });
         for row in rows() {
             let affected =
                 (row.figures.as_ref()).map_or("-".to_owned(), |it| it.affected.to_string());
             let cells =
                 (columns.iter()).map(|name| match row.sums().find(|sum| sum.name == *name) {
-                    Some(sum) if sum.change.differs() => {
-                        (percent(sum.change), palette.for_news(sum.is_helped))
-                    }
-                    Some(_) => plain(".".to_owned()),
+                    Some(sum) if sum.change.differs() => (
+                        marked(sum, &percent(sum.change)),
+                        palette.for_news(sum.worsening < Amount::ZERO),
+                    ),
+                    Some(sum) => plain(marked(sum, ".")),
                     None => plain("-".to_owned()),
                 });
             let start = [shortened(&row.label, MAX_LABEL_LENGTH), affected].map(plain);
             grid.add(start.into_iter().chain(cells).chain([plain(row.remarks())]));
         }
         grid.write(out)?;
+        if has_marks {
+            writeln!(out, "* marks the best row for each statistic.")?;
+        }
         let mut notices = Vec::new();
         write_notices(&self.notices, &mut notices)?;
         // The empty line goes before them.
@@ -238,8 +310,16 @@ impl Summary {
     }
 }
 
-pub fn write_summaries_as_json(summaries: &[Summary], out: &mut dyn Write) -> Result<()> {
-    let document =
-        serde_json::json!({"format": "shaderstat-summary", "version": 1, "summaries": summaries});
-    Ok(writeln!(out, "{document:#}")?)
+impl SummaryFormat {
+    pub fn write(self, summaries: &[Summary], palette: Palette, out: &mut dyn Write) -> Result<()> {
+        if self == Self::Json {
+            let document = serde_json::json!({"format": "shaderstat-summary", "version": 1, "summaries": summaries});
+            return Ok(writeln!(out, "{document:#}")?);
+        }
+        for (index, summary) in summaries.iter().enumerate() {
+            out.write_all(if index == 0 { b"" } else { b"\n" })?;
+            summary.write_table(palette, out)?;
+        }
+        Ok(())
+    }
 }

@@ -12,12 +12,13 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
         if reports.len() > 1 {
             writeln!(out, "{}", options.palette.heading(report.heading()))?;
         }
-        if let Some(notice) = report.sample_notice() {
+        if let Some(notice) = report.partial_notice() {
             writeln!(out, "*** {notice}\n")?;
         }
         exceptions::write_ignored(report, out)?;
         writeln!(out, "{}", blocks::totals(comparison, options.palette))?;
         writeln!(out, "{}", blocks::affected(comparison, options.palette))?;
+        (report.turn_block().iter()).try_for_each(|block| writeln!(out, "{block}"))?;
         if options.detail {
             detail::write(report, out)?;
         }

@@ -10,7 +10,7 @@ use flate2::Compression;
 use flate2::bufread::MultiGzDecoder;
 use flate2::write::GzEncoder;
 
-use super::{Run, csv, native};
+use super::{Provenance, Run, csv, native};
 use crate::files;
 
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
@@ -53,9 +53,16 @@ pub(super) fn read(source: impl Read) -> Result<Run> {
     read_text(source)
 }
 
+/// As UTF-8, whichever byte order mark it has.
+pub(super) fn decoded(source: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(source)
+}
+
 fn read_text(source: impl Read) -> Result<Run> {
-    let mut decoder = DecodeReaderBytesBuilder::new();
-    let mut text = decoder.utf8_passthru(true).strip_bom(true).build(source);
+    let mut text = decoded(source);
     let mut opening = Vec::new();
     text.by_ref().take(1024).read_to_end(&mut opening)?;
     ensure!(
@@ -85,6 +92,25 @@ impl Run {
             read(File::open(path)?)
         };
         load().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    /// That of the run in `path`, if it has one that can be read. A plain file is read no further.
+    pub fn provenance_in(path: &Path) -> Option<Provenance> {
+        let (mut line, file) = (
+            Vec::new(),
+            File::open(Some(path).filter(|it| it.is_file())?).ok()?,
+        );
+        BufReader::new(decoded(file))
+            .read_until(b'\n', &mut line)
+            .ok()?;
+        match line.starts_with(GZIP_MAGIC) {
+            true => Self::load(path).ok()?.provenance,
+            false => {
+                serde_json::from_slice::<native::Header>(&line)
+                    .ok()?
+                    .provenance
+            }
+        }
     }
 
     /// Replaces `path`, in the format that its name asks for.

@@ -7,12 +7,14 @@ mod cause;
 mod csv;
 mod file;
 mod key;
+mod key_list;
 mod lines;
 mod merge;
 mod model;
 mod native;
 mod outcome;
 mod provenance;
+mod selection;
 mod stage;
 mod table;
 #[cfg(test)]
@@ -25,11 +27,13 @@ pub use app::{App, Problem, app_names, common_folder};
 pub use cause::by_cause;
 pub use file::check_output_name;
 pub use key::{ALL_HASHES, Fit, Key, Match};
+pub use key_list::read_keys;
 pub use model::{Marks, Origin, Run, RunBuilder};
 pub use outcome::{
     Compiled, Executable, Failure, FailureKind, Hash, Listing, Outcome, PipelineId, PipelineKind,
     Statistic, Timing, Value,
 };
-pub use provenance::{Provenance, Selection, Shard};
+pub use provenance::Provenance;
+pub use selection::{Picker, Selection, Shard};
 pub use stage::{stage_keys, without_width};
 pub use table::{Column, Shader};

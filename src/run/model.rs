@@ -8,7 +8,8 @@ use super::catalogue::KnownDriver;
 use super::stage::numbered;
 use super::table::Table;
 use super::{
-    App, Column, Compiled, Failure, Hash, PipelineId, Problem, Provenance, Selection, Shader,
+    App, Column, Compiled, Failure, FailureKind, Hash, PipelineId, Problem, Provenance, Selection,
+    Shader,
 };
 
 /// An app's index, and one of its pipelines.
@@ -210,6 +211,22 @@ impl Run {
         self.failures.retain(|place, _| kept(place));
         self.without_shaders.retain(kept);
         self.flaky.retain(kept);
+    }
+
+    /// A copy without the shaders that are not `kept`, which is asked about this run's own.
+    pub fn with_only(&self, kept: impl Fn(&Shader) -> bool) -> Self {
+        let (mut copy, mut own) = (self.clone(), self.shaders().iter());
+        copy.table.shaders.retain(|_| own.next().is_some_and(&kept));
+        copy
+    }
+
+    /// Whether it stopped early, or got no device.
+    pub fn was_given_up(&self) -> bool {
+        self.shader_count() == 0
+            && self
+                .failures
+                .values()
+                .any(|it| it.kind == FailureKind::NotTried)
     }
 
     /// Leaves the table unsorted.

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{Unusable, Workbench};
 use crate::build::{Commit, Range};
 use crate::config::Configuration;
-use crate::diff::{Comparison, Filter, WhichRun};
+use crate::diff::{Comparison, Filter};
 use crate::engine::Picks;
 use crate::gate::{Check, Policy, Rule, Verdict, Violation};
 use crate::report::notices_of_run;
@@ -73,7 +73,8 @@ pub fn bisect<'a>(
                 "part of the corpus cannot be read, so every commit would fail the gate; mend the \
                  files named above, or add --allow unreadable-input"
             );
-            let (hashes, corpus) = (differing(&comparison), bench.engine.corpus());
+            let hashes = HashSet::from_iter(comparison.differing().map(|(_, hash)| hash));
+            let corpus = bench.engine.corpus();
             let picks =
                 (bench.picks).narrowed(|&pick| hashes.contains(&corpus.pipelines[pick].id.hash));
             let count = counted(picks.pipelines.len(), "pipeline");
@@ -105,25 +106,6 @@ pub fn bisect<'a>(
         run,
     };
     Ok((Bisection::Found(Box::new(culprit)), notices))
-}
-
-fn differing(comparison: &Comparison) -> HashSet<Hash> {
-    let one_sided = [WhichRun::Before, WhichRun::After]
-        .into_iter()
-        .flat_map(|side| comparison.only_in(side));
-    let shaders = comparison
-        .affected()
-        .map(|pair| pair.before)
-        .chain(one_sided.map(|(_, shader)| shader));
-    let changed = comparison.failures().iter().filter(|failed| {
-        failed
-            .earlier
-            .is_none_or(|earlier| earlier.kind != failed.failure.kind)
-    });
-    shaders
-        .map(|shader| shader.pipeline().hash)
-        .chain(changed.map(|failed| failed.id.hash))
-        .collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

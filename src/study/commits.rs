@@ -1,4 +1,4 @@
-//! Runs of commits, which `series` and `bisect` are made of.
+//! Runs of commits, which `series`, `bisect` and `sweep` are made of.
 
 use anyhow::Result;
 
@@ -10,9 +10,10 @@ use crate::engine::{Picks, Side};
 use crate::process::is_shortage;
 use crate::run::Run;
 
-/// A commit's run, and the side that made it, on which its failures can be tried again.
+/// A run, and the side that made it, on which its failures can be tried again.
 pub(super) struct Measured {
-    side: Side,
+    /// `None` for a saved run.
+    pub side: Option<Side>,
     pub run: Run,
 }
 
@@ -41,11 +42,14 @@ impl Workbench {
     ) -> Result<Measured> {
         (range.commits.last().iter()).for_each(|end| self.revisions.note_uncommitted_edits(end));
         let built = self.revisions.build(&range.start, configuration)??;
-        let side = self.start_commit(&range.start, &built)?;
+        let side = self.start_commit(range.start.short_id(), Some(&range.start), &built)?;
         Side::announce(std::slice::from_ref(&side), self.engine.events());
         let run = self.engine.run_alone(&self.picks, &side, None)?;
         side.workers.dismiss();
-        Ok(Measured { side, run })
+        Ok(Measured {
+            side: Some(side),
+            run,
+        })
     }
 
     /// The run of `commit`, with whatever fails in only it or `earlier` tried twice.
@@ -56,20 +60,44 @@ impl Workbench {
         picks: &Picks,
         earlier: &mut Measured,
     ) -> Result<Result<Measured, Unusable>> {
-        let events = self.engine.events();
-        let built = match self.revisions.build(commit, configuration)? {
-            Ok(built) => built,
-            Err(failure) => {
-                events.warn_in_passing(format_args!("{failure}\nStepping over it."));
-                return Ok(Err(Unusable::DoesNotBuild));
-            }
+        self.run_against(
+            commit.short_id(),
+            Some(commit),
+            configuration,
+            picks,
+            earlier,
+        )
+    }
+
+    /// The same under any label, and without a commit for the driver that `configuration` names.
+    pub(super) fn run_against(
+        &self,
+        label: &str,
+        commit: Option<&Commit>,
+        configuration: &Configuration,
+        picks: &Picks,
+        earlier: &mut Measured,
+    ) -> Result<Result<Measured, Unusable>> {
+        let step_over = |cause: String, why| {
+            self.engine
+                .events()
+                .warn_in_passing(format_args!("{cause}\nStepping over it."));
+            Ok(Err(why))
         };
-        let side = match self.start_commit(commit, &built) {
+        let built = match commit
+            .map(|it| self.revisions.build(it, configuration))
+            .transpose()?
+        {
+            Some(Err(failure)) => return step_over(failure.to_string(), Unusable::DoesNotBuild),
+            Some(Ok(built)) => built,
+            None => configuration.clone(),
+        };
+        let side = match self.start_commit(label, commit, &built) {
             Err(error) if !is_shortage(&error) => {
-                events.warn_in_passing(format_args!(
-                    "the driver of {commit} does not start: {error:#}\nStepping over it."
-                ));
-                return Ok(Err(Unusable::DoesNotStart));
+                return step_over(
+                    format!("the driver of {label} does not start: {error:#}"),
+                    Unusable::DoesNotStart,
+                );
             }
             started => started?,
         };
@@ -77,21 +105,28 @@ impl Workbench {
             .engine
             .run(picks, &[&side], Some(&earlier.run))?
             .remove(0);
-        confirm_failures(
-            &self.engine,
-            [&mut earlier.run, &mut run],
-            [Some(&earlier.side), Some(&side)],
-        )?;
-        [&earlier.side, &side]
+        let sides = [earlier.side.as_ref(), Some(&side)];
+        confirm_failures(&self.engine, [&mut earlier.run, &mut run], sides)?;
+        sides
             .iter()
+            .flatten()
             .for_each(|side| side.workers.dismiss());
-        Ok(Ok(Measured { side, run }))
+        Ok(Ok(Measured {
+            side: Some(side),
+            run,
+        }))
     }
 
-    /// The side is labelled with the commit's id.
-    fn start_commit(&self, commit: &Commit, built: &Configuration) -> Result<Side> {
-        let mut side = Side::start(commit.short_id(), built, self.engine.options())?;
-        side.built_from(commit, &self.revisions.settings);
+    fn start_commit(
+        &self,
+        label: &str,
+        commit: Option<&Commit>,
+        built: &Configuration,
+    ) -> Result<Side> {
+        let mut side = Side::start(label, built, self.engine.options())?;
+        commit
+            .iter()
+            .for_each(|commit| side.built_from(commit, &self.revisions.settings));
         Ok(side)
     }
 }

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{Workbench, start_sides};
-use crate::config::Configuration;
+use crate::build::is_in_mesa;
+use crate::config::{Configuration, Home};
 use crate::diff::{Comparison, Filter, Trend, WhichRun};
 use crate::engine::{Engine, Picks, Side};
 use crate::events::Events;
@@ -25,6 +26,13 @@ pub enum Plan {
 }
 
 impl Plan {
+    pub fn configuration(&self) -> Option<&Configuration> {
+        match self {
+            Self::Compiled(configuration) => Some(configuration),
+            Self::Saved(_) => None,
+        }
+    }
+
     pub fn file(&self) -> Option<&Path> {
         match self {
             Self::Saved(file) => Some(file),
@@ -52,17 +60,10 @@ pub fn compare(bench: &Workbench, picks: &Picks, plans: &[Plan; 2]) -> Result<Co
         .iter()
         .flatten()
         .find_map(|run| run.provenance.as_ref());
-    let configurations = plans.each_ref().map(|plan| match plan {
-        Plan::Compiled(stated) => Some(Configuration {
-            gpu: stated.gpu.clone().or_else(|| saved_provenance?.stand_in()),
-            ..stated.clone()
-        }),
-        Plan::Saved(_) => None,
-    });
     let stated: Vec<_> = LABELS
         .into_iter()
-        .zip(&configurations)
-        .filter_map(|(label, stated)| Some((label, stated.as_ref()?)))
+        .zip(plans)
+        .filter_map(|(label, plan)| Some((label, plan.configuration()?)))
         .collect();
     let started = start_sides(&stated, &bench.revisions, engine.options())?;
     if let (
@@ -74,6 +75,25 @@ pub fn compare(bench: &Workbench, picks: &Picks, plans: &[Plan; 2]) -> Result<Co
     ) = (plans, saved_provenance)
     {
         warn_of_another_build(path, base, &started[0].provenance, engine.events());
+    }
+
+    if let Some(head) = started.last().filter(|_| {
+        plans[1]
+            .configuration()
+            .is_some_and(|it| it.driver.is_none())
+    }) && head.workers.launch.driver.home == Home::System
+        && is_in_mesa(
+            bench
+                .revisions
+                .settings
+                .repo
+                .as_ref()
+                .unwrap_or(&engine.options().folder),
+        )
+    {
+        engine.events().note_in_passing(
+            "the head is the system's driver, not this checkout's; `--base rev:HEAD --head worktree` builds and compares your edits",
+        );
     }
 
     let mut compiled = match started.is_empty() {
@@ -117,10 +137,7 @@ pub(super) fn confirm_failures(
     let doubtful = WhichRun::BOTH.map(|which| {
         let run = comparison.run(which);
         // Such a side has been tried on enough pipelines.
-        let has_stopped = run.shader_count() == 0
-            && run
-                .failures()
-                .any(|(.., it)| it.kind == FailureKind::NotTried);
+        let has_stopped = run.was_given_up();
         let failures = comparison.failures().iter().filter(|failed| {
             let [own, other] = [which, which.other()].map(|it| Some(failed.failure_in(it)?.kind));
             own.is_some_and(FailureKind::is_drivers_fault)
@@ -143,7 +160,7 @@ pub(super) fn confirm_failures(
 }
 
 /// A saved run, cut to the part of the corpus that the other side compiles.
-fn load(label: &str, path: &Path, engine: &Engine, picks: &Picks) -> Result<Run> {
+pub(super) fn load(label: &str, path: &Path, engine: &Engine, picks: &Picks) -> Result<Run> {
     let mut run = Run::load(path)?;
     let origin = run
         .provenance
@@ -155,11 +172,8 @@ fn load(label: &str, path: &Path, engine: &Engine, picks: &Picks) -> Result<Run>
         name.display(),
         origin.unwrap_or_default()
     ));
-    let kept = Vec::from_iter(
-        run.app_names()
-            .iter()
-            .map(|name| picks.selection.within(name)),
-    );
+    let (picker, names) = (picks.selection.picker(), run.app_names());
+    let kept = Vec::from_iter(names.iter().map(|name| picker.within(name)));
     run.retain_pipelines(|app, hash| kept[app](hash));
     if let Some(shard) = picks.selection.shard {
         let pipelines = &engine.corpus().pipelines;

@@ -4,7 +4,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use crate::build::Revisions;
-use crate::config::Configuration;
+use crate::config::{Configuration, StatedDriver};
 use crate::engine::{Engine, Picks, Side, WorkOptions};
 
 /// What a study works with.
@@ -26,13 +26,16 @@ pub fn start_sides(
         .iter()
         .map(|(_, configuration)| revisions.commit_of(configuration))
         .collect::<Result<_>>()?;
-    // Edits that the head has in its own build folder are not forgotten.
-    if stated
-        .last()
-        .is_some_and(|(_, head)| head.driver_path().is_none())
-    {
-        (commits.iter().flatten().rev())
-            .for_each(|commit| revisions.note_uncommitted_edits(commit));
+    // Edits that the head has, in a build folder or as the worktree, are not forgotten.
+    let has_edits = |it: &Configuration| {
+        it.driver_path().is_some() || it.driver == Some(StatedDriver::Worktree)
+    };
+    if !stated.last().is_some_and(|(_, head)| has_edits(head)) {
+        let revisions_named = commits
+            .iter()
+            .flatten()
+            .filter(|commit| commit.edits.is_none());
+        revisions_named.for_each(|commit| revisions.note_uncommitted_edits(commit));
     }
     let mut built = Vec::new();
     for (&(label, configuration), commit) in stated.iter().zip(&commits) {

@@ -1,5 +1,6 @@
 //! Tests that run the real binary, on real drivers.
 
+mod amend;
 mod baselines;
 mod browser;
 mod cache;
@@ -21,5 +22,9 @@ mod saved_files;
 mod show;
 mod slurm;
 mod support;
+mod sweep;
+mod turns;
 mod validation;
+mod watch;
 mod workers;
+mod worktree;

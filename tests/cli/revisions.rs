@@ -225,3 +225,20 @@ fn a_failure_is_repeated_by_its_revision_and_not_by_a_path_in_the_cache() {
     project.sandbox.run("cache clear").exits(0);
     project.sandbox.run(line).says("building").says("SIGSEGV");
 }
+
+impl Project {
+    /// Adds to `shaderstat.toml`, which then needs no option but the sides.
+    pub fn with_defaults(sides: &str) -> Self {
+        let project = Self::new();
+        // This one has nothing to optimise.
+        project
+            .sandbox
+            .write("shaders/empty.comp", "#version 450\nvoid main() {}");
+        let settings = format!(
+            "{}\nrepo = 'repo'\n[defaults]\ncorpus = ['shaders']\ngpu = 'navi21'\n{sides}",
+            project.sandbox.read("shaderstat.toml")
+        );
+        project.sandbox.write("shaderstat.toml", settings);
+        project
+    }
+}

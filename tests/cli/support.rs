@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
@@ -84,6 +85,19 @@ impl Sandbox {
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn write_script(&self, name: &str, body: &str) {
+        self.write(name, format!("#!/bin/sh\n{body}"));
+        fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    /// `PATH`, with these folders first.
+    pub fn search_path(&self, folders: &[&str]) -> String {
+        let own = folders
+            .iter()
+            .map(|folder| format!("{}:", self.path(folder).display()));
+        String::from_iter(own) + &std::env::var("PATH").unwrap()
     }
 
     pub fn read(&self, name: &str) -> String {
@@ -248,4 +262,10 @@ impl Sandbox {
         bad[place..place + 2].copy_from_slice(&UNKNOWN_OPCODE);
         [good, bad]
     }
+}
+
+/// Whether the process of this id is gone, or only waits to be reaped.
+pub fn has_ended(id: &str) -> bool {
+    let state = fs::read_to_string(format!("/proc/{id}/stat")).ok();
+    state.is_none_or(|state| state.contains(") Z "))
 }

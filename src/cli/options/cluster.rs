@@ -6,9 +6,10 @@ use clap::Args;
 use super::WorkArgs;
 use crate::cli::Console;
 use crate::engine::{Cluster, WorkOptions};
+use crate::files::Outputs;
 use crate::run::Shard;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct ClusterArgs {
     /// Compile in N shards, as a Slurm job array; -j then sets the cores of each task
     #[arg(long, value_name = "N", conflicts_with = "shard", help_heading = "Workers",
@@ -17,12 +18,17 @@ pub struct ClusterArgs {
 }
 
 impl ClusterArgs {
-    pub fn options(&self, work: &WorkArgs, console: &Console) -> Result<WorkOptions> {
+    pub fn options(
+        &self,
+        work: &WorkArgs,
+        outputs: Outputs,
+        console: &Console,
+    ) -> Result<WorkOptions> {
         let cores = work.jobs;
         let cluster = self.slurm.map(|shards| Cluster { shards, cores });
         Ok(WorkOptions {
             cluster,
-            ..work.options(console)?
+            ..work.options(outputs, console)?
         })
     }
 }

@@ -5,16 +5,17 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Args;
 
+use super::sides;
 use crate::build::Revisions;
 use crate::config::{
-    Configuration, Recipe, RevisionSettings, Settings, StatedDriver, parse_variable,
+    Configuration, Names, Recipe, RevisionSettings, Settings, StatedDriver, parse_variable,
 };
 use crate::engine::WorkOptions;
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Configuration")]
 pub struct ConfigurationArgs {
-    /// An ICD manifest, a driver .so, a Meson build folder, an install prefix or rev:REV
+    /// An ICD manifest, a driver .so, a Meson build folder, an install prefix, rev:REV or worktree
     /// [default: VK_DRIVER_FILES, else the system's]
     #[arg(long, value_name = "PATH")]
     driver: Option<StatedDriver>,
@@ -34,6 +35,9 @@ pub struct ConfigurationArgs {
     /// spirv-opt passes to run on each module first
     #[arg(long, value_name = "PASSES", allow_hyphen_values = true)]
     spirv_opt: Option<String>,
+    /// What follows the GPU in headings, such as wave32
+    #[arg(long, value_name = "TEXT")]
+    label: Option<String>,
     /// A configuration from shaderstat.toml; other options override it
     #[arg(long, value_name = "NAME")]
     pub config: Option<String>,
@@ -46,6 +50,14 @@ pub struct ConfigurationArgs {
     /// Where in the checkout the driver lies once it is built
     #[arg(long, value_name = "PATH", help_heading = "Revisions")]
     built: Option<PathBuf>,
+    /// Options to add to the default build's, such as -Dllvm=enabled
+    #[arg(
+        long,
+        value_name = "OPTIONS",
+        allow_hyphen_values = true,
+        help_heading = "Revisions"
+    )]
+    meson_options: Option<String>,
 }
 
 impl ConfigurationArgs {
@@ -65,24 +77,28 @@ impl ConfigurationArgs {
                 device: self.device,
                 env: self.env.iter().cloned().collect(),
                 wrapper: self.wrapper.clone(),
+                label: self.label.clone(),
                 spirv_opt: self.spirv_opt.clone(),
             });
-        let Some(list) = &stated.gpu else {
-            return Ok(vec![stated]);
-        };
-        let mut names: Vec<String> = Vec::new();
-        for name in list.split(',').map(|name| name.trim().to_ascii_lowercase()) {
-            if !names.contains(&name) && (!name.is_empty() || names.is_empty()) {
-                names.push(name);
-            }
+        Ok(for_each_gpu(stated))
+    }
+
+    /// Whether they name a driver, which then goes before a default side's.
+    pub(super) fn names_driver(&self) -> bool {
+        self.driver.is_some() || self.config.is_some()
+    }
+
+    /// For a command that has one side: the default head, with these options, on each GPU.
+    pub fn heads(&self, settings: &Settings) -> Result<Vec<Configuration>> {
+        sides::lone_side(self, settings)
+    }
+
+    /// The one of `each` for a command that takes one GPU. Of the default GPUs, that is the first.
+    pub fn one<T>(&self, mut each: Vec<T>, settings: &Settings) -> Result<T> {
+        if self.gpu.is_empty() && settings.default_gpus().is_some() {
+            each.truncate(1);
         }
-        Ok(names
-            .into_iter()
-            .map(|name| Configuration {
-                gpu: Some(name),
-                ..stated.clone()
-            })
-            .collect())
+        only(each)
     }
 
     pub fn revision_settings(&self) -> RevisionSettings {
@@ -90,30 +106,53 @@ impl ConfigurationArgs {
             repo: self.repo.clone(),
             build: self.build.clone(),
             built: self.built.clone(),
+            meson_options: self.meson_options.clone().map(Names::One),
         }
     }
 
     pub fn revisions(&self, settings: &Settings, options: &WorkOptions) -> Revisions {
         let settings = self.revision_settings().or(settings.revisions.clone());
-        Revisions::new(settings, &options.folder, &options.events)
+        let mut revisions = Revisions::new(settings, &options.folder, &options.events);
+        (revisions.outputs, revisions.cancel) = (options.outputs.0.clone(), options.cancel.clone());
+        revisions
     }
 
-    /// The part of a recipe that these options state, for one GPU.
+    /// The part of a recipe that these options state, for one GPU. It takes no defaults.
     pub fn recipe(&self, settings: &Settings) -> Result<Recipe> {
         Ok(Recipe {
-            configuration: self.single(settings)?,
+            configuration: only(self.each(settings, Configuration::default())?)?,
             revisions: self.revision_settings(),
             ..Recipe::default()
         })
     }
 
     pub fn single(&self, settings: &Settings) -> Result<Configuration> {
-        only(self.each(settings, Configuration::default())?)
+        self.one(self.heads(settings)?, settings)
     }
 }
 
+/// `stated` may name several, with commas between them.
+pub(super) fn for_each_gpu(stated: Configuration) -> Vec<Configuration> {
+    let Some(list) = &stated.gpu else {
+        return vec![stated];
+    };
+    let mut names: Vec<String> = Vec::new();
+    for name in list.split(',').map(|name| name.trim().to_ascii_lowercase()) {
+        if !names.contains(&name) && (!name.is_empty() || names.is_empty()) {
+            names.push(name);
+        }
+    }
+    names
+        .into_iter()
+        .map(|name| Configuration {
+            gpu: Some(name),
+            ..stated.clone()
+        })
+        .collect()
+}
+
 /// The one configuration, or pair of them, of a command that takes one GPU.
-pub fn only<T>(mut each: Vec<T>) -> Result<T> {
+fn only<T>(mut each: Vec<T>) -> Result<T> {
     match each.pop() {
         Some(only) if each.is_empty() => Ok(only),
         _ => bail!("this command takes one GPU; run it once for each (`compare` takes a list)"),

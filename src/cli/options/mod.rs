@@ -2,12 +2,14 @@
 
 mod cluster;
 mod configuration;
+mod corpus;
 mod sides;
 mod summary;
 mod work;
 
 pub use cluster::ClusterArgs;
-pub use configuration::{ConfigurationArgs, only};
+pub use configuration::ConfigurationArgs;
+pub use corpus::{CorpusArgs, corpus_or_default};
 pub use sides::SideArgs;
 pub use summary::{SummaryArgs, add_notices};
-pub use work::{CorpusArgs, WorkArgs};
+pub use work::WorkArgs;

@@ -7,15 +7,17 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 
 use super::ConfigurationArgs;
+use super::configuration::for_each_gpu;
 use crate::baseline;
 use crate::cli::terminal;
-use crate::config::{Configuration, REVISION_PREFIX, Settings, parse_variable};
+use crate::config::{Configuration, REVISION_PREFIX, Settings, WORKTREE, parse_variable};
+use crate::run::Run;
 use crate::study::Plan;
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Sides")]
 pub struct SideArgs {
-    /// The side to compare against: a configuration's name, a driver's path, a saved run, a baseline's name or rev:REV
+    /// The side to compare against: a configuration's name, a driver's path, a saved run, a baseline's name, rev:REV or worktree
     #[arg(long, value_name = "SIDE")]
     pub base: Option<String>,
     /// The side with the change, named as for --base
@@ -36,10 +38,10 @@ pub struct SideArgs {
 }
 
 impl SideArgs {
-    /// Whether any option concerns one side alone.
-    pub fn tell_sides_apart(&self) -> bool {
+    /// Whether any option or default concerns one side alone.
+    pub fn tell_sides_apart(&self, common: &ConfigurationArgs, settings: &Settings) -> bool {
         [
-            &self.base,
+            &self.or_defaults(common, settings).base,
             &self.head,
             &self.base_spirv_opt,
             &self.head_spirv_opt,
@@ -50,8 +52,23 @@ impl SideArgs {
             || !self.head_env.is_empty()
     }
 
+    /// With the default for each side that is not named.
+    pub fn or_defaults(&self, common: &ConfigurationArgs, settings: &Settings) -> Self {
+        let [base, head] = settings.default_sides().map(|text| {
+            text.filter(|text| {
+                !common.names_driver() || baseline::find(&settings.root, text).is_some()
+            })
+        });
+        Self {
+            base: self.base.clone().or(base),
+            head: self.head.clone().or(head),
+            ..self.clone()
+        }
+    }
+
     /// The base and the head, for each GPU.
     pub fn plans(&self, common: &ConfigurationArgs, settings: &Settings) -> Result<Vec<[Plan; 2]>> {
+        let named = self.or_defaults(common, settings);
         let own = |env: &[(String, String)], spirv_opt: &Option<String>| Configuration {
             env: env.iter().cloned().collect(),
             spirv_opt: spirv_opt.clone(),
@@ -59,18 +76,39 @@ impl SideArgs {
         };
         let mut bases = side(
             "base",
-            self.base.as_deref(),
+            named.base.as_deref(),
             own(&self.base_env, &self.base_spirv_opt),
             common,
             settings,
         )?;
         let mut heads = side(
             "head",
-            self.head.as_deref(),
+            named.head.as_deref(),
             own(&self.head_env, &self.head_spirv_opt),
             common,
             settings,
         )?;
+        if bases
+            .iter()
+            .chain(&heads)
+            .flat_map(Plan::configuration)
+            .all(|it| it.gpu.is_none() && it.device.is_none())
+        {
+            let mut saved = bases.iter().chain(&heads).filter_map(Plan::file).peekable();
+            let has_saved = saved.peek().is_some();
+            let gpus = saved
+                .find_map(Run::provenance_in)
+                .map_or_else(|| settings.default_gpus(), |it| it.stand_in());
+            for plans in [&mut bases, &mut heads] {
+                if let [Plan::Compiled(only)] = &plans[..] {
+                    *plans = on_gpus(only, gpus.clone())
+                        .into_iter()
+                        .map(Plan::Compiled)
+                        .collect();
+                    plans.truncate(if has_saved { 1 } else { usize::MAX });
+                }
+            }
+        }
         take_gpus(&mut bases, &heads);
         take_gpus(&mut heads, &bases);
         ensure!(
@@ -81,6 +119,42 @@ impl SideArgs {
         );
         Ok(bases.into_iter().zip(heads).map(Into::into).collect())
     }
+}
+
+fn on_gpus(configuration: &Configuration, gpu: Option<String>) -> Vec<Configuration> {
+    for_each_gpu(Configuration {
+        gpu,
+        ..configuration.clone()
+    })
+}
+
+pub(super) fn lone_side(
+    common: &ConfigurationArgs,
+    settings: &Settings,
+) -> Result<Vec<Configuration>> {
+    let head = SideArgs::default().or_defaults(common, settings).head;
+    let head = head.filter(|text| {
+        settings.has_configuration(text) || baseline::find(&settings.root, text).is_none()
+    });
+    let plans = side(
+        "head",
+        head.as_deref(),
+        Configuration::default(),
+        common,
+        settings,
+    )?;
+    Ok(
+        match &Vec::from_iter(plans.iter().flat_map(Plan::configuration).cloned())[..] {
+            [
+                only @ Configuration {
+                    gpu: None,
+                    device: None,
+                    ..
+                },
+            ] => on_gpus(only, settings.default_gpus()),
+            each => each.to_vec(),
+        },
+    )
 }
 
 /// A side that names no GPU takes those of the other.
@@ -121,7 +195,9 @@ fn side(
         }
         Some(text) => match baseline::find(&settings.root, text) {
             Some(file) => return saved(label, file, &own),
-            None if Path::new(text).exists() => own.driver = Some(OsString::from(text).into()),
+            None if Path::new(text).exists() || text == WORKTREE => {
+                own.driver = Some(OsString::from(text).into())
+            }
             None => bail!("--{label} {text} is {}", choices(settings)?),
         },
     }
@@ -151,7 +227,7 @@ fn choices(settings: &Settings) -> Result<String> {
     };
     Ok(format!(
         "not a configuration in shaderstat.toml{}, a baseline{}, a saved run or a driver's path; \
-         a git revision is written rev:REV",
+         a git revision is written rev:REV, and the checkout as it stands is {WORKTREE}",
         listed(settings.configuration_names().join(", ")),
         listed(baseline::list(&settings.root)?.join(", "))
     ))

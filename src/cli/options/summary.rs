@@ -23,7 +23,7 @@ pub struct SummaryArgs {
     pub output: Option<PathBuf>,
     /// Consider only these statistics, and print them in this order
     #[arg(long, value_name = "STAT", num_args = 1.., value_delimiter = ',')]
-    stats: Vec<String>,
+    pub stats: Vec<String>,
 }
 
 impl SummaryArgs {
@@ -38,6 +38,12 @@ impl SummaryArgs {
         Palette {
             is_on: self.output.is_none() && stdout_takes_colour(),
         }
+    }
+
+    /// Writes `summaries`, with what was warned of while they were made.
+    pub fn emit(&self, mut summaries: Vec<Summary>, console: &Console) -> Result<()> {
+        add_notices(&mut summaries, console);
+        self.write(|out| self.format.write(&summaries, self.palette(), out))
     }
 
     pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {

@@ -1,7 +1,6 @@
-//! The options that say what to compile, and with how much of the machine.
+//! The options that say how much of the machine to use.
 
 use std::num::NonZero;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 use std::{env, thread};
@@ -12,52 +11,12 @@ use clap::Args;
 use crate::cache::Cache;
 use crate::cli::Console;
 use crate::config::{Limits, cache_folder, parse_size};
-use crate::engine::{Engine, Picks, WorkOptions};
+use crate::engine::WorkOptions;
 use crate::files::Outputs;
-use crate::run::{Selection, Shard};
+use crate::process::Cancel;
 
 const MAX_JOBS: i64 = 4096;
 const MIN_MEMORY: u64 = 1 << 20;
-
-#[derive(Args, Clone, Default)]
-pub struct CorpusArgs {
-    /// Captures (.foz), shaders (.spv, .comp, .frag, ...) and folders of them
-    #[arg(required = true, value_name = "PATH", help_heading = None)]
-    pub paths: Vec<PathBuf>,
-    /// Only the pipelines with this key, or a key that starts so
-    #[arg(
-        long,
-        value_name = "KEY",
-        alias = "pipeline-hash",
-        help_heading = "Part of the corpus"
-    )]
-    only: Vec<String>,
-    /// A repeatable sample of the pipelines, such as 10%
-    #[arg(long, value_name = "PERCENT", value_parser = parse_percent, help_heading = "Part of the corpus")]
-    sample: Option<f64>,
-    /// Shard I of N, from 1 to N
-    #[arg(long, value_name = "I/N", help_heading = "Part of the corpus")]
-    pub shard: Option<Shard>,
-}
-
-impl CorpusArgs {
-    pub fn selection(&self) -> Selection {
-        let sample_percent = self.sample.filter(|&percent| percent < 100.0);
-        Selection {
-            only: self.only.clone(),
-            sample_percent,
-            shard: self.shard,
-            shard_of: None,
-        }
-    }
-
-    /// Opens the corpus and reads what is selected. No input may be among `outputs`.
-    pub fn open(&self, options: WorkOptions, outputs: Outputs) -> Result<(Engine, Picks)> {
-        let mut engine = Engine::open(&self.paths, WorkOptions { outputs, ..options })?;
-        let picks = engine.select(self.selection())?;
-        Ok((engine, picks))
-    }
-}
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Workers")]
@@ -86,7 +45,7 @@ pub struct WorkArgs {
 }
 
 impl WorkArgs {
-    pub fn options(&self, console: &Console) -> Result<WorkOptions> {
+    pub fn options(&self, outputs: Outputs, console: &Console) -> Result<WorkOptions> {
         let cores = || thread::available_parallelism().map_or(1, NonZero::get);
         let (events, usual) = (console.events(self.verbose), Limits::default());
         let cache = match self.no_cache {
@@ -101,20 +60,14 @@ impl WorkArgs {
             },
             verbose: self.verbose,
             keeps_going: self.keep_going,
-            outputs: Outputs::default(),
+            outputs,
+            cancel: Cancel::default(),
             folder: env::current_dir()?,
             cluster: None,
             cache: Arc::new(cache),
             events,
         })
     }
-}
-
-fn parse_percent(text: &str) -> Result<f64> {
-    let number = text.trim().trim_end_matches('%').trim().parse().ok();
-    number
-        .filter(|&percent| percent > 0.0 && percent <= 100.0)
-        .context("expected a percentage above 0 and up to 100, such as 10%")
 }
 
 fn parse_seconds(text: &str) -> Result<Duration> {

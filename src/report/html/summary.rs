@@ -120,6 +120,10 @@ pub fn extras(report: &Report) -> Result<Vec<Paragraph>> {
             });
         }
     };
+    add(
+        "Since the turn before",
+        report.turn_block().unwrap_or_default(),
+    );
     if report.comparison.affected_count() > 0 {
         let totals = blocks::totals(&report.comparison, report.options.palette);
         add("Totals over all shaders", totals);

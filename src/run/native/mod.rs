@@ -23,10 +23,10 @@ pub fn is_opening(text: &[u8]) -> bool {
 
 /// The first line.
 #[derive(Serialize, Deserialize)]
-struct Header {
+pub struct Header {
     format: String,
     version: u64,
-    provenance: Option<Provenance>,
+    pub provenance: Option<Provenance>,
 }
 
 /// What holds for a line without the key `unreadable`, which older files lack.

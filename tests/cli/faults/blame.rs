@@ -1,10 +1,9 @@
 //! A failure is laid at the right door, and costs no more work than it must.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 
 use crate::revisions::{OPTIONS, Project, REGRESSION};
-use crate::support::{BINARY, Sandbox, driver, finish, shared, skip, wait_until};
+use crate::support::{BINARY, Sandbox, driver, finish, has_ended, shared, skip, wait_until};
 
 const DOES_NOT_START: &str = "s/vk_icdGetInstanceProcAddr/vk_icdGetInstanceProcAddX/g";
 
@@ -115,11 +114,6 @@ fn a_worker_in_a_session_of_its_own_ends_and_takes_nothing_with_it() {
         "run {file} --gpu navi21 -j1 --timeout 1 --repeat 2 --wrapper 'sh wrapper.sh' -o a.jsonl"
     );
     sandbox.run(&line).exits(0).says("wrote 2 shaders");
-    let has_ended = |id: &str| {
-        fs::read_to_string(format!("/proc/{id}/stat"))
-            .ok()
-            .is_none_or(|it| it.contains(") Z "))
-    };
     wait_until(|| sandbox.read("ids").lines().all(has_ended));
 }
 
@@ -137,22 +131,16 @@ fn on_two_clusters(sandbox: &Sandbox, line: &str) -> crate::support::Finished {
         ),
         ("scancel", ""),
     ] {
-        sandbox.write(
+        sandbox.write_script(
             &format!("bin/{name}"),
-            format!("#!/bin/sh\necho {name} \"$@\" >>calls\n{body}"),
+            &format!("echo {name} \"$@\" >>calls\n{body}"),
         );
-        fs::set_permissions(
-            sandbox.path("bin").join(name),
-            Permissions::from_mode(0o755),
-        )
-        .unwrap();
     }
-    let path = format!(
-        "{}:{}",
-        sandbox.path("bin").display(),
-        std::env::var("PATH").unwrap()
-    );
-    finish(sandbox.command(line).env("PATH", path))
+    finish(
+        sandbox
+            .command(line)
+            .env("PATH", sandbox.search_path(&["bin"])),
+    )
 }
 
 #[test]

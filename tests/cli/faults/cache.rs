@@ -1,7 +1,6 @@
 //! The key holds what the worker really saw.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 
 use crate::support::{CRASH, Sandbox, driver, finish, shared, wrapper};
 
@@ -56,14 +55,9 @@ fn a_variable_that_only_the_wrapper_knows_of_counts_through_its_effect() {
 #[test]
 fn an_edited_wrapper_on_the_search_path_misses() {
     let sandbox = Sandbox::with_shaders(1);
-    let path = format!(
-        "{}:{}",
-        sandbox.path("bin").display(),
-        std::env::var("PATH").unwrap()
-    );
+    let path = sandbox.search_path(&["bin"]);
     for (setup, expected) in [("", MISS), ("", HIT), ("umask 77", MISS)] {
-        sandbox.write("bin/wrap", format!("#!/bin/sh\n{setup}\nexec \"$@\""));
-        fs::set_permissions(sandbox.path("bin/wrap"), Permissions::from_mode(0o755)).unwrap();
+        sandbox.write_script("bin/wrap", &format!("{setup}\nexec \"$@\""));
         finish(
             sandbox
                 .command("run shaders --gpu navi21 --wrapper wrap -o a.jsonl")

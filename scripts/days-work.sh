@@ -1,0 +1,109 @@
+#!/usr/bin/env bash
+# Builds RADV from Debian's Mesa 26 with the default recipe, and checks the steps of docs/a-days-work.md.
+set -euo pipefail
+
+# shellcheck source=scripts/studies.sh
+source "$(dirname "$0")/studies.sh"
+
+readonly SCHEDULER=src/amd/compiler/aco_scheduler.cpp
+readonly MACRO=LDS_MAX_MOVES
+
+# Debian 12's Meson, libdrm and glslang are too old for it. Newer ones are unpacked, not installed.
+use_newer_tools() {
+  local backports=$tools/backports/usr libraries=$tools/glslang/usr/lib/x86_64-linux-gnu
+  "$project/scripts/test-drivers.sh" "$tools" source26 glslang backports
+  sed -i "s|=/usr|=$backports|" "$backports"/lib/*/pkgconfig/*.pc
+  mkdir -p "$work/bin"
+  printf '#!/bin/sh\nPYTHONPATH="%s" exec /usr/bin/python3 "%s" "$@"\n' \
+    "$backports/lib/python3/dist-packages" "$backports/bin/meson" >"$work/bin/meson"
+  printf '#!/bin/sh\nexec "%s" --library-path "%s" "%s" "$@"\n' \
+    "$libraries/ld-linux-x86-64.so.2" "$libraries" "$tools/glslang/usr/bin/glslang" >"$work/bin/glslangValidator"
+  chmod +x "$work"/bin/*
+  export PATH=$work/bin:$PATH PKG_CONFIG_PATH=$backports/lib/x86_64-linux-gnu/pkgconfig
+  export PYTHONPATH=$backports/lib/python3/dist-packages
+}
+
+make_repository() {
+  if [[ ! -d $repo ]]; then
+    rm -rf "$repo.new"
+    mkdir "$repo.new"
+    tar --extract --file "$tools"/source26/mesa_*.orig.tar.xz --directory "$repo.new" --strip-components 1
+    git -C "$repo.new" init --quiet --initial-branch main
+    git -C "$repo.new" -c core.safecrlf=false add --all --force
+    git -C "$repo.new" commit --quiet --message "Import Debian's Mesa 26"
+    mv "$repo.new" "$repo"
+  fi
+  git -C "$repo" checkout --quiet --force -B tune main
+}
+
+set_macro() {
+  sed -i "s|^\(#define $MACRO  *\).*|\1$1|" "$repo/$SCHEDULER"
+}
+
+# wait_for COUNT PATTERN FILE: waits until the watch has written that many such lines.
+wait_for() {
+  until (($(grep --count "$2" "$3") >= $1)); do
+    kill -0 "$watch" || die "the watch has ended; see $log"
+    sleep 0.05
+  done
+}
+
+study_watch() {
+  out=$work/output/watch.txt log=$work/output/watch.log
+  truncate --size 0 "$out" "$log"
+  "$shaderstat" compare --watch --repo "$repo" >"$out" 2>"$log" &
+  watch=$!
+  trap 'kill "$watch"' EXIT
+  wait_for 1 '^watching for' "$log"
+  local blocks start=$EPOCHREALTIME
+  blocks=$(grep --count '^Totals from' "$out")
+  # A comment that differs from run to run, so that no cache has the build.
+  set_macro "2 /* $start */"
+  wait_for $((blocks + 1)) '^Totals from' "$out"
+  printf '\nfrom the save to the first block: %.1f s\n' "$(awk "BEGIN { print $EPOCHREALTIME - $start }")"
+  wait_for 2 '^watching for' "$log"
+  printf 'and to the exact one: %.1f s\n' "$(awk "BEGIN { print $EPOCHREALTIME - $start }")"
+  kill "$watch"
+  trap - EXIT
+  tail --lines 40 "$out"
+  check "the save changes what the last turn found" says '^Since the turn before, [1-9]'
+}
+
+(($# <= 1)) || die "usage: $0 [WORK_FOLDER]"
+project=$(realpath "$(dirname "$0")/..")
+work=$(realpath -m "${1:-$project/target/case-studies/mesa26}")
+tools=${SHADERSTAT_TEST_DRIVERS:-$project/target/drivers}
+repo=$work/repo
+export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
+export GIT_{AUTHOR,COMMITTER}_NAME="Case studies" GIT_{AUTHOR,COMMITTER}_EMAIL=""
+
+mkdir -p "$work/output"
+use_newer_tools
+make_repository
+cd "$work"
+cat >shaderstat.toml <<EOF
+[defaults]
+corpus = ["$project/assets/corpus.foz"${CAPTURES:+, \"$(realpath "$CAPTURES")\"}]
+gpu = "navi21"
+base = "rev:main"
+head = "worktree"
+EOF
+
+set_macro 4
+study worktree 0 compare --format commit
+check "the edit affects some shaders" says '^Totals from [1-9]'
+check "the driver is Mesa 26" says '^head: radv, Mesa 26\..* with uncommitted edits' "$log"
+study_watch
+
+set_macro 4
+study sweep 0 sweep --try-define $MACRO=0,8,32,64
+check "the value of the base changes nothing" says "^$MACRO=32 +0 "
+check "a best value is marked" says "^$MACRO=.*\*"
+
+git -C "$repo" commit --quiet --all --signoff --message "aco/sched: move fewer instructions past LDS loads"
+study stale 1 series main..tune --check
+study amend 0 series main..tune --amend
+git -C "$repo" log -1 --format=%B | tee "$out"
+check "the message has the block" says '^Totals from [1-9]'
+study amended 0 series main..tune --check
+conclude
