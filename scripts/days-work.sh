@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Builds RADV from Debian's Mesa 26 with the default recipe, and checks the steps of docs/a-days-work.md.
+# It needs what `scripts/install.sh mesa` installs.
 set -euo pipefail
 
 # shellcheck source=scripts/studies.sh
@@ -7,21 +8,6 @@ source "$(dirname "$0")/studies.sh"
 
 readonly SCHEDULER=src/amd/compiler/aco_scheduler.cpp
 readonly MACRO=LDS_MAX_MOVES
-
-# Debian 12's Meson, libdrm and glslang are too old for it. Newer ones are unpacked, not installed.
-use_newer_tools() {
-  local backports=$tools/backports/usr libraries=$tools/glslang/usr/lib/x86_64-linux-gnu
-  "$project/scripts/test-drivers.sh" "$tools" source26 glslang backports
-  sed -i "s|=/usr|=$backports|" "$backports"/lib/*/pkgconfig/*.pc
-  mkdir -p "$work/bin"
-  printf '#!/bin/sh\nPYTHONPATH="%s" exec /usr/bin/python3 "%s" "$@"\n' \
-    "$backports/lib/python3/dist-packages" "$backports/bin/meson" >"$work/bin/meson"
-  printf '#!/bin/sh\nexec "%s" --library-path "%s" "%s" "$@"\n' \
-    "$libraries/ld-linux-x86-64.so.2" "$libraries" "$tools/glslang/usr/bin/glslang" >"$work/bin/glslangValidator"
-  chmod +x "$work"/bin/*
-  export PATH=$work/bin:$PATH PKG_CONFIG_PATH=$backports/lib/x86_64-linux-gnu/pkgconfig
-  export PYTHONPATH=$backports/lib/python3/dist-packages
-}
 
 make_repository() {
   if [[ ! -d $repo ]]; then
@@ -78,7 +64,7 @@ export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
 export GIT_{AUTHOR,COMMITTER}_NAME="Case studies" GIT_{AUTHOR,COMMITTER}_EMAIL=""
 
 mkdir -p "$work/output"
-use_newer_tools
+"$project/scripts/test-drivers.sh" "$tools" source26
 make_repository
 cd "$work"
 cat >shaderstat.toml <<EOF

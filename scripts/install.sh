@@ -7,7 +7,7 @@ packages_for() {
   case $1 in
     run) echo gcc libc6-dev libvulkan1 mesa-vulkan-drivers ;;
     shaders) echo glslang-tools ;;
-    test) packages_for run; packages_for shaders; echo spirv-tools git chromium bsdutils ninja-build util-linux ;;
+    test) packages_for run; packages_for shaders; echo spirv-tools git gdb binutils python3-mako chromium bsdutils ninja-build util-linux ;;
     lint) echo shellcheck ;;
     bench) packages_for run; packages_for shaders; echo time python3 ;;
     mesa) packages_for run; packages_for shaders
@@ -42,15 +42,25 @@ for package in "${wanted[@]}"; do
   [[ $package == chromium ]] && grep -qs '^ID=ubuntu' /etc/os-release && continue
   dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed || missing+=("$package")
 done
-((${#missing[@]} > 0)) || exit 0
+
+# Debian 12's Meson, libdrm and glslang are too old for today's Mesa.
+tools=/usr/local/lib/shaderstat lacks_tools=
+if [[ " $* " == *" mesa "* && ! -x $tools/bin/glslangValidator && $(dpkg --print-architecture) == amd64 ]] &&
+  grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then
+  lacks_tools=yes
+fi
+[[ ${missing[*]} || $lacks_tools ]] || exit 0
 
 as_root=()
 if ((EUID != 0)); then
   as_root=(sudo)
-  command -v sudo >/dev/null || { echo "install.sh: as root, run: apt-get install ${missing[*]}" >&2; exit 2; }
+  command -v sudo >/dev/null || { echo "install.sh: as root, run: $0 $*" >&2; exit 2; }
 fi
-echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
 # One unreachable repository need not stop the install.
 "${as_root[@]}" apt-get -qq update || true
-"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-  apt-get -qq -y -o DPkg::Lock::Timeout=300 --no-install-recommends install "${missing[@]}" >/dev/null
+if [[ ${missing[*]} ]]; then
+  echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq -y -o DPkg::Lock::Timeout=300 --no-install-recommends install "${missing[@]}" >/dev/null
+fi
+[[ ! $lacks_tools ]] || "${as_root[@]}" "$(dirname "$0")/mesa-tools.sh" "$tools"

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use super::git::{Commit, Repository, git};
+use super::needs::Need;
 use super::overlay::borrow_objects;
 use super::script::Script;
 use crate::config::{Driver, files_below, is_driver_name};
@@ -27,6 +28,23 @@ pub struct BuildFailure {
     commit: String,
     cause: String,
     excerpt: String,
+}
+
+impl BuildFailure {
+    /// Adds those of `needs` that the machine does not meet. Meson names only the first.
+    pub(super) fn lacking(mut self, needs: &[Need]) -> Self {
+        let unmet = needs.iter().filter(|need| !need.is_met());
+        let lines = String::from_iter(unmet.map(|need| format!("\n  {need}")));
+        if !lines.is_empty() {
+            self.excerpt += &format!("\nOf what its meson.build asks for:{lines}");
+        }
+        self
+    }
+
+    /// Whether Meson failed, or could not be started, rather than a compiler.
+    pub(super) fn is_of_setup(&self) -> bool {
+        self.excerpt.contains("ERROR: ") || self.excerpt.contains("not found")
+    }
 }
 
 pub(super) struct Checkout {

@@ -6,6 +6,7 @@ mod define;
 mod git;
 mod kept;
 mod log;
+mod needs;
 mod overlay;
 mod saves;
 mod script;
@@ -24,6 +25,7 @@ pub use checkout::BuildFailure;
 use checkout::Checkout;
 pub use git::{Commit, Edits, Range, Repository};
 pub use kept::MAX_KEPT_DRIVERS;
+pub use needs::Need;
 pub use saves::Saves;
 use script::Script;
 pub use worktree::{Worktree, is_in_mesa};
@@ -118,6 +120,25 @@ impl Revisions {
         }
     }
 
+    /// What building the user's checkout needs. Nothing outside a checkout of Mesa.
+    pub fn needs(&self, configuration: &Configuration) -> Result<Vec<Need>> {
+        let folder = std::path::absolute(self.settings.repo.as_ref().unwrap_or(&self.folder))?;
+        let root = (folder.ancestors()).find(|it| it.join(".git").exists() && is_in_mesa(it));
+        root.map_or(Ok(Vec::new()), |root| self.needs_in(root, configuration))
+    }
+
+    /// Nothing is known of what the user's own build command needs.
+    fn needs_in(&self, tree: &Path, configuration: &Configuration) -> Result<Vec<Need>> {
+        let options = self.settings.meson_options.as_ref();
+        let options = options
+            .map(|it| it.as_slice().join(" "))
+            .unwrap_or_default();
+        Ok(match self.settings.build {
+            Some(_) => Vec::new(),
+            None => needs::of_tree(tree, script::vendor_for(configuration)?, &options),
+        })
+    }
+
     /// `configuration` with the driver of `commit`, which is built unless it is kept.
     pub fn build(
         &self,
@@ -165,7 +186,11 @@ impl Revisions {
         if let Err(failure) =
             checkout.build(repository, commit, &script, &self.events, &self.cancel)?
         {
-            return Ok(Err(failure));
+            let needs = match failure.is_of_setup() {
+                true => self.needs_in(&checkout.folder, configuration)?,
+                false => Vec::new(),
+            };
+            return Ok(Err(failure.lacking(&needs)));
         }
         let Ok(drivers) = Driver::find(Some(&checkout.folder.join(&script.built))) else {
             return Ok(Err(checkout.failure(

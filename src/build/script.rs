@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::git::{command_in, text_of};
+use super::needs::with_tools;
 use crate::config::{Configuration, DEFAULT_GPU, Gpu, Names, RealGpu, RevisionSettings, Vendor};
 use crate::digest::Digest;
 use crate::files;
@@ -74,6 +75,9 @@ impl Script {
         command
             .args(["-c", &self.command])
             .env("MESA_GIT_SHA1_OVERRIDE", "");
+        if self.is_default {
+            with_tools(&mut command);
+        }
         if !self.is_default || checkout.join(BUILD_FOLDER).join("build.ninja").exists() {
             return Ok(command);
         }
@@ -135,30 +139,29 @@ fn meson(vendor: &Vendor, extra: &[String]) -> Result<String> {
     ))
 }
 
-/// The first Python on `PATH` that has Mesa's modules. A version manager's often hides the system's.
 fn python() -> Result<String> {
-    let search_path = env::var_os("PATH").unwrap_or_default();
-    let folders = Vec::from_iter(env::split_paths(&search_path).chain(["/usr/bin".into()]));
     // Older releases need no yaml.
-    let tries = ["mako, yaml", "mako"]
-        .into_iter()
-        .flat_map(|modules| folders.iter().map(move |it| (it, modules)));
-    let answers = tries.filter_map(|(folder, modules)| {
-        let script = format!("import sys, {modules}; print(sys.executable)");
-        Command::new(folder.join("python3"))
-            .args(["-c", &script])
-            .output()
-            .ok()
-    });
-    let found = answers
-        .filter(|it| it.status.success())
-        .map(|it| text_of(it.stdout))
-        .next();
+    let found = python_with("mako, yaml").or_else(|| python_with("mako"));
     found.context("no python3 has the module mako, which Mesa's build needs; install it (python3-mako and python3-yaml on Debian and Ubuntu)")
 }
 
+/// The first Python on `PATH` that has `modules`. A version manager's often hides the system's.
+pub(super) fn python_with(modules: &str) -> Option<String> {
+    let search_path = env::var_os("PATH").unwrap_or_default();
+    let script = format!("import sys, {modules}; print(sys.executable)");
+    let folders = env::split_paths(&search_path).chain(["/usr/bin".into()]);
+    let mut answers = folders.flat_map(|it| {
+        Command::new(it.join("python3"))
+            .args(["-c", &script])
+            .output()
+    });
+    answers
+        .find(|it| it.status.success())
+        .map(|it| text_of(it.stdout))
+}
+
 /// The vendor of the target, else of this machine's GPU, else of the default target.
-fn vendor_for(configuration: &Configuration) -> Result<&'static Vendor> {
+pub(super) fn vendor_for(configuration: &Configuration) -> Result<&'static Vendor> {
     let real = match &configuration.gpu {
         Some(name) => return Ok(Gpu::parse(name)?.vendor),
         None => RealGpu::chosen(configuration.device)?,

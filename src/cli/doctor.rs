@@ -1,5 +1,6 @@
 //! `shaderstat doctor`: the drivers and targets that work here, and how to mend the rest.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use anyhow::{Result, ensure};
@@ -93,6 +94,21 @@ pub fn execute(args: &DoctorArgs, console: &Console) -> Result<Status> {
                 "    no  {program}, for {purpose}: install it ({package} on Debian and Ubuntu)"
             )?,
         }
+    }
+    let mut needs = BTreeMap::new();
+    for head in args.configuration.heads(&settings)? {
+        needs.extend(
+            revisions
+                .needs(&head)?
+                .iter()
+                .map(|it| (it.to_string(), it.is_met())),
+        );
+    }
+    if !needs.is_empty() {
+        text += "\nWhat this checkout's meson.build asks for\n";
+    }
+    for (need, is_met) in needs {
+        writeln!(text, "    {}  {need}", if is_met { "ok" } else { "no" })?;
     }
     writeln!(text, "\nCache: {}", cache_folder()?.display())?;
     files::write_stdout(|out| Ok(out.write_all(text.as_bytes())?))?;

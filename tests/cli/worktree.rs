@@ -179,3 +179,28 @@ fn the_default_recipe_names_a_python_with_mako_and_takes_more_options() {
         assert!(seen.contains(part), "{part} in {seen}");
     }
 }
+
+#[test]
+fn doctor_and_a_failed_setup_name_all_that_the_tree_needs() {
+    let sandbox = Sandbox::with_shaders(1);
+    sandbox.write(
+        "meson.build",
+        "project(\n  'mesa',\n  meson_version : '>= 91.4.0',\n)\n_glslang_preamble_version = '92.2'\n\
+         # glslangValidator, allow-fallback-for\n_drm_amdgpu_ver = '2.4.933'\n_drm_ver = '2.4.109'\n",
+    );
+    let commit =
+        "git init -q && git add . && git -c user.name=a -c user.email=a@example.org commit -qm a";
+    finish(sandbox.program("sh").args(["-c", commit])).exits(0);
+    let doctor = sandbox.run("doctor --gpu navi21").exits(0);
+    let build = sandbox
+        .run("run shaders --gpu navi21 --driver rev:HEAD -o run.csv")
+        .exits(2);
+    for text in [doctor.stdout, build.stderr] {
+        for wanted in ["91.4.0", "92.2", "2.4.933", "-Dallow-fallback-for=libdrm"] {
+            assert!(text.contains(wanted), "no {wanted} in:\n{text}");
+        }
+    }
+    let with_fallback =
+        sandbox.run("doctor --gpu navi21 --meson-options=-Dallow-fallback-for=libdrm");
+    assert!(!with_fallback.prints("92.2").stdout.contains("2.4.933"));
+}

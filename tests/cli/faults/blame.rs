@@ -1,7 +1,5 @@
 //! A failure is laid at the right door, and costs no more work than it must.
 
-use std::fs;
-
 use crate::revisions::{OPTIONS, Project, REGRESSION};
 use crate::support::{BINARY, Sandbox, driver, finish, has_ended, shared, skip, wait_until};
 
