@@ -172,6 +172,15 @@ study_phi_commit() {
   check "nothing is compiled" says ' 0 compiled, 2 reused' "$log"
 }
 
+# Prints a shader with a long chain of unrelated arithmetic after its own code.
+pad() {
+  sed 's/^void main/void own_main/' "$1"
+  echo 'layout(set = 1, binding = 0) buffer Padding { vec4 padding; };'
+  echo 'void main() { own_main(); vec4 p = padding;'
+  printf 'p = sin(p) * %d.5 + p.yzwx;\n' {1..100}
+  echo 'padding = p; }'
+}
+
 # study_fix NAME EXTENSION CAUSE: CAUSE tells this commit's crash from any other.
 study_fix() {
   local name=$1 cause=$3
@@ -182,6 +191,14 @@ study_fix() {
   study "$name-reverted" 1 "${command[@]}" --base "rev:$name" --head "rev:$name~"
   check "its revert breaks the shader" says '^Newly failing: 1 pipeline'
   check "the cause is $cause" says "$cause" "$log"
+
+  # Only the broken driver guides the reduction, so that the commit has a real test to pass.
+  local padded=$work/output/padded-$name.$2 small=$work/output/small-$name.spv
+  pad "$SHADERS/$name.$2" >"$padded"
+  study "$name-reduced" 0 reduce "padded-$name" "$padded" --env RADV_PERFTEST=rt --driver "rev:$name~" -o "$small"
+  check "the padding is gone" never_says ' Sin ' <(spirv-dis "$small")
+  study "$name-small" 0 compare "$small" --env RADV_PERFTEST=rt --gate --base "rev:$name~" --head "rev:$name"
+  check "the commit fixes the reduced shader" says '^Fixed: 1 pipeline'
 }
 
 study_series() {
@@ -205,6 +222,9 @@ study_captures() {
   study $PHI-captures 0 compare "$captures" --base "rev:$PHI~" --head "rev:$PHI" --format commit
   check "three shaders are affected" says '^Totals from 3 '
   check "they lose two instructions" says '^Instrs: 773 -> 771 '
+
+  study why 0 show ssao/04b07e864dfc4998/fs "$captures" --driver rev:main --head-env NIR_SKIP=nir_opt_cse --why
+  check "the sides part at the skipped pass" says '^The sides first differ after nir_opt_cse,'
 
   study passes 0 passes "$captures" --driver rev:main \
     --filter nir_opt_cse,nir_opt_loop_unroll,nir_opt_remove_phis

@@ -9,10 +9,10 @@ packages_for() {
     shaders) echo glslang-tools ;;
     test) packages_for run; packages_for shaders; echo spirv-tools git gdb binutils python3-mako chromium bsdutils ninja-build util-linux ;;
     lint) echo shellcheck ;;
-    bench) packages_for run; packages_for shaders; echo time python3 ;;
+    bench) packages_for run; packages_for shaders; echo time python3 spirv-tools ;;
     mesa) packages_for run; packages_for shaders
       echo git g++ dpkg-dev pkg-config meson ninja-build python3-mako python3-yaml python3-packaging libdrm-dev \
-        libelf-dev libexpat1-dev zlib1g-dev bison flex xz-utils ;;
+        libelf-dev libexpat1-dev zlib1g-dev bison flex xz-utils spirv-tools ;;
     slurm) echo slurmctld slurmd slurm-client ;;
     *) echo "install.sh: there is no job named '$1'" >&2; return 2 ;;
   esac

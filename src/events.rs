@@ -11,6 +11,8 @@ pub enum Event<'a> {
     Step(String),
     Notice(Notice),
     Progress(Progress),
+    /// What a driver was at, such as a pipeline's key, and what it printed.
+    Printed(String, &'a str),
     /// The base and the head, as far as they are compiled.
     Interim([&'a Run; 2]),
     /// The runs of some sides are complete.
@@ -41,6 +43,10 @@ pub enum Progress {
         share: f64,
         /// Nothing once a pipeline takes longer than all the rest should have.
         left: Option<Duration>,
+    },
+    Reducing {
+        instructions: usize,
+        tries: usize,
     },
     Over,
 }
@@ -81,6 +87,12 @@ impl Events {
 
     pub fn step(&self, text: impl Display) {
         self.send(Event::Step(text.to_string()));
+    }
+
+    pub fn printed(&self, subject: String, text: &str) {
+        if !text.is_empty() {
+            self.send(Event::Printed(subject, text));
+        }
     }
 
     pub fn progress(&self, progress: Progress) {

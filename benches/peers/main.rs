@@ -1,6 +1,7 @@
 //! Measures speed and memory, beside Fossilize and report-fossil.py where `FOSSILIZE_REPLAY` and
 //! `REPORT_FOSSIL` name them. Arguments pick lines by name. docs/performance.md has the method.
 
+mod causes;
 mod generate;
 mod measure;
 
@@ -34,7 +35,7 @@ fn main() -> Result<()> {
             .map_or(root.join("target/drivers"), PathBuf::from),
         scratch: tempfile::tempdir()?,
     };
-    let lines: [(&str, Line); 11] = [
+    let lines: [(&str, Line); 14] = [
         ("small", Bench::small),
         ("heavy", Bench::heavy),
         ("report-135946", |bench| bench.report("135946", 3)),
@@ -44,6 +45,9 @@ fn main() -> Result<()> {
         ("start", Bench::start),
         ("cached-compare", Bench::cached_compare),
         ("turn", Bench::turn),
+        ("grep", Bench::grep),
+        ("reduce-crash", Bench::reduce_crash),
+        ("reduce-loss", Bench::reduce_loss),
         ("samplers", Bench::samplers),
         ("driver-cache", Bench::driver_cache),
     ];
@@ -96,6 +100,19 @@ impl Bench {
                 .arg(self.drivers.join(mesa).join("usr"));
         }
         command.env("SHADERSTAT_CACHE_DIR", self.file("cache"));
+        command
+    }
+
+    /// The binary on navi21, with the shared cache.
+    fn command(&self, words: &[&str], corpus: &Path) -> Command {
+        let mut command = Command::new(BINARY);
+        command
+            .args(words)
+            .arg(corpus)
+            .args(["--gpu", "navi21", "-j", CORES]);
+        command
+            .current_dir(self.scratch.path())
+            .env("SHADERSTAT_CACHE_DIR", self.file("cache"));
         command
     }
 

@@ -15,7 +15,7 @@ pub struct Cost {
     pub stdout: Vec<u8>,
 }
 
-fn output_of(command: &mut Command) -> Result<Vec<u8>> {
+pub fn output_of(command: &mut Command) -> Result<Vec<u8>> {
     let output = command
         .output()
         .with_context(|| format!("cannot start {command:?}"))?;

@@ -30,6 +30,11 @@ pub struct DeviceInfo {
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Extras {
     pub listings: bool,
+    /// What the driver prints.
+    pub output: bool,
+    /// Has a copy of the worker compile it, so that a crash costs no new device. Such a job must be
+    /// the only one in its batch.
+    pub in_copy: bool,
 }
 
 /// A loaded driver. It may crash or hang in any call, so only a worker has one.

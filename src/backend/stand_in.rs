@@ -285,6 +285,7 @@ impl Rig {
             jobs,
             limits,
             verbose: false,
+            reads_stdout: false,
             keeps_going: false,
             cancel: Default::default(),
             outputs: Default::default(),

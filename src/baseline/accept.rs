@@ -100,6 +100,12 @@ fn overrides(saved: &Configuration, head: &Configuration) -> Option<Configuratio
         wrapper: changed(&saved.wrapper, &head.wrapper)?,
         spirv_opt: changed(&saved.spirv_opt, &head.spirv_opt)?,
         env,
+        counts: Vec::from_iter(
+            head.counts
+                .iter()
+                .filter(|it| !saved.counts.contains(it))
+                .cloned(),
+        ),
     })
 }
 

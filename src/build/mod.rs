@@ -110,9 +110,11 @@ impl Revisions {
         }
     }
 
-    /// Says so if `commit` is checked out with edits, which its driver will not have.
+    /// Says so if `commit` is checked out with edits, which its driver will not have and no side has.
     pub fn note_uncommitted_edits(&self, commit: &Commit) {
-        if self.repository().is_ok_and(|it| it.has_edits_on(commit)) {
+        if self.snapshot.get().is_none()
+            && self.repository().is_ok_and(|it| it.has_edits_on(commit))
+        {
             self.events.note(format_args!(
                 "the checkout has uncommitted edits, and the driver of {} is built without them; the side `worktree` has them",
                 commit.short_id()

@@ -1,5 +1,6 @@
 //! The cache of results, and of what was read from files. Trouble with it costs only time.
 
+mod packed;
 mod page;
 mod stamp;
 mod store;
@@ -17,6 +18,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use packed::Packed;
 pub use stamp::FileStamp;
 use store::Store;
 pub use store::Usage;
@@ -204,6 +206,18 @@ impl Cache {
     ) -> Result<T, Error> {
         let noted = || work().inspect(|value| self.note(topic.as_ref(), value));
         self.recall(topic.as_ref()).map_or_else(noted, Ok)
+    }
+
+    pub fn listing(&self, key: Digest) -> Option<Vec<u8>> {
+        let sealed = self.attempt(|store| store.listing(key))??;
+        store::unseal(key, &sealed).map(<[u8]>::to_vec)
+    }
+
+    /// They are the first to go when the cache is full.
+    pub fn keep_listings(&self, values: &[(Digest, Vec<u8>)]) {
+        if !values.is_empty() {
+            self.attempt(|store| store.insert_listings(values));
+        }
     }
 
     /// How long slow pipelines took, on whichever side last compiled them.

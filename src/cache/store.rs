@@ -25,7 +25,8 @@ const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS notes (place INTEGER PRIMARY KEY, value BLOB);
     CREATE TABLE IF NOT EXISTS uses (owner INTEGER PRIMARY KEY, time REAL);
     CREATE TABLE IF NOT EXISTS times (pipeline INTEGER UNIQUE, nanoseconds INTEGER);
-    PRAGMA user_version = 1;
+    CREATE TABLE IF NOT EXISTS listings (place INTEGER UNIQUE, value BLOB);
+    PRAGMA user_version = 2;
     COMMIT;";
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_TIMES: i64 = 500_000;
@@ -121,7 +122,7 @@ impl Store {
         let connection = Connection::open(path)?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         connection.execute_batch(SETUP)?;
-        if connection.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))? == 0 {
+        if connection.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))? < 2 {
             connection.execute_batch(SCHEMA)?;
         }
         Ok(Self {
@@ -207,6 +208,28 @@ impl Store {
         })
     }
 
+    pub fn listing(&self, key: Digest) -> Result<Option<Vec<u8>>> {
+        let mut read =
+            (self.connection).prepare_cached("SELECT value FROM listings WHERE place = ?")?;
+        Ok(read
+            .query_row([indexed(key)], |row| row.get(0))
+            .optional()?)
+    }
+
+    pub fn insert_listings(&mut self, values: &[(Digest, Vec<u8>)]) -> Result<()> {
+        self.write(|file| {
+            let mut insert = file.prepare_cached("REPLACE INTO listings VALUES (?, ?)")?;
+            let mut fitting = values
+                .iter()
+                .filter(|it| (it.1.len() as u64) < MAX_NOTE_SIZE);
+            fitting.try_for_each(|(key, value)| {
+                insert
+                    .execute(params![indexed(*key), seal(*key, value)])
+                    .map(drop)
+            })
+        })
+    }
+
     pub fn times(&self) -> Result<HashMap<u64, Duration>> {
         let mut select = self
             .connection
@@ -231,7 +254,7 @@ impl Store {
     }
 
     pub fn clear(&mut self) -> Result<()> {
-        let all = "DELETE FROM pages; DELETE FROM notes; DELETE FROM uses; DELETE FROM times;";
+        let all = "DELETE FROM pages; DELETE FROM notes; DELETE FROM uses; DELETE FROM times; DELETE FROM listings;";
         self.write(|file| file.execute_batch(all))
     }
 }
@@ -250,10 +273,14 @@ fn size(connection: &Connection) -> Result<u64> {
     Ok(((pragma("page_count")? - pragma("freelist_count")?) * pragma("page_size")?) as u64)
 }
 
-/// Drops the results or the note that was used longest ago, until the file is within `limit`.
+/// Drops the oldest listings, and then the results or the note that was used longest ago, until the
+/// file is within `limit`.
 fn evict(file: &Connection, limit: u64) -> Result<()> {
     const OLDEST_PAGE: &str =
         "DELETE FROM pages WHERE rowid = (SELECT min(rowid) FROM pages WHERE side = ?)";
+    const OLDEST_LISTING: &str =
+        "DELETE FROM listings WHERE rowid = (SELECT min(rowid) FROM listings)";
+    while size(file)? > limit && file.execute(OLDEST_LISTING, [])? > 0 {}
     while size(file)? > limit {
         let oldest = file.query_row("SELECT owner FROM uses ORDER BY time LIMIT 1", [], |row| {
             row.get::<_, i64>(0)

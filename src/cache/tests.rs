@@ -116,3 +116,26 @@ proptest! {
         prop_assert_eq!(found(&cache, 1), expected);
     }
 }
+
+#[test]
+fn listings_go_before_any_result() {
+    let folder = tempfile::tempdir().unwrap();
+    let cache = Cache::open(folder.path(), 200_000, &Events::to(|_| {}));
+    let key = |index: u8| Digest::of([[index]]);
+    let outcome = Ok(Default::default());
+    cache.keep(
+        key(0),
+        &[],
+        &[Kept {
+            pipeline: key(0),
+            outcome: &outcome,
+            is_flaky: false,
+        }],
+    );
+    (1..=20).for_each(|index| cache.keep_listings(&[(key(index), vec![index; 30_000])]));
+    assert_eq!(
+        (cache.listing(key(1)), cache.listing(key(20))),
+        (None, Some(vec![20; 30_000]))
+    );
+    assert!(cache.usage().bytes <= 200_000 && cache.usage().results == 1);
+}

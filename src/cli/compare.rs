@@ -26,6 +26,9 @@ pub struct CompareArgs {
     /// Also measure how long each side takes to compile, afresh and several times
     #[arg(long)]
     compile_time: bool,
+    /// Also sum the change in each opcode over the affected shaders
+    #[arg(long)]
+    opcodes: bool,
     /// Exit 1 if a pipeline fails or a file is damaged
     #[arg(long)]
     strict: bool,
@@ -100,6 +103,10 @@ impl<'a> Turn<'a> {
         ensure!(
             !args.compile_time || saved.is_empty(),
             "--compile-time measures both sides now, and a saved run holds no times; name its driver instead"
+        );
+        ensure!(
+            !args.opcodes || saved.is_empty(),
+            "--opcodes reads the code of both sides, and a saved run holds none; name its driver instead"
         );
         Ok(Self {
             corpus: args.corpus.recipe(plans[0][0].file(), settings, &outputs)?,
@@ -222,13 +229,19 @@ impl<'a> Turn<'a> {
             turns
                 .iter()
                 .for_each(|turns| turns.record(&report.comparison));
-            if args.compile_time {
-                let both = sides[0]
-                    .as_ref()
-                    .zip(sides[1].as_ref())
-                    .context("a side is a saved run")?;
-                report.compile_time =
-                    Some(study::measure_compile_time(engine, picks, both.into())?);
+            if let [Some(base), Some(head)] = sides {
+                if args.compile_time {
+                    report.compile_time =
+                        Some(study::measure_compile_time(engine, picks, [base, head])?);
+                }
+                if args.opcodes {
+                    report.opcodes = Some(study::code::opcode_changes(
+                        engine,
+                        [base, head],
+                        &report.comparison,
+                    )?);
+                    report.add_told(self.console.take_notices());
+                }
             }
             reports.push(report);
         }

@@ -56,6 +56,11 @@ fn print(event: Event) {
         Event::Notice(notice) if notice.is_warning => terminal::warn(notice.text),
         Event::Notice(notice) => terminal::note(notice.text),
         Event::Compiled(counts) => terminal::say(summary(&counts)),
+        Event::Printed(subject, text) => {
+            terminal::say(
+                Vec::from_iter(text.lines().map(|line| labelled(&subject, line))).join("\n"),
+            );
+        }
         Event::Failed(sides) => failures::print(sides),
         Event::Progress(_) | Event::Interim(_) => {}
     }

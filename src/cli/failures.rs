@@ -76,8 +76,11 @@ fn describe(
     for line in failure.last_words.iter().flat_map(|words| words.lines()) {
         let _ = write!(text, "\n  | {line}");
     }
-    if let Some(command) = &failure.repeat {
-        let _ = write!(text, "\n  to repeat it: {command}");
+    for frame in &failure.frames {
+        let _ = write!(text, "\n  at {frame}");
+    }
+    for (what, command) in [("repeat", &failure.repeat), ("debug", &failure.debug)] {
+        text.extend(command.iter().map(|it| format!("\n  to {what} it: {it}")));
     }
     text
 }

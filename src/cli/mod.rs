@@ -6,11 +6,13 @@ mod bisect;
 mod cache;
 mod compare;
 mod console;
+mod debug;
 mod demo;
 mod doctor;
 mod failures;
 mod gate;
 mod gate_args;
+mod grep;
 mod manual;
 mod merge;
 mod options;
@@ -18,6 +20,7 @@ mod outputs;
 mod pack;
 mod passes;
 mod progress;
+mod reduce;
 mod report;
 mod report_args;
 mod run;
@@ -62,6 +65,12 @@ enum Command {
     Gate(gate::Args),
     /// Show one shader's code as a diff, or write its pipeline to a small archive
     Show(Box<show::ShowArgs>),
+    /// List the shaders whose code matches a pattern
+    Grep(Box<grep::GrepArgs>),
+    /// Compile one pipeline in the foreground, under gdb or another debugger
+    Debug(Box<debug::DebugArgs>),
+    /// Shrink a pipeline while its failure, or its loss in a statistic, remains
+    Reduce(Box<reduce::ReduceArgs>),
     /// Print each commit's block against its parent, then a table of the series
     Series(series::SeriesArgs),
     /// Find the first commit that fails the gate against the start of a range
@@ -88,6 +97,8 @@ enum Command {
     Man,
     #[command(name = worker::COMMAND, hide = true)]
     Worker,
+    #[command(name = worker::alone::COMMAND, hide = true)]
+    CompileAlone { file: std::path::PathBuf },
 }
 
 /// How a command that met no error ended.
@@ -113,7 +124,7 @@ pub fn main() -> ExitCode {
 }
 
 fn execute(command: Command) -> Result<Status> {
-    if !matches!(command, Command::Worker) {
+    if !matches!(command, Command::Worker | Command::CompileAlone { .. }) {
         process::handle_interrupts()?;
     }
     let typed = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
@@ -135,6 +146,10 @@ fn execute(command: Command) -> Result<Status> {
         Command::Report(args) => report::execute(args),
         Command::Gate(args) => gate::execute(args, console),
         Command::Show(args) => show::execute(&args, console),
+        Command::Grep(args) => grep::execute(&args, console),
+        Command::Debug(args) => debug::execute(&args, console),
+        Command::CompileAlone { file } => debug::compile_alone(&file),
+        Command::Reduce(args) => reduce::execute(&args, console),
         Command::Merge(args) => merge::execute(args),
         Command::Pack(args) => pack::execute(args, console),
     }

@@ -33,7 +33,7 @@ impl Bar {
     /// With `is_plain`, there is no bar for drivers' output to break up.
     pub fn new(progress: &Progress, is_plain: bool) -> Self {
         let template = match progress {
-            Progress::Building(_) => "{elapsed:>4} {wide_msg}",
+            Progress::Building(_) | Progress::Reducing { .. } => "{elapsed:>4} {wide_msg}",
             _ => "{bar:20} {wide_msg}",
         };
         let bar = if is_plain {
@@ -81,6 +81,19 @@ impl Bar {
                 let count = Some(format!("{done}/{total} pipelines"));
                 let failed = (failed > 0).then(|| format!("{failed} failed"));
                 (vec![count, eta(left), self.interim.clone(), failed], share)
+            }
+            Progress::Reducing {
+                instructions,
+                tries,
+            } => {
+                // Its end is unknown, so a log gets a line at every interval.
+                self.logged.1 = 0;
+                (
+                    vec![Some(format!(
+                        "{instructions} SPIR-V instructions after {tries} tries"
+                    ))],
+                    1.0,
+                )
             }
             Progress::Over => return,
         };

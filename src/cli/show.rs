@@ -6,31 +6,25 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::options::{ConfigurationArgs, SideArgs, WorkArgs, corpus_or_default};
+use super::options::{Chosen, PipelineArgs};
 use super::report_args::stdout_takes_colour;
 use super::{Console, Status, terminal};
-use crate::baseline;
 use crate::config::Settings;
-use crate::engine::Engine;
 use crate::files::{self, Outputs};
 use crate::report::Palette;
 use crate::run::Run;
-use crate::study::code::{Capture, Detail, Representation, View};
-use crate::study::{self, Plan};
+use crate::run::listing::clean::Detail;
+use crate::study::code::{Capture, Representation, View};
 use crate::words::counted;
 
 #[derive(Args)]
 pub struct ShowArgs {
-    /// A key as a report prints it (app/hash/stage, or app/hash for all stages), or a unique start
-    /// of one
-    key: String,
-    /// Captures (.foz), shaders (.spv, .comp, .frag, ...) and folders of them
-    /// [default: as for `compare`]
-    #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    /// Find the first NIR pass, or else the first listing, at which the sides differ
+    #[arg(long, conflicts_with_all = ["ir", "output"])]
+    why: bool,
     /// The listing: part of a name that the driver offers, such as nir or aco, or spirv
     /// [default: the machine code]
     #[arg(long, value_name = "NAME")]
@@ -51,11 +45,7 @@ pub struct ShowArgs {
     #[arg(short, long, value_name = "FILE.foz")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    sides: SideArgs,
-    #[command(flatten)]
-    configuration: ConfigurationArgs,
-    #[command(flatten)]
-    work: WorkArgs,
+    pipeline: PipelineArgs,
 }
 
 pub fn execute(args: &ShowArgs, console: &Console) -> Result<Status> {
@@ -83,11 +73,10 @@ fn extract(args: &ShowArgs, output: &Path, console: &Console) -> Result<()> {
         "-o writes the pipeline as an archive, so {} must end in .foz; to save the listing, redirect stdout",
         output.display()
     );
-    let (engine, pipeline, _) = open(args, &Settings::load()?, console)?;
-    let key = engine.corpus().key(pipeline);
-    let bundle = engine.corpus().unit(pipeline).open();
-    let bundle =
-        bundle.map_err(|failure| anyhow!("{key} is {}; capture it again", failure.summary()))?;
+    let chosen = args
+        .pipeline
+        .open(Outputs::new(&args.output)?, &Settings::load()?, console)?;
+    let (key, bundle) = (chosen.key(), chosen.bundle()?);
     files::write_atomically(output, |out| Ok(bundle.write_archive(out)?))?;
     let (objects, output) = (
         counted(bundle.dependencies.len(), "object"),
@@ -99,58 +88,32 @@ fn extract(args: &ShowArgs, output: &Path, console: &Console) -> Result<()> {
     Ok(())
 }
 
-/// The corpus, the pipeline that the key names, and the stage as it was typed.
-fn open(
-    args: &ShowArgs,
-    settings: &Settings,
-    console: &Console,
-) -> Result<(Engine, usize, String)> {
-    let base = args.sides.or_defaults(&args.configuration, settings).base;
-    let base = base.and_then(|text| baseline::find(&settings.root, &text));
-    let corpus = corpus_or_default(&args.paths, base.as_deref(), settings)?;
-    let mut engine = Engine::open(
-        &corpus.paths,
-        args.work.options(Outputs::new(&args.output)?, console)?,
-    )?;
-    let (pipeline, stage) = engine.corpus().identify(&args.key)?;
-    engine.select_one(pipeline);
-    Ok((engine, pipeline, stage))
-}
-
 /// The text to print, and whether any side compiled the pipeline.
 fn describe(args: &ShowArgs, console: &Console) -> Result<(Vec<u8>, bool)> {
     let settings = Settings::load()?;
-    let plans = match args.sides.tell_sides_apart(&args.configuration, &settings) {
-        true => Vec::from_iter(
-            ["base", "head"].into_iter().zip(
-                args.configuration
-                    .one(args.sides.plans(&args.configuration, &settings)?, &settings)?,
-            ),
-        ),
-        false => vec![("", Plan::Compiled(args.configuration.single(&settings)?))],
-    };
-    let (engine, pipeline, stage) = open(args, &settings, console)?;
-    let (mut captures, mut stated) = (Vec::new(), Vec::new());
-    for (label, plan) in plans {
-        match plan {
-            Plan::Compiled(configuration) => stated.push((label, configuration)),
-            Plan::Saved(path) => {
-                let run = Run::load(&path)?;
-                captures.push(Capture::saved(label, &run, engine.corpus(), pipeline));
-            }
-        }
-    }
-    if stated.is_empty() {
-        bail!(
-            "both sides are saved runs, which hold no code; name a driver, a configuration or rev:REV"
-        );
-    }
-    let stated: Vec<_> = stated
+    let plans = args.pipeline.plans(&settings)?;
+    ensure!(
+        !args.why || plans.iter().filter_map(|it| it.1.configuration()).count() == 2,
+        "--why compiles two sides, and a saved run is none; name them with --base and --head, or add --head-env"
+    );
+    let Chosen {
+        engine,
+        pipeline,
+        stage,
+    } = args.pipeline.open(Outputs::default(), &settings, console)?;
+    let mut captures = Vec::new();
+    for (label, file) in plans
         .iter()
-        .map(|(label, stated)| (*label, stated))
-        .collect();
-    let revisions = args.configuration.revisions(&settings, engine.options());
-    let sides = study::start_sides(&stated, &revisions, engine.options())?;
+        .filter_map(|(label, plan)| Some((label, plan.file()?)))
+    {
+        captures.push(Capture::saved(
+            label,
+            &Run::load(file)?,
+            engine.corpus(),
+            pipeline,
+        ));
+    }
+    let sides = args.pipeline.start(&plans, &engine, &settings)?;
     let compiled = Capture::compile(&engine, &Vec::from_iter(&sides), &[pipeline])?;
     captures.extend(compiled.into_values().flatten());
     captures.sort_by_key(|capture| capture.label);
@@ -166,7 +129,15 @@ fn describe(args: &ShowArgs, console: &Console) -> Result<(Vec<u8>, bool)> {
     };
     let (mut text, is_on) = (Vec::new(), stdout_takes_colour());
     let shown = view.describe(engine.corpus(), pipeline, &stage, &captures)?;
-    shown.write(Palette { is_on }, &mut text)?;
+    match &sides[..] {
+        [base, head] if args.why => {
+            shown.write_failures(Palette { is_on }, &mut text)?;
+            for explanation in view.explain(&engine, [base, head], pipeline, &stage, &captures)? {
+                explanation.write(Palette { is_on }, &mut text)?;
+            }
+        }
+        _ => shown.write(Palette { is_on }, &mut text)?,
+    }
     Ok((
         text,
         captures.iter().any(|capture| capture.failure.is_none()),

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::files;
+use crate::run::listing::Count;
 
 pub const REVISION_PREFIX: &str = "rev:";
 pub const WORKTREE: &str = "worktree";
@@ -79,17 +80,22 @@ pub struct Configuration {
     pub spirv_opt: Option<String>,
     /// Follows the GPU in headings, as in `(navi31, wave32)`.
     pub label: Option<String>,
+    pub counts: Vec<Count>,
 }
 
 impl Configuration {
     /// `self`, with whatever `other` sets taking precedence.
     pub fn overridden_by(mut self, other: Self) -> Self {
         self.env.extend(other.env);
+        self.counts
+            .retain(|own| other.counts.iter().all(|it| it.name != own.name));
+        self.counts.extend(other.counts);
         Self {
             driver: other.driver.or(self.driver),
             gpu: other.gpu.or(self.gpu),
             device: other.device.or(self.device),
             env: self.env,
+            counts: self.counts,
             wrapper: other.wrapper.or(self.wrapper),
             label: other.label.or(self.label),
             spirv_opt: other.spirv_opt.or(self.spirv_opt),

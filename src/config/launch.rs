@@ -16,6 +16,7 @@ use super::own_copy::copy_below;
 use super::{DeviceChoice, Environment, RealGpu, cache_folder, driconf, manifest};
 use crate::process::{Scratch, no_room};
 
+const MANIFEST: &str = "icd.json";
 const FORCE_FAMILY: &str = "RADV_FORCE_FAMILY";
 /// The name of the device that `RADV_FORCE_FAMILY` makes. Later builds keep the variable's name
 /// only to refuse it.
@@ -186,6 +187,35 @@ impl Launch {
         command
     }
 
+    /// What a debugger is to run with: the environment short of what the dynamic linker reads, and then
+    /// the wrapper and those variables. The driver is no longer the copy, which a profile would outlive.
+    pub fn for_debugger(&self) -> Result<(Environment, Vec<OsString>, Environment)> {
+        let path = self.scratch.path().join(MANIFEST);
+        fs::write(&path, manifest::text(&self.driver.library)).with_context(|| no_room(&path))?;
+        let (mut environment, mut own) = (self.environment.clone(), Environment::new());
+        for name in ["LD_PRELOAD", "LD_LIBRARY_PATH"].map(OsString::from) {
+            let inherited = env::var_os(&name);
+            if environment.get(&name) != inherited.as_ref() {
+                own.extend(environment.remove_entry(&name));
+                environment.extend(inherited.map(|value| (name, value)));
+            }
+        }
+        Ok((environment, self.wrapper.clone(), own))
+    }
+
+    /// Whether it is a RADV that cannot print machine code.
+    pub fn lacks_disassembler(&self) -> bool {
+        let is_old = |gpu: &Gpu| {
+            gpu::AMD_FAMILIES
+                .split(' ')
+                .take_while(|it| *it != "tonga")
+                .any(|it| it == gpu.id)
+        };
+        self.strings.has("ACO_DEBUG")
+            && (!self.strings.contains("amdgcn-mesa-mesa3d")
+                || self.gpu.as_ref().is_some_and(is_old))
+    }
+
     fn set(&mut self, name: &'static str, value: impl Into<OsString>) {
         self.environment.insert(name.into(), value.into());
         self.managed.push(name);
@@ -204,7 +234,7 @@ impl Launch {
     }
 
     fn name_driver(&mut self, configuration: &Configuration) -> Result<()> {
-        let path = self.scratch.path().join("icd.json");
+        let path = self.scratch.path().join(MANIFEST);
         fs::write(&path, manifest::text(&self.library))
             .with_context(|| no_room(self.scratch.path()))?;
         for name in ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"] {

@@ -8,6 +8,7 @@ use super::limits::size_text;
 use super::{Configuration, Limits, Names, RevisionSettings, StatedDriver, parse_variable};
 use crate::files;
 use crate::run::Selection;
+use crate::run::listing::{Count, Counted};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Recipe {
@@ -75,6 +76,8 @@ impl Recipe {
         add("wrapper", stated.wrapper.clone());
         add("spirv-opt", stated.spirv_opt.clone());
         (stated.env.iter()).for_each(|(name, value)| add("env", Some(format!("{name}={value}"))));
+        (stated.counts.iter())
+            .for_each(|it| add(it.option(), Some(format!("{}={}", it.name, it.pattern))));
         add("repo", revisions.repo.as_deref().map(files::argument));
         add("build", revisions.build.clone());
         add("built", revisions.built.as_deref().map(files::argument));
@@ -124,6 +127,8 @@ impl Recipe {
                 "wrapper" => stated.wrapper = Some(text),
                 "spirv-opt" => stated.spirv_opt = Some(text),
                 "env" => stated.env.extend([parse_variable(value)?]),
+                "count" => stated.counts.push(Count::parse(value, Counted::Code)?),
+                "count-output" => stated.counts.push(Count::parse(value, Counted::Output)?),
                 "repo" => recipe.revisions.repo = Some(text.into()),
                 "build" => recipe.revisions.build = Some(text),
                 "built" => recipe.revisions.built = Some(text.into()),
@@ -179,6 +184,7 @@ mod tests {
                     label: Some("wave32".into()),
                     wrapper,
                     spirv_opt,
+                    counts: vec![Count::parse("hit=a = b", Counted::Output).unwrap()],
                 },
                 revisions: RevisionSettings { repo: Some("../mesa".into()), build, built: Some("out".into()), meson_options: Some(Names::One("-Da=b".into())) },
                 rounds,

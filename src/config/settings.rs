@@ -223,6 +223,7 @@ impl Settings {
                 .with_context(|| format!("{FILE_NAME}, env of [config.{name}]"))?,
             wrapper: named.wrapper.clone(),
             spirv_opt: named.spirv_opt.clone(),
+            counts: Vec::new(),
         })
     }
 }

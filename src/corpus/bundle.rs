@@ -25,6 +25,58 @@ pub struct Bundle {
 }
 
 impl Bundle {
+    /// The first pipeline among `entries` that no other refers to, with those that it needs.
+    pub fn assemble(entries: &[Entry]) -> Option<Self> {
+        let object = |entry: &Entry| Object {
+            entry: entry.clone(),
+            // All of them, since any may be one that it refers to.
+            digest: Digest::of(
+                entries
+                    .iter()
+                    .map(Entry::stored)
+                    .chain([&entry.header_fields()[..]]),
+            ),
+        };
+        let referred =
+            |entry: &Entry| foz::references(entry.id.tag, &entry.payload().ok()?.info).ok();
+        let pipelines = || entries.iter().filter(|it| it.id.pipeline().is_some());
+        let linked = Vec::from_iter(pipelines().filter_map(referred).flatten());
+        let pipeline = pipelines().find(|it| !linked.contains(&it.id))?;
+        let (mut dependencies, mut waiting) = (Vec::<&Entry>::new(), vec![pipeline]);
+        while let Some(entry) = waiting.pop() {
+            for id in referred(entry)? {
+                let found = entries.iter().find(|it| it.id == id)?;
+                // Those that are found later go first, which puts each after what it refers to.
+                dependencies.retain(|it| it.id != id);
+                dependencies.push(found);
+                waiting.push(found);
+            }
+        }
+        Some(Self {
+            application: entries
+                .iter()
+                .find(|it| it.id.tag == foz::Tag::Application)
+                .map(|entry| Object {
+                    entry: entry.clone(),
+                    digest: Digest::of([entry.stored()]),
+                }),
+            dependencies: dependencies.into_iter().rev().map(object).collect(),
+            pipeline: object(pipeline),
+        })
+    }
+
+    /// With `changed` in place of the entry of its id, and without what is then no longer needed.
+    pub fn with(&self, changed: Entry) -> Option<Self> {
+        let others = self
+            .objects()
+            .map(|it| &it.entry)
+            .filter(|it| it.id != changed.id);
+        // The pipeline goes first, since a library that it no longer links must not be taken for it.
+        let mut entries = Vec::from_iter(others.chain([&changed]).cloned());
+        entries.sort_by_key(|it| it.id != self.pipeline.entry.id);
+        Self::assemble(&entries)
+    }
+
     pub fn objects(&self) -> impl Iterator<Item = &Object> {
         self.application
             .iter()

@@ -45,6 +45,17 @@ pub fn bytes(words: &[u32]) -> impl Iterator<Item = u8> {
     words.iter().flat_map(|word| word.to_le_bytes())
 }
 
+/// The words of a file, which may end in part of one.
+pub fn words(bytes: &[u8]) -> Vec<u32> {
+    bytes
+        .as_chunks()
+        .0
+        .iter()
+        .copied()
+        .map(u32::from_le_bytes)
+        .collect()
+}
+
 /// The string that `operands` start with, without its terminator.
 pub fn string(operands: &[u32]) -> Vec<u8> {
     bytes(operands).take_while(|&byte| byte != 0).collect()

@@ -57,6 +57,7 @@ impl<'a> Identity<'a> {
             &configuration.env,
             &configuration.wrapper,
             &provenance.spirv_opt,
+            &provenance.counts,
         );
         let all = (libraries, side.surroundings().digest, settings);
         Ok(Some(Self {
@@ -80,15 +81,41 @@ impl<'a> Identity<'a> {
         wanted: &mut HashMap<Digest, usize>,
         found: impl FnMut(usize, &Outcome, bool),
     ) {
+        self.cache.look_up(self.digest, wanted, self.judge(), found);
+    }
+
+    /// Tells whether a stored condition holds for this side.
+    pub fn judge(&self) -> impl FnMut(&[u8]) -> bool {
         let environment = &self.side.workers.greeting.environment;
         let mut judged: HashMap<Vec<u8>, bool> = HashMap::new();
-        let holds = |condition: &[u8]| {
+        move |condition: &[u8]| {
             *judged.entry(condition.to_vec()).or_insert_with(|| {
                 let stored = postcard::from_bytes::<(Reads, Digest)>(condition);
                 stored.is_ok_and(|(reads, values)| self.values(&reads, environment) == values)
             })
-        };
-        self.cache.look_up(self.digest, wanted, holds, found);
+        }
+    }
+
+    pub fn key_of(&self, pipeline: Digest) -> Digest {
+        Digest::of([self.digest, pipeline])
+    }
+
+    /// What to store with the results of a worker that has had `exposure`.
+    pub fn condition(&mut self, exposure: &Arc<Exposure>) -> Vec<u8> {
+        // Ours is the last reference to the exposure of a worker that has ended or has read more.
+        self.conditions
+            .retain(|(exposure, _)| Arc::strong_count(exposure) > 1);
+        if let Some((_, known)) = self
+            .conditions
+            .iter()
+            .find(|it| Arc::ptr_eq(&it.0, exposure))
+        {
+            return known.clone();
+        }
+        let values = self.values(&exposure.reads, &exposure.environment);
+        let condition = postcard::to_stdvec(&(&exposure.reads, values)).unwrap_or_default();
+        self.conditions.push((exposure.clone(), condition.clone()));
+        condition
     }
 
     /// Stores those of `results` that last. `digest_of` gives a job's content.
@@ -111,22 +138,9 @@ impl<'a> Identity<'a> {
                 None => groups.push((exposure, vec![kept])),
             }
         }
-        // Ours is the last reference to the exposure of a worker that has ended or has read more.
-        self.conditions
-            .retain(|(exposure, _)| Arc::strong_count(exposure) > 1);
         for (exposure, kept) in groups {
-            let known = self
-                .conditions
-                .iter()
-                .position(|it| Arc::ptr_eq(&it.0, exposure));
-            let place = known.unwrap_or_else(|| {
-                let values = self.values(&exposure.reads, &exposure.environment);
-                let condition = postcard::to_stdvec(&(&exposure.reads, values)).unwrap_or_default();
-                self.conditions.push((exposure.clone(), condition));
-                self.conditions.len() - 1
-            });
             self.cache
-                .keep(self.digest, &self.conditions[place].1, &kept);
+                .keep(self.digest, &self.condition(exposure), &kept);
         }
     }
 

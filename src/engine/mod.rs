@@ -2,6 +2,7 @@
 
 mod hopeless;
 mod identity;
+mod listings;
 mod pending;
 mod progress;
 mod record;
@@ -19,6 +20,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
+pub use listings::{Cleaned, Listed};
 use progress::Tracker;
 use record::Copies;
 use schedule::Costs;
@@ -28,20 +30,22 @@ pub use slurm::Cluster;
 use crate::backend::Extras;
 use crate::cache::Cache;
 use crate::config::Limits;
-use crate::corpus::Corpus;
+use crate::corpus::{Bundle, Corpus, Unit};
 use crate::events::{Event, Events, Uncompiled};
 use crate::files::Outputs;
 use crate::pool::{Batch, Done, Job, Pool};
 use crate::process::Cancel;
-use crate::run::{Failure, Hash, Provenance, Run, Selection};
+use crate::run::{Failure, Hash, Outcome, Provenance, Run, Selection};
 
 /// How the work is done, as against what is done.
 #[derive(Clone)]
 pub struct WorkOptions {
     pub jobs: usize,
     pub limits: Limits,
-    /// Whether what drivers print goes to stderr.
+    /// Whether what drivers print is passed on in events.
     pub verbose: bool,
+    /// Whether jobs that ask for the driver's output get its stdout too.
+    pub reads_stdout: bool,
     /// Whether a side goes on although it fails on everything.
     pub keeps_going: bool,
     /// No file that the work reads may be among them.
@@ -200,6 +204,39 @@ impl Engine {
         )
     }
 
+    /// Compiles a pipeline that is in no corpus, on each side at once. With `is_quick` copies of warm
+    /// workers do so, and a crash gets no second opinion. Otherwise new workers do.
+    pub fn try_bundle(
+        &self,
+        sides: &[&Side],
+        bundle: &Bundle,
+        is_quick: bool,
+    ) -> Result<Vec<Outcome>> {
+        let job = |side| Batch {
+            side,
+            jobs: vec![Job {
+                id: 0,
+                device: 0,
+                unit: Unit::InMemory(Ok(bundle.clone())),
+                extras: Extras {
+                    in_copy: is_quick,
+                    ..Extras::default()
+                },
+            }],
+        };
+        let pool = Pool {
+            sides: &Vec::from_iter(sides.iter().map(|side| &side.workers)),
+            size: self.options.jobs,
+            in_new_workers: !is_quick,
+            cancel: &self.options.cancel.part(),
+        };
+        let mut results = Vec::new();
+        pool.run((0..sides.len()).map(job), |done| results.extend(done))?;
+        self.options.cancel.check()?;
+        results.sort_by_key(|done| done.side);
+        Ok(results.into_iter().map(|done| done.outcome).collect())
+    }
+
     /// Has the pool compile each pipeline on each side for which `is_needed(side, pipeline)` holds.
     fn dispatch(
         &self,
@@ -233,7 +270,10 @@ impl Engine {
             id: pipeline,
             device: corpus.content(pipeline).map_or(0, |content| content.device),
             unit: corpus.unit(pipeline),
-            extras: order.extras,
+            extras: Extras {
+                output: order.extras.output || options.verbose,
+                ..order.extras
+            },
         };
         let batches = plan.into_iter().map(|(side, pipelines)| Batch {
             side,
@@ -247,6 +287,15 @@ impl Engine {
         };
         pool.run(batches, |results| {
             tracker.advance(&results);
+            for done in results.iter().filter(|_| options.verbose) {
+                let side = order.sides[done.side];
+                options
+                    .events
+                    .printed(side.labelled("(new device)"), &done.device_output);
+                options
+                    .events
+                    .printed(side.labelled(corpus.key(done.id)), &done.output);
+            }
             deliver(results);
         })?;
         Ok(options.cancel.check()?)

@@ -83,11 +83,9 @@ impl<'a> Record<'a> {
             let Pipeline { app, id, .. } = self.corpus.pipelines[copy];
             let with_command = outcome.as_ref().err().map(|failure| {
                 let files = &self.corpus.apps[app].files;
-                let repeat = self.side.repeat_command(files, id.hash, failure);
                 Err(Failure {
-                    repeat,
                     size: self.corpus.content(copy).map_or(0, |it| it.weight),
-                    ..failure.clone()
+                    ..self.side.with_commands(failure, files, id.hash)
                 })
             });
             self.builder

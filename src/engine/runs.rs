@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
 use super::hopeless::Next;
@@ -14,6 +14,7 @@ use crate::digest::Digest;
 use crate::events::{Counts, Event};
 use crate::pool::Done;
 use crate::process::locked;
+use crate::run::listing::Count;
 use crate::run::{FailureKind, Run};
 use crate::words::counted;
 
@@ -43,6 +44,20 @@ impl Engine {
             None => self.run_here(picks, sides, earlier)?,
         };
         self.corpus.ensure_unchanged()?;
+        for (side, run) in sides
+            .iter()
+            .zip(&runs)
+            .filter(|(_, run)| run.shader_count() > 0)
+        {
+            let is_missing =
+                |count: &&Count| run.columns().iter().all(|it| it.name() != count.name);
+            if let Some(Count { name, .. }) = side.provenance.counts.iter().find(is_missing) {
+                bail!(
+                    "the driver ({}) offers no machine code, so there is nothing for --count {name} to count; --count-output counts what it prints",
+                    side.provenance.driver
+                );
+            }
+        }
         Ok(runs)
     }
 
@@ -99,14 +114,18 @@ impl Engine {
                 ..
             } = attempt.counts;
             let start = std::mem::replace(&mut *locked(&self.lap), Instant::now());
+            let reused =
+                copies.originals.len() * sides.len() - compiled - failed - unsupported - not_tried;
+            if self.options.verbose && reused > 0 {
+                self.events().note_in_passing(format_args!(
+                    "the driver printed nothing for {} that the cache had; --no-cache compiles all, and --count-output counts lines with the cache on",
+                    counted(reused, "pipeline")
+                ));
+            }
             self.events().send(Event::Compiled(Counts {
                 labels: sides.iter().map(|side| side.label.as_str()).collect(),
                 pipelines: picks.pipelines.len(),
-                reused: copies.originals.len() * sides.len()
-                    - compiled
-                    - failed
-                    - unsupported
-                    - not_tried,
+                reused,
                 duplicates: copies.duplicates() * sides.len(),
                 time: start.elapsed(),
                 ..attempt.counts

@@ -17,6 +17,7 @@ use crate::events::Events;
 use crate::files;
 use crate::pool::Workers;
 use crate::process::{is_shortage, locked};
+use crate::run::listing::{Counted, NO_DISASSEMBLER};
 use crate::run::{Failure, FailureKind, Hash, Provenance};
 use crate::worker::protocol::Greeting;
 
@@ -66,9 +67,21 @@ impl Side {
             .map(Optimizer::new)
             .transpose()?;
         let spirv_opt = optimizer.as_ref().map(|it| it.passes.join(" "));
-        let workers = Workers::start(launch, optimizer, options.limits, options.verbose)?;
+        let workers = Workers::start(
+            launch,
+            optimizer,
+            stated.counts.clone(),
+            options.limits,
+            options.verbose || options.reads_stdout,
+        )?;
         let (launch, device) = (&workers.launch, workers.greeting.device.clone());
         check_driver(launch, &workers.greeting)?;
+        if options.verbose {
+            options.events.printed(
+                crate::words::labelled(label, "(start)"),
+                &workers.greeting.output,
+            );
+        }
 
         let configuration = Configuration {
             gpu: launch.gpu.as_ref().map(|gpu| gpu.name.clone()),
@@ -81,6 +94,11 @@ impl Side {
         let name = device.device.trim().to_owned();
         let mut warnings = config::unknown_options(&meant, &launch.strings);
         warnings.extend(config::stale_build(&launch.driver, &options.folder));
+        if stated.counts.iter().any(|it| it.of == Counted::Code) && launch.lacks_disassembler() {
+            warnings.push(format!(
+                "{NO_DISASSEMBLER}, so --count counts lines of ACO's IR, not of machine code"
+            ));
+        }
         let surroundings = Surroundings::read(&configuration, &workers);
         let loaded = workers.greeting.libraries.iter().map(|it| &it.path);
         options.outputs.spare(
@@ -109,6 +127,7 @@ impl Side {
                 label: stated.label.clone(),
                 options: configuration.relative_to(&options.folder).env,
                 spirv_opt,
+                counts: stated.counts.clone(),
                 driconf: Some(surroundings.driconf.clone()),
                 warnings,
                 ..Provenance::default()
@@ -191,20 +210,34 @@ impl Side {
         self.workers.setup.optimizer.as_ref()
     }
 
-    /// The command that compiles one pipeline of `files` alone, for a failure that is worth it.
-    pub(super) fn repeat_command(
+    /// The arguments that compile `paths` on this side alone.
+    pub fn words_for(&self, paths: &[PathBuf]) -> Vec<String> {
+        let recipe = Recipe {
+            paths: paths.to_vec(),
+            limits: self.workers.limits,
+            ..self.recipe.clone()
+        };
+        recipe.relative_to(&self.workers.launch.folder).words()
+    }
+
+    /// `failure` with the commands that compile its pipeline of `files` alone, if it is worth that.
+    pub(super) fn with_commands(
         &self,
+        failure: &Failure,
         files: &[PathBuf],
         hash: Hash,
-        &Failure {
-            kind, ref signal, ..
-        }: &Failure,
-    ) -> Option<String> {
-        if files.is_empty() || (!kind.is_drivers_fault() && signal.is_none()) {
-            return None;
+    ) -> Failure {
+        let kind = failure.kind;
+        if files.is_empty() || (!kind.is_drivers_fault() && failure.signal.is_none()) {
+            return failure.clone();
         }
         let mut recipe = self.recipe.clone();
         recipe.paths = files.iter().flat_map(std::path::absolute).collect();
+        let mut recipe = recipe.relative_to(&self.workers.launch.folder);
+        let debug = format!(
+            "shaderstat debug {hash} {}",
+            files::shell_line(recipe.words())
+        );
         recipe.selection.only = vec![hash.to_string()];
         let Limits { time, memory } = self.workers.limits;
         match kind {
@@ -212,10 +245,14 @@ impl Side {
             FailureKind::OutOfMemory => recipe.limits.memory = memory,
             _ => {}
         }
-        let words = files::shell_line(recipe.relative_to(&self.workers.launch.folder).words());
-        Some(format!(
-            "shaderstat run {words} --no-cache --verbose -o repeat.jsonl"
-        ))
+        let words = files::shell_line(recipe.words());
+        Failure {
+            repeat: Some(format!(
+                "shaderstat run {words} --no-cache --verbose -o repeat.jsonl"
+            )),
+            debug: Some(debug),
+            ..failure.clone()
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Keeps `-j` worker processes busy from one queue of batches, whatever side each belongs to.
 
 mod exposure;
+mod frames;
 #[cfg(test)]
 mod tests;
 mod worker;
@@ -21,6 +22,7 @@ pub use workers::{DOCTOR_ADVICE, Workers};
 
 use crate::process::{Cancel, locked};
 use crate::run::{Failure, FailureKind, Listing, Outcome};
+use crate::worker::protocol::Answer;
 pub use crate::worker::protocol::Job;
 
 /// Results are handed over in bulk, since waking for each would cost more than handling it.
@@ -44,6 +46,9 @@ pub struct Done {
     /// It crashed one worker and compiled in the next.
     pub is_flaky: bool,
     pub listings: Vec<Listing>,
+    /// What the driver printed over the pipeline, and before that as it made a device.
+    pub output: String,
+    pub device_output: String,
     /// What its worker had read. Nothing unless the same input is sure to end the same way.
     pub exposure: Option<Arc<Exposure>>,
 }
@@ -56,6 +61,20 @@ pub struct Pool<'a> {
     pub in_new_workers: bool,
     /// Ends the call soon, and the workers that are busy. An error sets it too.
     pub cancel: &'a Cancel,
+}
+
+#[derive(Default)]
+struct Ending {
+    is_flaky: bool,
+    /// Whether the same input is sure to end the same way.
+    is_lasting: bool,
+}
+
+impl Ending {
+    const LASTING: Self = Self {
+        is_flaky: false,
+        is_lasting: true,
+    };
 }
 
 /// One call of [`Pool::run`], as one of its threads sees it.
@@ -138,7 +157,7 @@ impl Call<'_> {
                     .get(&(side, job.device))
                     .cloned();
                 broken
-                    .map(|failure| self.finish(side, job, (Err(failure), Vec::new()), false, None))
+                    .map(|failure| self.finish(side, job, failure.into(), None, Ending::default()))
                     .is_none()
             });
             if jobs.is_empty() {
@@ -149,7 +168,7 @@ impl Call<'_> {
             let mut answered = 0;
             let ending = message.iter().try_for_each(|job| {
                 let result = worker.next_result(cancel)?;
-                self.finish(side, job, result, false, Some(worker.exposure()));
+                self.finish(side, job, result, Some(&mut worker), Ending::LASTING);
                 answered += 1;
                 Ok(())
             });
@@ -203,8 +222,17 @@ impl Call<'_> {
             worker = self.hand_over(side, std::slice::from_ref(job), true)?;
             match worker.next_result(self.pool.cancel) {
                 Ok(result) => {
-                    let is_flaky = is_flaky && result.0.is_ok();
-                    self.finish(side, job, result, is_flaky, Some(worker.exposure()));
+                    let is_flaky = is_flaky && result.outcome.is_ok();
+                    self.finish(
+                        side,
+                        job,
+                        result,
+                        Some(&mut worker),
+                        Ending {
+                            is_flaky,
+                            ..Ending::LASTING
+                        },
+                    );
                     self.release(side, worker);
                     return Ok(());
                 }
@@ -218,8 +246,25 @@ impl Call<'_> {
         if worker.is_making_device {
             locked(self.broken_devices).insert((side, job.device), failure.clone());
         }
-        let exposure = is_lasting.then(|| worker.exposure());
-        self.finish(side, job, (Err(failure), Vec::new()), false, exposure);
+        let output = job
+            .extras
+            .output
+            .then(|| worker.output())
+            .unwrap_or_default();
+        let answer = Answer {
+            output,
+            ..failure.into()
+        };
+        self.finish(
+            side,
+            job,
+            answer,
+            Some(&mut worker),
+            Ending {
+                is_lasting,
+                is_flaky: false,
+            },
+        );
         Ok(())
     }
 
@@ -227,9 +272,16 @@ impl Call<'_> {
         &self,
         side: usize,
         job: &Job,
-        (outcome, listings): (Outcome, Vec<Listing>),
-        is_flaky: bool,
-        exposure: Option<Arc<Exposure>>,
+        Answer {
+            outcome,
+            listings,
+            output,
+        }: Answer,
+        mut worker: Option<&mut Worker>,
+        Ending {
+            is_flaky,
+            is_lasting,
+        }: Ending,
     ) {
         let is_damaged = outcome
             .as_ref()
@@ -240,7 +292,14 @@ impl Call<'_> {
             outcome,
             is_flaky,
             listings,
-            exposure: exposure.filter(|_| !is_damaged),
+            output,
+            device_output: (worker
+                .as_mut()
+                .map(|it| std::mem::take(&mut it.device_output)))
+            .unwrap_or_default(),
+            exposure: worker
+                .filter(|_| is_lasting && !is_damaged)
+                .map(Worker::exposure),
         });
     }
 

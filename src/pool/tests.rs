@@ -184,7 +184,15 @@ fn a_worker_that_has_leaked_is_replaced_between_batches() {
 fn a_job_brings_back_what_it_asks_for() {
     let fixture = Fixture::new(&["", ""], Limits::default());
     assert!(fixture.run().iter().all(|done| done.listings.is_empty()));
-    let results = fixture.run_with(1, 2, false, Extras { listings: true });
+    let results = fixture.run_with(
+        1,
+        2,
+        false,
+        Extras {
+            listings: true,
+            ..Extras::default()
+        },
+    );
     assert_eq!(results[1].listings[0].text, "nop\nnop\n");
 }
 

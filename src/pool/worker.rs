@@ -5,8 +5,9 @@ use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -16,12 +17,13 @@ use rustix::fs::{OFlags, fcntl_setfl};
 use signal_hook::low_level::signal_name;
 
 use super::Exposure;
+use super::frames::Symbols;
 use crate::config::Limits;
 use crate::process::{self, Cancel, ChildGroup, no_room};
-use crate::run::{Failure, FailureKind, Listing, Outcome};
+use crate::run::{Failure, FailureKind};
 use crate::worker::ledger::Ledger;
 use crate::worker::log::last_words;
-use crate::worker::protocol::{self, Greeting, Job, Reply, Setup};
+use crate::worker::protocol::{self, Answer, Greeting, Job, Reply, Setup};
 
 /// Loading a driver and making a device are not compiles, so a short `--timeout` spares them.
 const START_TIMEOUT: Duration = Duration::from_secs(120);
@@ -59,7 +61,10 @@ pub struct Worker {
     /// Goes before the socket, by which a worker that outlives its kill knows that we have not died.
     ledger: Ledger,
     socket: BufReader<UnixStream>,
-    log: Option<File>,
+    log: File,
+    symbols: Arc<Symbols>,
+    /// What the driver has printed while it made devices, since this was last taken.
+    pub device_output: String,
     limits: Limits,
     answered: u64,
     /// The libraries of its greeting.
@@ -77,24 +82,25 @@ pub struct Worker {
 
 impl Worker {
     /// Starts `command` and waits until it has loaded its driver.
-    pub fn start(mut command: Command, setup: &Setup, limits: Limits) -> Result<(Self, Greeting)> {
+    pub(super) fn start(
+        mut command: Command,
+        setup: &Setup,
+        limits: Limits,
+        symbols: Arc<Symbols>,
+    ) -> Result<(Self, Greeting)> {
         let (socket, far_end) = UnixStream::pair()?;
-        let log = setup
-            .has_log
-            .then(tempfile::tempfile)
-            .transpose()
-            .with_context(|| no_room(&std::env::temp_dir()))?;
+        let log = tempfile::tempfile().with_context(|| no_room(&std::env::temp_dir()))?;
         let ledger = Ledger::new_in(&setup.scratch).with_context(|| no_room(&setup.scratch))?;
         command
             .arg(crate::worker::COMMAND)
             .stdin(OwnedFd::from(far_end));
-        match &log {
-            Some(log) => {
-                fcntl_setfl(log, OFlags::APPEND)?;
-                command.stdout(Stdio::null()).stderr(log.try_clone()?)
-            }
-            None => command.stdout(io::stderr()),
-        };
+        fcntl_setfl(&log, OFlags::APPEND)?;
+        command
+            .stderr(log.try_clone()?)
+            .stdout(match setup.logs_stdout {
+                true => log.try_clone()?.into(),
+                false => Stdio::null(),
+            });
         let process = ChildGroup::spawn(&mut command).with_context(|| {
             format!(
                 "cannot start {} (check --wrapper)",
@@ -112,6 +118,8 @@ impl Worker {
             process,
             socket: BufReader::with_capacity(1 << 16, socket),
             log,
+            symbols,
+            device_output: String::new(),
             limits,
             ledger,
             first_libraries: BTreeSet::new(),
@@ -143,7 +151,7 @@ impl Worker {
             }) => format!("no answer in {} s", START_TIMEOUT.as_secs()),
             Err(failure) => failure.reason,
         };
-        match worker.log.as_ref().and_then(last_words) {
+        match last_words(&worker.log) {
             Some(words) => bail!("{cause}. It said:\n{words}"),
             None => bail!("{cause}"),
         }
@@ -155,7 +163,7 @@ impl Worker {
     }
 
     /// The next job's result, or how the worker ended over it. Cancelling ends the worker too.
-    pub fn next_result(&mut self, cancel: &Cancel) -> Result<(Outcome, Vec<Listing>), Failure> {
+    pub fn next_result(&mut self, cancel: &Cancel) -> Result<Answer, Failure> {
         loop {
             let floor = if self.is_making_device {
                 DEVICE_TIMEOUT
@@ -165,12 +173,19 @@ impl Worker {
             let reply = self.receive(self.limits.time.map(|time| time.max(floor)), cancel)?;
             self.is_making_device = matches!(reply, Reply::MakingDevice);
             match reply {
-                Reply::Finished(outcome, listings) => {
+                Reply::Finished(answer) => {
                     self.answered += 1;
-                    return Ok((outcome, listings));
+                    return Ok(answer);
+                }
+                Reply::CopyDied(status) => {
+                    self.answered += 1;
+                    let mut failure = self.cause_of_death(Some(ExitStatus::from_raw(status)));
+                    failure.last_words = last_words(&self.log);
+                    return Ok(failure.into());
                 }
                 Reply::MakingDevice => {}
-                Reply::MadeDevice(libraries) => {
+                Reply::MadeDevice(libraries, output) => {
+                    self.device_output += &output;
                     for library in libraries.difference(&self.first_libraries) {
                         Arc::make_mut(&mut self.exposure)
                             .reads
@@ -243,19 +258,28 @@ impl Worker {
                     format!("no result within the limit of {seconds} s; --timeout raises it"),
                 )
             }
-            Err(_) => self.cause_of_death(),
+            Err(_) => {
+                let status = self.process.finish(EXIT_GRACE).ok();
+                self.cause_of_death(status)
+            }
         };
         let _ = self.process.finish(Duration::ZERO);
-        failure.last_words = self.log.as_ref().and_then(last_words);
+        failure.last_words = last_words(&self.log);
         Err(failure)
     }
 
-    fn cause_of_death(&mut self) -> Failure {
-        let status = self.process.finish(EXIT_GRACE).ok();
-        let [noted, errno] = self.ledger.crash();
-        self.lacked_memory = errno == libc::ENOMEM;
+    /// After a failure: all that the driver printed over it.
+    pub fn output(&self) -> String {
+        crate::worker::log::text(&self.log, 0)
+    }
+
+    fn cause_of_death(&mut self, status: Option<ExitStatus>) -> Failure {
+        let crash = self.ledger.take_crash();
+        self.lacked_memory = crash.errno == libc::ENOMEM;
         // A wrapper may hide the signal.
-        let signal = status.and_then(process::signal_of).or(signal_name(noted));
+        let signal = status
+            .and_then(process::signal_of)
+            .or(signal_name(crash.signal));
         let reason = match (signal, status.and_then(|status| status.code())) {
             (Some(signal), _) => format!("the worker was killed by {signal}"),
             (None, Some(code)) => format!("the worker exited with status {code}"),
@@ -263,6 +287,7 @@ impl Worker {
         };
         Failure {
             signal: signal.map(str::to_owned),
+            frames: self.symbols.describe(&crash.frames),
             ..Failure::new(FailureKind::Crashed, reason)
         }
     }

@@ -1,18 +1,20 @@
 //! The workers of one side, which stay warm between calls of the pool.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::{env, thread};
 
 use anyhow::{Context, Result, anyhow, bail};
 use bytesize::ByteSize;
 use signal_hook::low_level::signal_name;
 
+use super::frames::Symbols;
 use super::worker::Worker;
 use crate::cache::FileStamp;
 use crate::config::spirv_opt::Optimizer;
 use crate::config::{Launch, Limits};
 use crate::digest::Digest;
 use crate::process::{is_shortage, locked};
+use crate::run::listing::{Count, Counted};
 use crate::run::{Failure, FailureKind};
 use crate::worker::OWN_FAULTS;
 use crate::worker::protocol::{Greeting, Setup};
@@ -29,28 +31,32 @@ pub struct Workers {
     pub greeting: Greeting,
     /// The digest of the driver's library.
     pub build: Digest,
+    symbols: Arc<Symbols>,
 }
 
 impl Workers {
-    /// Starts the first. With `is_verbose`, what drivers print goes to stderr.
+    /// Starts the first. With `logs_stdout`, a job's output is more than its stderr.
     pub fn start(
         launch: Launch,
         optimizer: Option<Optimizer>,
+        counts: Vec<Count>,
         limits: Limits,
-        is_verbose: bool,
+        logs_stdout: bool,
     ) -> Result<Self> {
         let setup = Setup {
             memory_limit: limits.memory,
             optimizer,
-            has_log: !is_verbose,
+            logs_stdout: logs_stdout || counts.iter().any(|it| it.of == Counted::Output),
+            counts,
             holds_results: limits.time.is_none_or(|time| time.as_secs() > 0),
             home: launch.home.clone(),
             device: launch.device,
             scratch: launch.scratch.path().to_owned(),
         };
+        let symbols = Arc::default();
         let (started, build) = thread::scope(|scope| {
             let build = scope.spawn(|| Digest::of_file(&launch.library));
-            (start_one(&launch, &setup, limits), build.join())
+            (start_one(&launch, &setup, limits, &symbols), build.join())
         });
         let (worker, greeting) = started?;
         Ok(Self {
@@ -60,6 +66,7 @@ impl Workers {
             setup,
             limits,
             greeting,
+            symbols,
         })
     }
 
@@ -74,7 +81,7 @@ impl Workers {
             return Ok(idle.remove(place));
         }
         drop(idle);
-        let (worker, now) = start_one(&self.launch, &self.setup, self.limits)?;
+        let (worker, now) = start_one(&self.launch, &self.setup, self.limits, &self.symbols)?;
         let is_unchanged = |library: &FileStamp| {
             let is_same_build = || {
                 library.path != self.launch.library
@@ -139,10 +146,15 @@ impl Workers {
     }
 }
 
-fn start_one(launch: &Launch, setup: &Setup, limits: Limits) -> Result<(Worker, Greeting)> {
+fn start_one(
+    launch: &Launch,
+    setup: &Setup,
+    limits: Limits,
+    symbols: &Arc<Symbols>,
+) -> Result<(Worker, Greeting)> {
     let program =
         env::current_exe().context("cannot find the shaderstat binary to start workers from")?;
-    Worker::start(launch.command(&program), setup, limits).map_err(|error| {
+    Worker::start(launch.command(&program), setup, limits, symbols.clone()).map_err(|error| {
         if is_shortage(&error) {
             return error;
         }

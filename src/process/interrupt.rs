@@ -1,12 +1,16 @@
 //! What must be undone when Ctrl-C or `kill` ends the program, since no destructor runs then.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::process::{Command, ExitStatus};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard};
 use std::{io, thread};
 
+use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
+
+static HAS_LENT_TERMINAL: AtomicBool = AtomicBool::new(false);
 
 type Actions = BTreeMap<u64, Box<dyn Fn() + Send>>;
 
@@ -39,10 +43,22 @@ pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
+/// Runs a program that has the terminal to itself, and with it Ctrl-C.
+pub fn run_in_foreground(command: &mut Command) -> io::Result<ExitStatus> {
+    HAS_LENT_TERMINAL.store(true, Ordering::Relaxed);
+    let mut child = command.spawn()?;
+    let id = Pid::from_child(&child);
+    let _cleanup = Cleanup::on_interrupt(move || _ = kill_process(id, Signal::TERM));
+    child.wait()
+}
+
 pub fn handle_interrupts() -> io::Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM])?;
     thread::spawn(move || {
-        if let Some(signal) = signals.forever().next() {
+        if let Some(signal) = signals
+            .forever()
+            .find(|&it| it != SIGINT || !HAS_LENT_TERMINAL.load(Ordering::Relaxed))
+        {
             // The lock is held to the end. A thread that finds its worker gone blocks on it, and
             // so cannot record that as a crash or start another.
             let actions = actions();

@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use cancel::{Cancel, Cancelled};
 pub use child::{ChildGroup, signal_of, tail};
-pub use interrupt::{Cleanup, handle_interrupts, uninterrupted};
+pub use interrupt::{Cleanup, handle_interrupts, run_in_foreground, uninterrupted};
 pub use scratch::{Scratch, ensure_room, is_shortage, no_room};
 
 /// Another thread's panic is reported by that thread, and need not end this one too.

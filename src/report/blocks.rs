@@ -1,7 +1,7 @@
 //! The two blocks of totals that commit messages quote.
 
-use super::{Palette, percent};
-use crate::diff::{Change, Comparison, Total};
+use super::{OpcodeCount, Palette, percent};
+use crate::diff::{Change, Comparison, Hits, Total};
 use crate::words::counted;
 
 /// `Totals from N (P% of M) affected shaders:` and its lines, each ended, without colour.
@@ -32,6 +32,30 @@ pub(super) fn since_last_turn(comparison: &Comparison, palette: Palette) -> Stri
         counted(comparison.matched_count(), "shader"),
         String::from_iter(failures),
         if lines.is_empty() { '.' } else { ':' }
+    )
+}
+
+pub(super) fn hits(comparison: &Comparison) -> Option<String> {
+    let line = |Hits {
+                    name,
+                    hit,
+                    unchanged,
+                }| {
+        let name = crate::words::one_line(name);
+        format!(
+            "{name}: {} hit, {unchanged} hit but did not change\n",
+            counted(hit, "shader")
+        )
+    };
+    Some(String::from_iter(comparison.hits().into_iter().map(line))).filter(|it| !it.is_empty())
+}
+
+pub(super) fn opcodes(opcodes: &[OpcodeCount]) -> String {
+    let mut table = Vec::new();
+    super::code::write_opcodes(opcodes, &mut table).expect("writing to memory cannot fail");
+    format!(
+        "Opcodes in the affected shaders:\n{}\n",
+        String::from_utf8_lossy(&table).trim_end()
     )
 }
 

@@ -48,6 +48,11 @@ pub enum CodeBody {
 
 impl ShownPipeline<'_> {
     pub fn write(&self, palette: Palette, out: &mut dyn Write) -> Result<()> {
+        self.write_failures(palette, out)?;
+        self.write_shaders(palette, out)
+    }
+
+    pub fn write_failures(&self, palette: Palette, out: &mut dyn Write) -> Result<()> {
         let key = &self.key;
         for (label, failure) in self
             .sides
@@ -61,14 +66,14 @@ impl ShownPipeline<'_> {
             ));
             let said = failure.last_words.iter().flat_map(|words| words.lines());
             text.extend(said.map(|line| format!("\n  | {}", one_line(line))));
-            text.extend(
-                failure
-                    .repeat
-                    .iter()
-                    .map(|it| format!("\n  repeat: {}", one_line(it))),
-            );
+            text.extend(failure.leads().map(|it| format!("\n  {}", one_line(&it))));
             writeln!(out, "{}\n", palette.judged(false, text))?;
         }
+        Ok(())
+    }
+
+    fn write_shaders(&self, palette: Palette, out: &mut dyn Write) -> Result<()> {
+        let key = &self.key;
         if self.shaders.is_empty() && self.sides.iter().all(|(_, failure)| failure.is_none()) {
             writeln!(
                 out,
@@ -150,20 +155,29 @@ impl ShownCode {
             }
             Some(CodeBody::Diff(lines, opcodes)) => {
                 write_opcodes(opcodes, out)?;
-                for side in ["--- base", "+++ head"] {
-                    writeln!(out, "{}", palette.heading(format_args!("{side}: {name}")))?;
-                }
-                lines.iter().try_for_each(|line| match line.as_bytes()[0] {
-                    b'@' => writeln!(out, "{}", palette.heading(line)),
-                    b' ' => writeln!(out, "{line}"),
-                    sign => writeln!(out, "{}", palette.judged(sign == b'+', line)),
-                })
+                write_diff(name, lines, palette, out)
             }
         }
     }
 }
 
-fn write_opcodes(opcodes: &[OpcodeCount], out: &mut dyn Write) -> Result<()> {
+pub(super) fn write_diff(
+    name: &str,
+    lines: &[String],
+    palette: Palette,
+    out: &mut dyn Write,
+) -> Result<()> {
+    for side in ["--- base", "+++ head"] {
+        writeln!(out, "{}", palette.heading(format_args!("{side}: {name}")))?;
+    }
+    lines.iter().try_for_each(|line| match line.as_bytes()[0] {
+        b'@' => writeln!(out, "{}", palette.heading(line)),
+        b' ' => writeln!(out, "{line}"),
+        sign => writeln!(out, "{}", palette.judged(sign == b'+', line)),
+    })
+}
+
+pub(super) fn write_opcodes(opcodes: &[OpcodeCount], out: &mut dyn Write) -> Result<()> {
     if opcodes.is_empty() {
         return writeln!(out, "No opcode's count changed.\n");
     }

@@ -12,7 +12,8 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
     for report in reports {
         let block = blocks::affected(&report.comparison, report.options.palette);
         writeln!(paragraphs, "{}\n{block}", report.heading())?;
-        (report.turn_block().iter()).try_for_each(|block| writeln!(paragraphs, "{block}"))?;
+        (report.further_blocks().iter())
+            .try_for_each(|(_, block)| writeln!(paragraphs, "{block}"))?;
         if let Some(time) = &report.compile_time {
             writeln!(paragraphs, "{}", super::compile_time::text(time))?;
         }

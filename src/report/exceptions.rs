@@ -193,7 +193,7 @@ fn clues(failed: &FailedPipeline) -> String {
         lines.dedup_by(|one, other| *one == "..." && one == other);
     }
     let said = (lines.iter()).map(|line| format!("\n    | {}", one_line(line)));
-    let repeat = failed.failure.repeat.iter();
-    said.chain(repeat.map(|command| format!("\n    repeat: {}", one_line(command))))
+    let leads = failed.failure.leads();
+    said.chain(leads.map(|line| format!("\n    {}", one_line(&line))))
         .collect()
 }

@@ -71,6 +71,10 @@ fn one_report<'a>(report: &'a Report) -> impl Serialize + 'a {
         compile_time: Option<&'a crate::diff::CompileTime>,
         #[serde(skip_serializing_if = "Option::is_none")]
         since_last_turn: Option<Figures>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        hits: Vec<crate::diff::Hits<'a>>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        opcodes: Option<&'a [super::OpcodeCount]>,
         affected_shaders: Affected,
         unstable_shaders: Unstable,
     }
@@ -106,6 +110,8 @@ fn one_report<'a>(report: &'a Report) -> impl Serialize + 'a {
             .collect(),
         compile_time: report.compile_time.as_ref(),
         since_last_turn: report.since_last_turn.as_ref().map(Figures::of),
+        hits: comparison.hits(),
+        opcodes: report.opcodes.as_deref(),
         affected_shaders: List(move || comparison.affected().map(shader)),
         unstable_shaders: List(move || comparison.noise().map(shader)),
     }

@@ -58,7 +58,7 @@ fn write_summary(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     }
     let block = format!("{}\n{}", report.heading(), affected_block(comparison));
     writeln!(out, "{}", fenced(&block))?;
-    if let Some(block) = report.turn_block() {
+    for (_, block) in report.further_blocks() {
         writeln!(out, "{}", fenced(&block))?;
     }
     match &report.compile_time {

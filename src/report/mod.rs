@@ -21,6 +21,7 @@ mod table;
 mod tests;
 mod text;
 mod verdict;
+mod why;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -39,6 +40,7 @@ pub use style::{Palette, percent};
 pub use summary::{Figures, Row, Summary, SummaryFormat};
 use verdict::Contributor;
 pub use verdict::{VerdictText, ViolationText, least_coverage};
+pub use why::{Explanation, Passes, ShownParting};
 
 use crate::diff::{Comparison, CompileTime, WhichRun, check_name};
 use crate::run::Origin;
@@ -135,6 +137,8 @@ pub struct Report<'a> {
     pub compile_time: Option<CompileTime>,
     /// For a partial turn: the head of the turn before against this one's.
     pub since_last_turn: Option<Comparison<'a>>,
+    /// Over the affected shaders, if they were asked for.
+    pub opcodes: Option<Vec<OpcodeCount>>,
     /// The file that each side was read from.
     pub files: [Option<PathBuf>; 2],
     /// The code of some of the affected shaders, for the HTML page.
@@ -160,6 +164,7 @@ impl<'a> Report<'a> {
             verdict: None,
             compile_time: None,
             since_last_turn: None,
+            opcodes: None,
             files: [None, None],
             code: Vec::new(),
         })
@@ -250,12 +255,18 @@ impl<'a> Report<'a> {
             .map(one_line)
     }
 
-    /// What moved between the turn before and this one.
-    fn turn_block(&self) -> Option<String> {
-        Some(blocks::since_last_turn(
-            self.since_last_turn.as_ref()?,
-            self.options.palette,
-        ))
+    /// The blocks that follow the affected one where they apply, each with a title for the page.
+    fn further_blocks(&self) -> Vec<(&'static str, String)> {
+        let turn = (self.since_last_turn.as_ref())
+            .map(|it| blocks::since_last_turn(it, self.options.palette));
+        let all = [
+            ("Since the turn before", turn),
+            ("Counted lines", blocks::hits(&self.comparison)),
+            ("Opcodes", self.opcodes.as_deref().map(blocks::opcodes)),
+        ];
+        all.into_iter()
+            .filter_map(|(title, text)| Some((title, text?)))
+            .collect()
     }
 
     /// `fossil-db (navi21):`, as Mesa's commit messages have it.

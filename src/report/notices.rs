@@ -49,6 +49,7 @@ pub fn about(comparison: &Comparison, options: &Options) -> Vec<Notice> {
     let mut notices = of_sides(comparison);
     let misleading = (other_gpu(comparison).into_iter())
         .chain(other_driconf(comparison))
+        .chain(other_pattern(comparison))
         .chain(partial_runs(comparison))
         .chain(idle_names(comparison, options));
     notices.extend(misleading.map(Notice::new));
@@ -122,6 +123,20 @@ fn other_driconf(comparison: &Comparison) -> Option<String> {
     let mut names = before.differing_driconf(after);
     names.retain(|name| before.build == after.build || name.starts_with('~'));
     (!names.is_empty()).then(|| format!("the sides have different driconf: {}", names.join(", ")))
+}
+
+fn other_pattern(comparison: &Comparison) -> Option<String> {
+    let before = &comparison.before.provenance.as_ref()?.counts;
+    let mut after = comparison.after.provenance.as_ref()?.counts.iter();
+    let count = after.find(|own| {
+        before
+            .iter()
+            .any(|other| other.name == own.name && other != *own)
+    })?;
+    Some(format!(
+        "the runs count different patterns as {}, so its change means nothing",
+        count.name
+    ))
 }
 
 fn other_gpu(comparison: &Comparison) -> Option<String> {

@@ -18,7 +18,7 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
         exceptions::write_ignored(report, out)?;
         writeln!(out, "{}", blocks::totals(comparison, options.palette))?;
         writeln!(out, "{}", blocks::affected(comparison, options.palette))?;
-        (report.turn_block().iter()).try_for_each(|block| writeln!(out, "{block}"))?;
+        (report.further_blocks().iter()).try_for_each(|(_, block)| writeln!(out, "{block}"))?;
         if options.detail {
             detail::write(report, out)?;
         }

@@ -272,8 +272,17 @@ pub fn position(column: &str) -> Option<usize> {
 
 /// An unknown statistic keeps its name, and less of it counts as better. Its name may give its role away.
 pub fn describe(column: &str) -> Description<'_> {
-    if let Some(index) = position(column) {
-        return KNOWN[index];
+    if let Some(known) = position(column).map(|index| KNOWN[index]) {
+        // A user's count and an OpenGL driver's `fma` keep their spelling, though Mali has an `FMA`.
+        let is_own_word = known.name == known.column && !column.contains(char::is_uppercase);
+        return match is_own_word {
+            true => Description {
+                column,
+                name: column,
+                ..known
+            },
+            false => known,
+        };
     }
     let is_hash = column
         .split(|letter: char| !letter.is_alphanumeric())

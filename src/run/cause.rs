@@ -8,16 +8,27 @@ use super::Failure;
 /// Marks the line of the driver's output that names its fault, from the most telling down.
 const FAULT_MARKS: [&str; 4] = ["error: ", "Assertion ", "UNREACHABLE", "ERROR"];
 
+/// Enough to get past a helper that many passes call, and too few to reach the call that made the pipeline.
+const TELLING_FRAMES: usize = 4;
+
 impl Failure {
     /// The same for failures that most likely are one bug.
     pub fn cause(&self) -> String {
         let lines = Vec::from_iter(self.last_words.iter().flat_map(|words| words.lines()));
         let marked = |mark| lines.iter().find(|line| line.contains(mark));
-        let line = match FAULT_MARKS.into_iter().find_map(marked) {
+        let unparsed = lines.iter().position(|it| it.contains("parsing FAILED"));
+        let named = (FAULT_MARKS.into_iter().find_map(marked)).or_else(|| lines.get(unparsed? + 1));
+        let frames = &self.frames[..self.frames.len().min(TELLING_FRAMES)];
+        let mut line = match named {
             // It has the file and the line number, which tell one assertion from its neighbour.
             Some(assertion) if assertion.contains("Assertion ") => assertion.trim().to_owned(),
+            None if !frames.is_empty() => format!("at {}", frames.join(" < ")),
             found => without_numbers(found.or(lines.first()).unwrap_or(&"")),
         };
+        // Any pass can break the same rule.
+        if let Some(pass) = marked("validation failed after ") {
+            line = format!("{}: {line}", without_numbers(pass));
+        }
         match line.as_str() {
             "" => self.summary(),
             _ => format!("{}: {line}", self.summary()),

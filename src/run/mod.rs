@@ -9,6 +9,7 @@ mod file;
 mod key;
 mod key_list;
 mod lines;
+pub mod listing;
 mod merge;
 mod model;
 mod native;
@@ -28,10 +29,11 @@ pub use cause::by_cause;
 pub use file::check_output_name;
 pub use key::{ALL_HASHES, Fit, Key, Match};
 pub use key_list::read_keys;
+pub use listing::Listing;
 pub use model::{Marks, Origin, Run, RunBuilder};
 pub use outcome::{
-    Compiled, Executable, Failure, FailureKind, Hash, Listing, Outcome, PipelineId, PipelineKind,
-    Statistic, Timing, Value,
+    Compiled, Executable, Failure, FailureKind, Hash, Outcome, PipelineId, PipelineKind, Statistic,
+    Timing, Value,
 };
 pub use provenance::Provenance;
 pub use selection::{Picker, Selection, Shard};

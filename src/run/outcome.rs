@@ -3,7 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use serde::ser::SerializeStruct;
+use serde::{Deserialize, Serialize, Serializer};
 
 /// The name that an archive gives an object. It proves nothing about the content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -67,15 +68,6 @@ pub struct Executable {
     pub statistics: Vec<Statistic>,
 }
 
-/// One internal representation of one executable, such as its assembly.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Listing {
-    /// The index into [`Compiled::executables`].
-    pub executable: usize,
-    pub name: String,
-    pub text: String,
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Statistic {
     pub name: String,
@@ -127,7 +119,7 @@ impl fmt::Display for FailureKind {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Failure {
     pub kind: FailureKind,
     /// One line. Like failures have the same words, so that they can be counted by reason.
@@ -138,9 +130,36 @@ pub struct Failure {
     pub last_words: Option<String>,
     /// A shell command that repeats the failure.
     pub repeat: Option<String>,
+    /// One that compiles the pipeline under a debugger.
+    #[serde(default)]
+    pub debug: Option<String>,
+    /// Where the driver crashed, from the top of the stack down.
+    #[serde(default)]
+    pub frames: Vec<String>,
     /// The pipeline's bytes of SPIR-V, or 0. Of like failures, the smallest is the example.
     #[serde(skip)]
     pub size: u64,
+}
+
+/// Text leaves out the newer fields where they are empty, so that older files are written back as
+/// they were. A binary format has no names by which to tell that one is missing.
+impl Serialize for Failure {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let is_binary = !serializer.is_human_readable();
+        let mut fields = serializer.serialize_struct("Failure", 7)?;
+        fields.serialize_field("kind", &self.kind)?;
+        fields.serialize_field("reason", &self.reason)?;
+        fields.serialize_field("signal", &self.signal)?;
+        fields.serialize_field("last_words", &self.last_words)?;
+        fields.serialize_field("repeat", &self.repeat)?;
+        if is_binary || self.debug.is_some() {
+            fields.serialize_field("debug", &self.debug)?;
+        }
+        if is_binary || !self.frames.is_empty() {
+            fields.serialize_field("frames", &self.frames)?;
+        }
+        fields.end()
+    }
 }
 
 impl Failure {
@@ -151,8 +170,17 @@ impl Failure {
             signal: None,
             last_words: None,
             repeat: None,
+            debug: None,
+            frames: Vec::new(),
             size: 0,
         }
+    }
+
+    /// The lines that follow the driver's last words: where it crashed, and how to see it again.
+    pub fn leads(&self) -> impl Iterator<Item = String> {
+        let frames = self.frames.iter().map(|frame| format!("at {frame}"));
+        let commands = [("repeat", &self.repeat), ("debug", &self.debug)].into_iter();
+        frames.chain(commands.filter_map(|(what, it)| Some(format!("{what}: {}", it.as_ref()?))))
     }
 
     /// The kind and the reason, with the signal unless the reason names it.

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Selection;
+use super::listing::Count;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Provenance {
@@ -34,6 +35,9 @@ pub struct Provenance {
     pub options: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub spirv_opt: Option<String>,
+    /// The statistics that are not the driver's own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub counts: Vec<Count>,
     /// The driconf files that the driver reads, each with the start of its SHA-256. Older files do not say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub driconf: Option<BTreeMap<String, String>>,

@@ -12,6 +12,7 @@ mod message;
 mod model;
 mod pair;
 mod passes;
+pub mod reduce;
 mod series;
 mod sides;
 mod sweep;

@@ -1,6 +1,6 @@
-//! Notes how a worker crashes, which tells a failed allocation from a fault in the driver.
+//! Notes how and where a worker crashes.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{CStr, c_int, c_void};
 use std::sync::OnceLock;
 use std::{io, mem, ptr};
 
@@ -14,7 +14,31 @@ pub const OWN_FAULTS: [c_int; 6] = [SIGSEGV, SIGABRT, SIGILL, SIGFPE, SIGTRAP, S
 /// Such as a sanitizer's.
 static EARLIER: OnceLock<[sigaction; OWN_FAULTS.len()]> = OnceLock::new();
 
+/// Unwinding takes more than the stack that Rust gives a handler.
+const HANDLER_STACK: usize = 256 << 10;
+const MAX_FRAMES: usize = 32;
+/// Those that every crash passes through.
+const SYSTEM_LIBRARIES: [&[u8]; 6] = [
+    b"libc.so",
+    b"libc-",
+    b"libgcc_s",
+    b"libstdc++",
+    b"libvulkan.so",
+    b"linux-vdso",
+];
+
 pub(super) fn note_crashes() {
+    let stack = libc::stack_t {
+        ss_sp: vec![0u8; HANDLER_STACK].leak().as_mut_ptr().cast(),
+        ss_flags: 0,
+        ss_size: HANDLER_STACK,
+    };
+    // SAFETY: the stack is never freed, and the list has the length that is stated. The first call
+    // of `backtrace` loads a library, which a handler must not do.
+    unsafe {
+        libc::sigaltstack(&stack, ptr::null_mut());
+        libc::backtrace([ptr::null_mut()].as_mut_ptr(), 1);
+    }
     // SAFETY: a `sigaction` of zeros is valid, and the handler has the form that `SA_SIGINFO` asks for.
     EARLIER.get_or_init(|| unsafe {
         let (mut own, mut earlier): (sigaction, sigaction) = (mem::zeroed(), mem::zeroed());
@@ -27,14 +51,80 @@ pub(super) fn note_crashes() {
     });
 }
 
-extern "C" fn on_crash(signal: c_int, info: *mut siginfo_t, _: *mut c_void) {
+/// The library that holds `address`, and where it is loaded.
+fn library_of(address: usize) -> Option<(&'static CStr, usize)> {
+    // SAFETY: zeros are a valid `Dl_info`, and `dladdr` only looks the address up. The name lives as
+    // long as its library, and a crashed process unloads none.
+    unsafe {
+        let mut found: libc::Dl_info = mem::zeroed();
+        (libc::dladdr(address as *const c_void, &mut found) != 0 && !found.dli_fname.is_null())
+            .then(|| (CStr::from_ptr(found.dli_fname), found.dli_fbase as usize))
+    }
+}
+
+/// Allocates nothing, since the heap may be what is broken.
+fn note_frames() {
+    let mut addresses = [ptr::null_mut(); MAX_FRAMES];
+    // SAFETY: the list has the length that is stated.
+    let count = unsafe { libc::backtrace(addresses.as_mut_ptr(), MAX_FRAMES as c_int) };
+    let own = library_of(note_frames as *const () as usize).map(|(_, base)| base);
+    let addresses = addresses[..count.max(0) as usize]
+        .iter()
+        .map(|&it| it as usize);
+    // The handler's frames are followed by the one that the kernel made for it.
+    let below = addresses
+        .skip_while(|&it| library_of(it).map(|(_, base)| base) == own)
+        .skip(1);
+    let mut used = 0;
+    for (depth, address) in below.enumerate() {
+        // All but the top one are return addresses, which lie just past their calls.
+        let address = address.saturating_sub(usize::from(depth > 0));
+        let Some((path, base)) = library_of(address) else {
+            continue;
+        };
+        let name = path
+            .to_bytes()
+            .rsplit(|&it| it == b'/')
+            .next()
+            .unwrap_or_default();
+        if Some(base) != own && !SYSTEM_LIBRARIES.iter().any(|it| name.starts_with(it)) {
+            ledger::note_frame(&mut used, (address - base) as u64, path);
+        }
+    }
+}
+
+/// After a call through a null pointer the unwinder finds nothing, so it gets the state before the call.
+///
+/// # Safety
+/// `context` is a handler's.
+unsafe fn note_stack(context: *mut c_void) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: the caller's promise, and the call has just put its return address on the stack.
+    unsafe {
+        let registers = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs;
+        let [counter, stack] = [libc::REG_RIP, libc::REG_RSP].map(|it| it as usize);
+        if registers[counter] == 0 {
+            let saved = *registers;
+            registers[counter] = *(saved[stack] as *const i64) - 1;
+            registers[stack] += 8;
+            note_frames();
+            *registers = saved;
+            return;
+        }
+    }
+    let _ = context;
+    note_frames();
+}
+
+extern "C" fn on_crash(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
     ledger::note_crash(
         signal,
         io::Error::last_os_error().raw_os_error().unwrap_or(0),
     );
     let place = OWN_FAULTS.iter().position(|&known| known == signal);
-    // SAFETY: the kernel has filled in `info`, and both calls are allowed in a handler.
+    // SAFETY: the kernel has filled in `info` and `context`, and the calls are allowed in a handler.
     unsafe {
+        note_stack(context);
         let recurs = (*info).si_code > 0 && ![SIGTRAP, SIGSYS].contains(&signal);
         match EARLIER.get().zip(place).filter(|_| recurs) {
             // Returning runs the faulting instruction again.

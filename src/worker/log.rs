@@ -2,7 +2,9 @@
 
 use std::fs::File;
 use std::io;
+use std::os::fd::AsFd;
 use std::os::unix::fs::FileExt;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::process;
 use crate::words::shortened;
@@ -11,14 +13,64 @@ const LAST_WORDS_LINES: usize = 12;
 const MAX_SEARCHED: u64 = 16 << 20;
 const MAX_LINE_LENGTH: usize = 300;
 
-pub(super) fn size() -> i64 {
-    rustix::fs::fstat(io::stderr()).map_or(0, |found| found.st_size)
+/// A driver that prints without end must not fill the disk.
+pub(super) const MAX_SIZE: u64 = 256 << 20;
+/// Starts a log that has lost its start to that limit.
+pub const CUT: &str = "[the driver printed over 256 MiB, and the start is lost]\n";
+
+static MARK: AtomicU64 = AtomicU64::new(0);
+
+unsafe extern "C" {
+    static stdout: *mut libc::FILE;
+}
+
+/// Keeps what goes to stdout in its place among what goes to stderr, and from being lost in a crash.
+pub(super) fn buffer_by_line() {
+    // SAFETY: libc has set up the stream, and nothing has written to it.
+    unsafe { libc::setvbuf(stdout, std::ptr::null_mut(), libc::_IOLBF, 1 << 16) };
+}
+
+pub(super) fn size() -> u64 {
+    rustix::fs::fstat(io::stderr()).map_or(0, |found| found.st_size as u64)
 }
 
 pub(super) fn empty() {
     if size() > 0 {
         let _ = rustix::fs::ftruncate(io::stderr(), 0);
     }
+    MARK.store(0, Ordering::Relaxed);
+}
+
+pub(super) fn cut() {
+    empty();
+    let _ = rustix::io::write(io::stderr(), CUT.as_bytes());
+}
+
+/// Notes that a compile starts. The last one of a job is the pipeline's own: those before it are of
+/// libraries, which another worker may have had at hand.
+pub fn mark() {
+    MARK.store(size(), Ordering::Relaxed);
+}
+
+pub(super) fn text_since_mark() -> String {
+    text_from(MARK.load(Ordering::Relaxed))
+}
+
+pub(super) fn own() -> Option<File> {
+    Some(io::stderr().as_fd().try_clone_to_owned().ok()?.into())
+}
+
+pub(super) fn text_from(start: u64) -> String {
+    // SAFETY: with null, it flushes every stream.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
+    own().map(|log| text(&log, start)).unwrap_or_default()
+}
+
+pub fn text(log: &File, start: u64) -> String {
+    let end = log.metadata().map_or(0, |found| found.len());
+    let mut bytes = vec![0; end.saturating_sub(start) as usize];
+    let length = log.read_at(&mut bytes, start).unwrap_or(0);
+    String::from_utf8_lossy(&bytes[..length]).into_owned()
 }
 
 /// The end of a log, after its first line and its first error. Mesa names a fault, and then dumps

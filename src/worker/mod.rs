@@ -1,5 +1,8 @@
 //! The life of a worker process, whose stdin is its socket to the coordinator.
 
+pub mod alone;
+mod compiler;
+mod copy;
 mod crash;
 pub mod ledger;
 pub mod log;
@@ -9,7 +12,6 @@ mod surroundings;
 mod variables;
 mod watchdog;
 
-use std::collections::{HashMap, hash_map};
 use std::io::{self, BufReader, ErrorKind, Read};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
@@ -19,23 +21,20 @@ use std::{env, thread};
 use anyhow::{Context, Result};
 use rustix::process::{Resource, Rlimit, setrlimit};
 
+use compiler::Compiler;
+pub use compiler::optimize;
 pub use crash::OWN_FAULTS;
-use protocol::{Job, Reply, Setup};
+use protocol::{Answer, Job, Reply, Setup};
 use replies::Replies;
 pub use variables::name_hash;
 use watchdog::{resident_memory, watch};
 
-use crate::backend::{Backend, Extras};
+use crate::backend::Backend;
 use crate::config::Environment;
-use crate::config::spirv_opt::{Optimizer, Refused};
-use crate::corpus::foz::{Entry, Tag};
-use crate::corpus::{Bundle, Object};
-use crate::digest::Digest;
-use crate::run::{Compiled, Failure, FailureKind, Listing};
+use crate::run::FailureKind;
 
 /// The hidden command that makes the binary a worker.
 pub const COMMAND: &str = "worker";
-const MAX_REMEMBERED_MODULES: usize = 1024;
 
 pub fn serve<Api: Backend>() -> Result<()> {
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
@@ -48,6 +47,9 @@ pub fn serve<Api: Backend>() -> Result<()> {
     ledger::open(&ledger)?;
     variables::catch_up();
     crash::note_crashes();
+    if setup.logs_stdout {
+        log::buffer_by_line();
+    }
     let environment = Environment::from_iter(env::vars_os());
     if let Some(home) = &setup.home {
         // SAFETY: no other thread has started yet.
@@ -90,11 +92,7 @@ fn work<Api: Backend>(
     };
     replies.send(&Reply::Started(Ok(greeting)))?;
 
-    let mut compiler = Compiler {
-        backend,
-        setup,
-        optimized: HashMap::new(),
-    };
+    let mut compiler = Compiler::new(backend, &setup).map_err(io::Error::other)?;
     let (mut application, mut begun) = (None, 0u64);
     loop {
         for job in protocol::receive::<Vec<Job>>(&mut *requests)? {
@@ -105,30 +103,32 @@ fn work<Api: Backend>(
                 let wanted = Some(bundle.application.as_ref().map(|object| object.digest));
                 if wanted != application {
                     replies.send(&Reply::MakingDevice)?;
+                    log::empty();
                     // For any other failure, compiling gives the reason again.
-                    application = match compiler.prepare(bundle) {
+                    application = match compiler.backend.prepare(bundle.application.as_ref()) {
                         Err(failure) if failure.kind.is_drivers_fault() => {
                             return replies.send(&Reply::GaveUp(failure));
                         }
                         prepared => prepared.ok().and(wanted),
                     };
                     let libraries = surroundings::loaded_libraries().map_err(io::Error::other)?;
-                    replies.send(&Reply::MadeDevice(libraries))?;
+                    let output = job.extras.output.then(|| log::text_from(0));
+                    replies.send(&Reply::MadeDevice(libraries, output.unwrap_or_default()))?;
                 }
             }
-            replies.hold(
-                &match bundle.and_then(|bundle| compiler.compile(bundle, job.extras)) {
-                    Ok((compiled, listings)) => Reply::Finished(Ok(compiled), listings),
-                    Err(failure) => match failure.kind {
-                        FailureKind::NotTried => {
-                            return replies.send(&Reply::Trouble(failure.reason));
-                        }
-                        FailureKind::OutOfMemory => return replies.send(&Reply::GaveUp(failure)),
-                        _ => Reply::Finished(Err(failure), Vec::new()),
-                    },
-                },
-            )?;
-            if !compiler.setup.holds_results {
+            log::empty();
+            let compile = || {
+                reply_for(bundle.map_or_else(Answer::from, |it| compiler.answer(it, job.extras)))
+            };
+            let reply = match job.extras.in_copy {
+                true => copy::run(compile)?,
+                false => compile(),
+            };
+            if matches!(reply, Reply::Trouble(_) | Reply::GaveUp(_)) {
+                return replies.send(&reply);
+            }
+            replies.hold(&reply)?;
+            if !setup.holds_results {
                 replies.flush()?;
             }
         }
@@ -138,77 +138,10 @@ fn work<Api: Backend>(
     }
 }
 
-struct Compiler<Api> {
-    backend: Api,
-    setup: Setup,
-    optimized: HashMap<Digest, Entry>,
-}
-
-impl<Api: Backend> Compiler<Api> {
-    fn prepare(&mut self, bundle: &Bundle) -> Result<(), Failure> {
-        if self.setup.has_log {
-            log::empty();
-        }
-        self.backend.prepare(bundle.application.as_ref())
+fn reply_for(answer: Answer) -> Reply {
+    match answer.outcome {
+        Err(failure) if failure.kind == FailureKind::NotTried => Reply::Trouble(failure.reason),
+        Err(failure) if failure.kind == FailureKind::OutOfMemory => Reply::GaveUp(failure),
+        _ => Reply::Finished(answer),
     }
-
-    fn compile(
-        &mut self,
-        mut bundle: Bundle,
-        extras: Extras,
-    ) -> Result<(Compiled, Vec<Listing>), Failure> {
-        if self.setup.has_log {
-            log::empty();
-        }
-        if let Some(optimizer) = &self.setup.optimizer {
-            if self.optimized.len() > MAX_REMEMBERED_MODULES {
-                self.optimized.clear();
-            }
-            for module in bundle
-                .dependencies
-                .iter_mut()
-                .filter(|object| object.entry.id.tag == Tag::Module)
-            {
-                module.entry = match self.optimized.entry(module.digest) {
-                    hash_map::Entry::Occupied(known) => known.get().clone(),
-                    hash_map::Entry::Vacant(place) => {
-                        place.insert(optimize(optimizer, module)?).clone()
-                    }
-                };
-            }
-        }
-        let mut result = self.backend.compile(&bundle, extras);
-        if let Err(
-            failure @ Failure {
-                kind: FailureKind::Rejected,
-                ..
-            },
-        ) = &mut result
-        {
-            let log = io::stderr()
-                .as_fd()
-                .try_clone_to_owned()
-                .ok()
-                .filter(|_| self.setup.has_log);
-            failure.last_words = log.and_then(|file| log::last_words(&file.into()));
-        }
-        result
-    }
-}
-
-/// The module after the passes, under its old hash.
-pub fn optimize(optimizer: &Optimizer, module: &Object) -> Result<Entry, Failure> {
-    let id = module.entry.id;
-    let words = module.entry.payload().and_then(|payload| payload.spirv());
-    let words =
-        words.map_err(|damage| Failure::new(FailureKind::Damaged, format!("{id} {damage}")))?;
-    let optimized = optimizer.apply(&words).map_err(|error| {
-        let kind = if error.is::<Refused>() {
-            FailureKind::Rejected
-        } else {
-            FailureKind::NotTried
-        };
-        Failure::new(kind, format!("{error:#}"))
-    })?;
-    Ok(Entry::from_spirv(id.hash, &optimized))
 }

@@ -12,6 +12,7 @@ use crate::cache::FileStamp;
 use crate::config::spirv_opt::Optimizer;
 use crate::config::{DeviceChoice, Environment};
 use crate::corpus::{MAX_BUNDLE_SIZE, Unit};
+use crate::run::listing::Count;
 use crate::run::{Failure, Listing, Outcome};
 
 const MAX_MESSAGE_SIZE: usize = 2 * MAX_BUNDLE_SIZE;
@@ -22,8 +23,9 @@ pub struct Setup {
     /// In bytes of resident memory.
     pub memory_limit: Option<u64>,
     pub optimizer: Option<Optimizer>,
-    /// Whether stderr is a log that the worker empties before each pipeline.
-    pub has_log: bool,
+    pub counts: Vec<Count>,
+    /// Whether stdout goes to the worker's log, as stderr does.
+    pub logs_stdout: bool,
     /// Whether the time limit is long enough for results to wait a moment.
     pub holds_results: bool,
     /// The side's temporary folder, which a worker removes if the coordinator is killed.
@@ -43,6 +45,8 @@ pub struct Greeting {
     /// In bytes, as `ulimit -v` or `ulimit -d` sets it.
     pub address_limit: Option<u64>,
     pub has_small_stack: bool,
+    /// What the driver printed as it was loaded.
+    pub output: String,
 }
 
 /// One pipeline to compile. After [`Setup`], each message to a worker is a list of these.
@@ -56,14 +60,34 @@ pub struct Job {
     pub extras: Extras,
 }
 
+/// What became of a job, with the extras that it asked for.
+#[derive(Serialize, Deserialize)]
+pub struct Answer {
+    pub outcome: Outcome,
+    pub listings: Vec<Listing>,
+    pub output: String,
+}
+
+impl From<Failure> for Answer {
+    fn from(failure: Failure) -> Self {
+        Self {
+            outcome: Err(failure),
+            listings: Vec::new(),
+            output: String::new(),
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
     Started(Result<Greeting, String>),
     /// Opens the time in which a device is made, which is no pipeline's.
     MakingDevice,
-    /// With the libraries that are loaded now.
-    MadeDevice(BTreeSet<PathBuf>),
-    Finished(Outcome, Vec<Listing>),
+    /// With the libraries that are loaded now and, if the job asks for it, what the driver printed.
+    MadeDevice(BTreeSet<PathBuf>, String),
+    Finished(Answer),
+    /// In place of an answer: the raw wait status of the copy that had the job.
+    CopyDied(i32),
     /// Follows the last job of a list.
     Idle {
         resident: u64,

@@ -29,6 +29,7 @@ pub(super) fn greeting(
             .map(stamp)
             .collect::<Result<_>>()?,
         environment,
+        output: super::log::text_from(0),
         address_limit: limits.into_iter().flatten().min(),
         has_small_stack: getrlimit(Resource::Stack)
             .current

@@ -16,8 +16,6 @@ const WATCH_INTERVAL: Timespec = Timespec {
     tv_sec: 0,
     tv_nsec: 50_000_000,
 };
-/// A driver that prints without end must not fill the disk.
-const MAX_LOG_SIZE: i64 = 64 << 20;
 
 pub fn watch(socket: &UnixStream, setup: &Setup, ledger: &Path, replies: &Replies) {
     loop {
@@ -37,8 +35,8 @@ pub fn watch(socket: &UnixStream, setup: &Setup, ledger: &Path, replies: &Replie
             break;
         }
         let _ = replies.flush();
-        if setup.has_log && log::size() > MAX_LOG_SIZE {
-            log::empty();
+        if log::size() > log::MAX_SIZE {
+            log::cut();
         }
     }
     let _ = kill_current_process_group(Signal::KILL);
@@ -46,7 +44,8 @@ pub fn watch(socket: &UnixStream, setup: &Setup, ledger: &Path, replies: &Replie
 
 pub fn resident_memory() -> u64 {
     let pages = || {
-        fs::read_to_string("/proc/self/statm")
+        let process = super::copy::at_work().map_or("self".to_owned(), |id| id.to_string());
+        fs::read_to_string(format!("/proc/{process}/statm"))
             .ok()?
             .split(' ')
             .nth(1)?

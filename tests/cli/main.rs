@@ -5,6 +5,7 @@ mod baselines;
 mod browser;
 mod cache;
 mod cases;
+mod causes;
 mod compare;
 mod configurations;
 mod faults;

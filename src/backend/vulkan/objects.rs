@@ -291,6 +291,7 @@ impl<'a, 'bundle> Builder<'a, 'bundle> {
         let referents = |id| Some(&self.parts.objects.get(&id)?.referent);
         support::pipeline::check(&self.device.support, tag, Info(info), referents)?;
         let decoded = self.parts.create_info.insert(decoded);
+        crate::worker::log::mark();
         // SAFETY: the create info is decoded and checked, and `self.parts` keeps its handles alive.
         Ok(unsafe { pipeline::create(&self.device, decoded, Info(info)) }?)
     }

@@ -1,8 +1,9 @@
 //! The options that state a configuration.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 
 use super::sides;
@@ -11,6 +12,7 @@ use crate::config::{
     Configuration, Names, Recipe, RevisionSettings, Settings, StatedDriver, parse_variable,
 };
 use crate::engine::WorkOptions;
+use crate::run::listing::{Count, Counted};
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Configuration")]
@@ -38,6 +40,12 @@ pub struct ConfigurationArgs {
     /// What follows the GPU in headings, such as wave32
     #[arg(long, value_name = "TEXT")]
     label: Option<String>,
+    /// A statistic of the lines of machine code that match a regular expression
+    #[arg(long, value_name = "NAME=PATTERN", value_parser = |text: &str| Count::parse(text, Counted::Code))]
+    count: Vec<Count>,
+    /// The same for the lines that the driver prints
+    #[arg(long, value_name = "NAME=PATTERN", value_parser = |text: &str| Count::parse(text, Counted::Output))]
+    count_output: Vec<Count>,
     /// A configuration from shaderstat.toml; other options override it
     #[arg(long, value_name = "NAME")]
     pub config: Option<String>,
@@ -71,16 +79,43 @@ impl ConfigurationArgs {
         let stated = common
             .unwrap_or_default()
             .overridden_by(named)
-            .overridden_by(Configuration {
-                driver: self.driver.clone(),
-                gpu: Some(self.gpu.join(",")).filter(|_| !self.gpu.is_empty()),
-                device: self.device,
-                env: self.env.iter().cloned().collect(),
-                wrapper: self.wrapper.clone(),
-                label: self.label.clone(),
-                spirv_opt: self.spirv_opt.clone(),
-            });
+            .overridden_by(self.stated());
+        let mut names = HashSet::new();
+        for Count { name, .. } in &stated.counts {
+            ensure!(
+                names.insert(name.to_lowercase()),
+                "two counts are named `{name}`; rename one"
+            );
+        }
         Ok(for_each_gpu(stated))
+    }
+
+    fn stated(&self) -> Configuration {
+        Configuration {
+            driver: self.driver.clone(),
+            gpu: Some(self.gpu.join(",")).filter(|_| !self.gpu.is_empty()),
+            device: self.device,
+            env: self.env.iter().cloned().collect(),
+            wrapper: self.wrapper.clone(),
+            label: self.label.clone(),
+            spirv_opt: self.spirv_opt.clone(),
+            counts: [&self.count[..], &self.count_output].concat(),
+        }
+    }
+
+    /// These options for `paths` on one of their GPUs, as the words of another command.
+    pub fn words(&self, paths: &[PathBuf], gpu: Option<String>) -> Vec<String> {
+        let recipe = Recipe {
+            paths: paths.to_vec(),
+            configuration: Configuration {
+                gpu,
+                ..self.stated()
+            },
+            revisions: self.revision_settings(),
+            ..Recipe::default()
+        };
+        let named = self.config.iter().map(|name| format!("--config={name}"));
+        recipe.words().into_iter().chain(named).collect()
     }
 
     /// Whether they name a driver, which then goes before a default side's.

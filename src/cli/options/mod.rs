@@ -3,6 +3,7 @@
 mod cluster;
 mod configuration;
 mod corpus;
+mod pipeline;
 mod sides;
 mod summary;
 mod work;
@@ -10,6 +11,7 @@ mod work;
 pub use cluster::ClusterArgs;
 pub use configuration::ConfigurationArgs;
 pub use corpus::{CorpusArgs, corpus_or_default};
+pub use pipeline::{Chosen, PipelineArgs};
 pub use sides::SideArgs;
 pub use summary::{SummaryArgs, add_notices};
 pub use work::WorkArgs;

@@ -39,7 +39,7 @@ pub struct SideArgs {
 
 impl SideArgs {
     /// Whether any option or default concerns one side alone.
-    pub fn tell_sides_apart(&self, common: &ConfigurationArgs, settings: &Settings) -> bool {
+    fn tell_sides_apart(&self, common: &ConfigurationArgs, settings: &Settings) -> bool {
         [
             &self.or_defaults(common, settings).base,
             &self.head,
@@ -64,6 +64,36 @@ impl SideArgs {
             head: self.head.clone().or(head),
             ..self.clone()
         }
+    }
+
+    /// These options, as the words of another command.
+    pub fn words(&self) -> Vec<String> {
+        let mut words = Vec::new();
+        for (label, side, env, passes) in [
+            ("base", &self.base, &self.base_env, &self.base_spirv_opt),
+            ("head", &self.head, &self.head_env, &self.head_spirv_opt),
+        ] {
+            words.extend(side.iter().map(|side| format!("--{label}={side}")));
+            words.extend(
+                env.iter()
+                    .map(|(name, value)| format!("--{label}-env={name}={value}")),
+            );
+            words.extend(passes.iter().map(|it| format!("--{label}-spirv-opt={it}")));
+        }
+        words
+    }
+
+    /// The base and the head with their labels, or the only side, for a command that takes one GPU.
+    pub fn one_or_two(
+        &self,
+        common: &ConfigurationArgs,
+        settings: &Settings,
+    ) -> Result<Vec<(&'static str, Plan)>> {
+        if !self.tell_sides_apart(common, settings) {
+            return Ok(vec![("", Plan::Compiled(common.single(settings)?))]);
+        }
+        let plans = common.one(self.plans(common, settings)?, settings)?;
+        Ok(["base", "head"].into_iter().zip(plans).collect())
     }
 
     /// The base and the head, for each GPU.

@@ -36,7 +36,7 @@ pub struct WorkArgs {
     /// Neither read nor write the result cache
     #[arg(long)]
     pub no_cache: bool,
-    /// Pass on what the driver prints
+    /// Pass on what the driver prints, with the key of its pipeline before each line
     #[arg(short, long)]
     verbose: bool,
     /// Always on; accepted as fossilize-replay spells it.
@@ -59,6 +59,7 @@ impl WorkArgs {
                 memory: (self.memory_limit.or(usual.memory)).filter(|&bytes| bytes > 0),
             },
             verbose: self.verbose,
+            reads_stdout: false,
             keeps_going: self.keep_going,
             outputs,
             cancel: Cancel::default(),

@@ -22,6 +22,7 @@ use self::link::ShaderInFile;
 pub use self::pack::pack;
 use self::reflect::Shader;
 use self::stage::{glsl_stage, stem};
+use super::Bundle;
 use super::foz::Entry;
 use crate::cache::Cache;
 use crate::digest::Digest;
@@ -75,6 +76,28 @@ pub fn group(files: Vec<PathBuf>) -> Result<Vec<Group>> {
 /// Compiles and reflects one group. Groups are built in parallel.
 pub fn build(group: &Group, cache: &Cache) -> Built {
     build_as(group, &file_name(&group.stem), cache)
+}
+
+/// The pipeline that a file with just this module would be.
+pub fn bundle_of(module: &[u8]) -> Option<Bundle> {
+    let digest = Digest::of([module]);
+    let in_file = |shader| ShaderInFile {
+        file: String::new(),
+        digest,
+        shader,
+    };
+    let sources = Shader::all_in(module)
+        .ok()?
+        .into_iter()
+        .map(in_file)
+        .collect();
+    let (_, sources) = link::pipelines(sources).pop_first()?;
+    Bundle::assemble(&pipeline::entries(Hash(digest.short()), &sources).ok()?)
+}
+
+/// The suffix of a GLSL file for the first entry point of `module`.
+pub fn glsl_suffix(module: &[u8]) -> Option<&'static str> {
+    Some(Shader::all_in(module).ok()?.first()?.stage.extension())
 }
 
 /// As [`build`], with pipeline hashes that follow `name`.

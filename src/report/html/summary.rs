@@ -120,10 +120,9 @@ pub fn extras(report: &Report) -> Result<Vec<Paragraph>> {
             });
         }
     };
-    add(
-        "Since the turn before",
-        report.turn_block().unwrap_or_default(),
-    );
+    for (title, block) in report.further_blocks() {
+        add(title, block);
+    }
     if report.comparison.affected_count() > 0 {
         let totals = blocks::totals(&report.comparison, report.options.palette);
         add("Totals over all shaders", totals);

@@ -107,7 +107,7 @@ fn same_name(a: &str, b: &str) -> bool {
     letters(a).map(lower).eq(letters(b).map(lower))
 }
 
-fn fixed_field(name: &str) -> Option<Field> {
+pub(super) fn fixed_field(name: &str) -> Option<Field> {
     let mut named = KEY_COLUMNS
         .into_iter()
         .chain([(Field::Kind, PIPELINE_TYPE)]);

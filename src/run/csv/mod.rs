@@ -41,3 +41,8 @@ fn needs_guard(text: &str) -> bool {
     text.trim_start_matches('\'')
         .starts_with(['=', '+', '-', '@', '\t', '\r'])
 }
+
+/// Whether a header would give `name` a meaning other than a statistic's.
+pub(super) fn is_fixed_column(name: &str) -> bool {
+    layout::fixed_field(name).is_some()
+}

@@ -35,7 +35,10 @@ impl<'a> Capture<'a> {
         pipelines: &[usize],
     ) -> Result<HashMap<usize, Vec<Self>>> {
         let mut results = Vec::new();
-        let extras = Extras { listings: true };
+        let extras = Extras {
+            listings: true,
+            ..Extras::default()
+        };
         engine.compile(
             Order {
                 sides,

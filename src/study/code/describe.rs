@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 
-use super::clean::{self, Detail};
 use super::stage;
 use super::{Capture, Representation, diff, opcodes};
 use crate::corpus::Corpus;
 use crate::report::{CodeBody, ShownCode, ShownPipeline, ShownShader};
 use crate::run::Amount;
 use crate::run::catalogue::{self, Description, Role};
+use crate::run::listing::clean::{self, Detail};
 
 pub struct View {
     pub representation: Representation,

@@ -3,11 +3,11 @@
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::clean::{self, Detail};
 use super::listing::Listings;
 use super::{Capture, Representation, diff, opcodes};
 use crate::engine::{Engine, Side};
 use crate::report::{Report, ShaderCode, UnifiedDiff, keys_to_illustrate};
+use crate::run::listing::clean::{self, Detail};
 use crate::words::counted;
 
 const CONTEXT: usize = 3;

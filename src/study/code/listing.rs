@@ -9,10 +9,8 @@ use anyhow::{Result, anyhow, bail};
 use super::capture::{Capture, Shader};
 use super::spirv;
 use crate::corpus::Corpus;
-
-/// How ACO's `Assembly` starts where RADV has no disassembler. Newer versions go on with ACO's IR.
-const NO_DISASSEMBLER: &str = "Shader disassembly is not supported";
-const ACO_IR: &str = "ACO IR";
+use crate::run::Listing;
+use crate::run::listing::{ACO_IR, NO_DISASSEMBLER, machine_code};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Representation {
@@ -56,15 +54,18 @@ impl Representation {
         let shaders = captures.iter().filter_map(|capture| capture.shader(stage));
         let cannot_disassemble = shaders
             .clone()
-            .any(|shader| shader.text("Assembly").is_some_and(is_apology));
+            .any(|shader| shader.listings.iter().any(Listing::is_apology));
         let all_fall_back = shaders
-            .filter_map(|shader| shader.text("Assembly"))
-            .all(|text| after_apology(text).is_some());
+            .filter_map(|shader| shader.listing("Assembly"))
+            .all(|listing| listing.is_apology() && listing.code().is_some());
         if *self == Self::MachineCode && cannot_disassemble {
             listings.remarks.push(format!(
-                "RADV has no disassembler here: it was built without LLVM, or the GPU is older than GFX8. \
-                 In place of machine code, this is ACO's IR {}.",
-                if all_fall_back { "of it" } else { "from before register allocation" }
+                "{NO_DISASSEMBLER}. In place of machine code, this is ACO's IR {}.",
+                if all_fall_back {
+                    "of it"
+                } else {
+                    "from before register allocation"
+                }
             ));
         }
         for capture in captures {
@@ -98,10 +99,9 @@ impl Representation {
                     let name = match self {
                         Self::Named(typed) => find_named(capture, typed)?,
                         _ if cannot_disassemble && !all_fall_back => Some(ACO_IR),
-                        _ => machine_code(shader),
+                        _ => machine_code(shader.listings.iter()).map(|it| it.name.as_str()),
                     };
-                    let Some((name, text)) = name.and_then(|name| Some((name, shader.text(name)?)))
-                    else {
+                    let Some(listing) = name.and_then(|name| shader.listing(name)) else {
                         let what = name.map_or("listing".to_owned(), |name| format!("`{name}`"));
                         listings.remarks.push(format!(
                             "The driver ({}, {}) offers no {what} for this shader; `show --ir spirv` prints its input.",
@@ -109,7 +109,10 @@ impl Representation {
                         ));
                         continue;
                     };
-                    (name, after_apology(text).unwrap_or(text).to_owned())
+                    (
+                        &*listing.name,
+                        listing.code().unwrap_or(&listing.text).to_owned(),
+                    )
                 }
             };
             listings.name = name.to_owned();
@@ -121,29 +124,9 @@ impl Representation {
 }
 
 impl Shader {
-    fn text(&self, name: &str) -> Option<&str> {
-        let listing = self.listings.iter().find(|listing| listing.name == name)?;
-        Some(&listing.text)
+    pub(super) fn listing(&self, name: &str) -> Option<&Listing> {
+        self.listings.iter().find(|listing| listing.name == name)
     }
-}
-
-fn is_apology(text: &str) -> bool {
-    text.starts_with(NO_DISASSEMBLER)
-}
-
-fn after_apology(text: &str) -> Option<&str> {
-    let (first, rest) = text.split_once('\n')?;
-    (is_apology(first) && !rest.trim().is_empty()).then_some(rest)
-}
-
-/// Drivers list their representations in the order of compiling, which ends in machine code.
-fn machine_code(shader: &Shader) -> Option<&str> {
-    let mut names = shader.listings.iter().map(|listing| listing.name.as_str());
-    let is_assembly = |name: &&str| simplified(name).contains("assembly");
-    names
-        .clone()
-        .rfind(is_assembly)
-        .or_else(|| names.next_back())
 }
 
 /// Nothing if the driver offers no listing at all.
@@ -159,7 +142,7 @@ fn find_named<'a>(capture: &'a Capture, typed: &str) -> Result<Option<&'a str>> 
         .transpose()
 }
 
-fn pick<'a>(offered: &[&'a str], typed: &str) -> Result<&'a str> {
+pub(super) fn pick<'a>(offered: &[&'a str], typed: &str) -> Result<&'a str> {
     let wanted = simplified(typed);
     // Turnip and ANV offer NIR at two points, of which the final one is what `nir` means.
     let whole = [wanted.clone(), format!("final{wanted}")];
@@ -210,13 +193,5 @@ mod tests {
         let turnip = ["NIR from SPIRV", "Final NIR", "IR3 Assembly"];
         assert_eq!(pick(&turnip, "NIR").unwrap(), "Final NIR");
         assert_eq!("SPIR-V".parse(), Ok(Representation::Spirv));
-    }
-
-    #[test]
-    fn the_ir_that_follows_an_apology_is_kept() {
-        let apology = format!("{NO_DISASSEMBLER} in the current configuration.\n");
-        assert_eq!(after_apology(&apology), None);
-        assert_eq!(after_apology(&format!("{apology}BB0\n")), Some("BB0\n"));
-        assert_eq!(after_apology("BB0:\n\ts_endpgm\n"), None);
     }
 }

@@ -1,17 +1,19 @@
 //! One shader's code: compiling it alone, and diffing its listings.
 
 mod capture;
-mod clean;
 mod describe;
 mod diff;
+mod grep;
 mod illustrate;
 mod listing;
 mod opcodes;
-mod spirv;
-mod stage;
+pub(super) mod spirv;
+pub(super) mod stage;
+mod why;
 
 pub use capture::Capture;
-pub use clean::Detail;
 pub use describe::View;
+pub use grep::{Found, Search};
 pub use illustrate::illustrate;
 pub use listing::Representation;
+pub use opcodes::over_affected as opcode_changes;

@@ -2,29 +2,123 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Mutex;
 
+use anyhow::{Result, ensure};
+
+use crate::diff::{Comparison, WhichRun};
+use crate::engine::{Engine, Listed, Side};
+use crate::process::locked;
 use crate::report::OpcodeCount;
+use crate::run::listing::{ACO_IR, NO_DISASSEMBLER};
+use crate::run::stage_keys;
 
-/// The opcodes whose count differs between two cleaned listings, largest change first.
-pub fn changes(listings: [&[String]; 2]) -> Vec<OpcodeCount> {
-    let mut counts: BTreeMap<&str, [usize; 2]> = BTreeMap::new();
-    for (side, lines) in listings.into_iter().enumerate() {
+/// For each opcode, its count on the base and on the head.
+#[derive(Default)]
+struct Counts(BTreeMap<String, [usize; 2]>);
+
+impl Counts {
+    fn add<'a>(&mut self, side: usize, lines: impl Iterator<Item = &'a str>, times: usize) {
         // RDNA 3 issues two operations in one instruction.
-        let operations = lines.iter().flat_map(|line| line.split(" :: "));
-        for opcode in operations.filter_map(opcode) {
-            counts.entry(opcode).or_default()[side] += 1;
+        for opcode in lines.flat_map(|line| line.split(" :: ")).filter_map(opcode) {
+            self.0.entry(opcode.to_owned()).or_default()[side] += times;
         }
     }
-    let mut changes: Vec<OpcodeCount> = (counts.into_iter())
-        .filter(|(_, [before, after])| before != after)
-        .map(|(opcode, [before, after])| OpcodeCount {
-            opcode: opcode.to_owned(),
+
+    /// Largest first.
+    fn changes(self) -> Vec<OpcodeCount> {
+        let changed = self
+            .0
+            .into_iter()
+            .filter(|(_, [before, after])| before != after);
+        let mut changes = Vec::from_iter(changed.map(|(opcode, [before, after])| OpcodeCount {
+            opcode,
             before,
             after,
-        })
-        .collect();
-    changes.sort_by_key(|count| Reverse(count.before.abs_diff(count.after)));
-    changes
+        }));
+        changes.sort_by_key(|count| Reverse(count.before.abs_diff(count.after)));
+        changes
+    }
+}
+
+/// The opcodes whose count differs between two cleaned listings.
+pub fn changes(listings: [&[String]; 2]) -> Vec<OpcodeCount> {
+    let mut counts = Counts::default();
+    for (side, lines) in listings.into_iter().enumerate() {
+        counts.add(side, lines.iter().map(String::as_str), 1);
+    }
+    counts.changes()
+}
+
+/// The same over all affected shaders of two runs that `engine` has made on `sides`.
+pub fn over_affected(
+    engine: &Engine,
+    sides: [&Side; 2],
+    comparison: &Comparison,
+) -> Result<Vec<OpcodeCount>> {
+    let mut affected: BTreeMap<usize, Vec<String>> = BTreeMap::new();
+    for pair in comparison.affected() {
+        let app = comparison.apps()[pair.app()].index_in(WhichRun::After);
+        if let Some(pipeline) = app.and_then(|app| engine.corpus().find(app, pair.after.pipeline()))
+        {
+            let stage = comparison.after.numbered_stage(pair.after).into_owned();
+            affected.entry(pipeline).or_default().push(stage);
+        }
+    }
+    let takes_ir = sides
+        .iter()
+        .any(|side| side.workers.launch.lacks_disassembler());
+    if takes_ir {
+        engine.events().note(format_args!(
+            "{NO_DISASSEMBLER}, so the opcodes are those of ACO's IR, before register allocation"
+        ));
+    }
+    let (pipelines, counts) = (
+        Vec::from_iter(affected.keys().copied()),
+        Mutex::new(Counts::default()),
+    );
+    for (index, side) in sides
+        .into_iter()
+        .enumerate()
+        .filter(|_| !pipelines.is_empty())
+    {
+        engine.examine_listings(side, &pipelines, |copies, Listed { outcome, listings }| {
+            let key = engine.corpus().key(copies[0]);
+            let compiled = outcome.as_ref().map_err(|it| {
+                anyhow::anyhow!(
+                    "{key} {} when asked for its code; run without --opcodes",
+                    it.summary()
+                )
+            })?;
+            for (shader, stage) in stage_keys(&compiled.executables).iter().enumerate() {
+                let times = copies
+                    .iter()
+                    .filter(|it| affected[it].contains(stage))
+                    .count();
+                let mut own = listings
+                    .iter()
+                    .filter(|it| it.executable == shader && times > 0);
+                match own.find(|it| {
+                    if takes_ir {
+                        it.name == ACO_IR
+                    } else {
+                        it.is_final
+                    }
+                }) {
+                    Some(listing) => {
+                        let text = listing.text.text()?;
+                        locked(&counts).add(index, text.lines(), times);
+                    }
+                    None => ensure!(
+                        times == 0,
+                        "the driver offers no code of {key}/{stage}; run without --opcodes"
+                    ),
+                }
+            }
+            Ok(())
+        })?;
+    }
+    Ok(std::mem::take(&mut *locked(&counts)).changes())
 }
 
 /// Nothing for a label, a declaration, a comment or data.

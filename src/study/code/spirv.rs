@@ -37,6 +37,22 @@ const SOURCES: &[(&str, u64)] = &[
 /// The modules of `stage`, one after another. For a shader that no one stage accounts for, such as
 /// the one that RADV 22 makes of a ray-tracing pipeline, they are all the pipeline's.
 pub fn disassemble(bundle: &Bundle, stage: &str, optimizer: Option<&Optimizer>) -> Result<String> {
+    let texts = modules(bundle, stage)?.into_iter().map(|module| {
+        let entry = match optimizer {
+            Some(optimizer) => {
+                optimize(optimizer, module).map_err(|failure| anyhow!(failure.reason))?
+            }
+            None => module.entry.clone(),
+        };
+        let id = entry.id;
+        let words = entry.payload().and_then(|payload| payload.spirv());
+        let text = spirv_dis(&words.map_err(|damage| anyhow!("{id} {damage}"))?)?;
+        Ok(format!("; {id}\n{text}"))
+    });
+    texts.collect()
+}
+
+pub fn modules<'a>(bundle: &'a Bundle, stage: &str) -> Result<Vec<&'a Object>> {
     let mut all = Vec::new();
     collect_stages(bundle, &bundle.pipeline, &mut Vec::new(), &mut all)?;
     let (kind, occurrence) = stage.split_once(':').unwrap_or((stage, "1"));
@@ -52,19 +68,7 @@ pub fn disassemble(bundle: &Bundle, stage: &str, optimizer: Option<&Optimizer>) 
             .clamp(1, chosen.len());
         chosen = vec![chosen[place - 1]];
     }
-    let texts = chosen.iter().map(|(_, module)| {
-        let entry = match optimizer {
-            Some(optimizer) => {
-                optimize(optimizer, module).map_err(|failure| anyhow!(failure.reason))?
-            }
-            None => module.entry.clone(),
-        };
-        let id = entry.id;
-        let words = entry.payload().and_then(|payload| payload.spirv());
-        let text = spirv_dis(&words.map_err(|damage| anyhow!("{id} {damage}"))?)?;
-        Ok(format!("; {id}\n{text}"))
-    });
-    texts.collect()
+    Ok(chosen.into_iter().map(|&(_, module)| module).collect())
 }
 
 /// A pipeline's own stages and then its libraries', which is how Vulkan numbers them.

@@ -50,6 +50,12 @@ pub fn lines(listing: &str, detail: Detail) -> Vec<String> {
     lines
 }
 
+/// What patterns are looked for in: the lines as `show` prints them by default.
+pub fn text(listing: &str) -> String {
+    let lines = lines(listing, Detail::Code);
+    lines.iter().flat_map(|line| [line, "\n"]).collect()
+}
+
 /// ACO folds a run of equal instructions.
 fn repeats(line: &str) -> Option<usize> {
     let count = line
