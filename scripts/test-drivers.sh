@@ -14,6 +14,9 @@
 # A folder that is complete is left alone. Needs Debian 12 on x86-64, and no root.
 set -euo pipefail
 
+# Marks a folder as complete. Those with the mark `.complete` lack OpenGL, and are replaced.
+readonly MARK=.complete-2
+
 die() {
   echo "test-drivers.sh: $*" >&2
   exit 2
@@ -50,7 +53,7 @@ EOF
 
 fetch_mesa() {
   private_apt "$@"
-  "${apt[@]}" --download-only install mesa-vulkan-drivers mesa-drm-shim
+  "${apt[@]}" --download-only install mesa-vulkan-drivers mesa-drm-shim libegl-mesa0 libegl1 libgbm1
 }
 
 fetch_layer() {
@@ -78,7 +81,7 @@ fetch_build_tools() {
 provide() {
   local name=$1 package
   shift
-  [[ -e $root/$name/.complete ]] && return
+  [[ -e $root/$name/$MARK ]] && return
   echo "Unpacking $name into $root" >&2
   [[ $mirror ]] || find_mirror
   work=$(mktemp -d "$root/.$name.XXXXXX")
@@ -86,7 +89,8 @@ provide() {
   for package in "$work"/archives/*.deb; do
     [[ ! -e $package ]] || dpkg-deb --extract "$package" "$work/tree"
   done
-  touch "$work/tree/.complete"
+  touch "$work/tree/$MARK"
+  [[ ! -e $root/$name/.complete ]] || rm -rf "${root:?}/$name"
   mv --no-target-directory "$work/tree" "$root/$name" ||
     die "$root/$name is incomplete; remove it and run this again"
   rm -rf "$work"

@@ -246,11 +246,11 @@ impl Call<'_> {
         if worker.is_making_device {
             locked(self.broken_devices).insert((side, job.device), failure.clone());
         }
-        let output = job
-            .extras
-            .output
-            .then(|| worker.output())
-            .unwrap_or_default();
+        let output = if job.extras.output {
+            worker.output()
+        } else {
+            String::new()
+        };
         let answer = Answer {
             output,
             ..failure.into()

@@ -95,7 +95,11 @@ pub fn write_pipelines(
     let entries = Vec::from_iter(groups.iter().map(|alike| {
         let more = (alike.len() > 1).then(|| format!(" and {} more", alike.len() - 1));
         let is_old = alike[0].trend == Trend::StillFailing && !report.options.list_unmatched;
-        let clues = (!is_old).then(|| clues(alike[0])).unwrap_or_default();
+        let clues = if is_old {
+            String::new()
+        } else {
+            clues(alike[0])
+        };
         format!(
             "{}{}: {}{clues}",
             key(alike[0]),

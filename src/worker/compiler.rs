@@ -54,7 +54,11 @@ impl<Api: Backend> Compiler<Api> {
                 (Err(failure), Vec::new())
             }
         };
-        let output = extras.output.then(|| log::text_from(0)).unwrap_or_default();
+        let output = if extras.output {
+            log::text_from(0)
+        } else {
+            String::new()
+        };
         Answer {
             outcome,
             listings,

@@ -119,10 +119,7 @@ impl Search<'_> {
                         Ok(out.write_all(text.as_bytes())?)
                     })?;
                 }
-                let lines = self
-                    .keeps_lines
-                    .then(|| numbered(&text, &matches))
-                    .unwrap_or_default();
+                let lines = numbered(&text, if self.keeps_lines { &matches } else { &[] });
                 searched.found.push(Found {
                     size: size(shader),
                     key,
