@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds RADV from Debian's Mesa 26 with the default recipe, and checks the steps of docs/a-days-work.md.
+# Builds RADV, V3DV and V3D from Debian's Mesa 26 with the default recipe, and checks the steps of docs/a-days-work.md.
 # It needs what `scripts/install.sh mesa` installs.
 set -euo pipefail
 
@@ -92,4 +92,11 @@ study amend 0 series main..tune --amend
 git -C "$repo" log -1 --format=%B | tee "$out"
 check "the message has the block" says '^Totals from [1-9]'
 study amended 0 series main..tune --check
+
+# Debian has no Broadcom driver for x86-64. Both build without LLVM.
+git -C "$repo" checkout --quiet --force -B tune main
+sed -i 's|^\( *\)OPTPASS(vir_opt_small_immediates);|\1|' "$repo/src/broadcom/compiler/vir.c"
+gpu=v3d study broadcom 0 compare "$project/corpus/post" "$project/corpus/opengl" --api both --format commit
+check "V3DV gives a block" says '^Totals from [1-9]'
+check "V3D gives one too" says '^total instructions in shared programs: [0-9]+ -> [0-9]+'
 conclude

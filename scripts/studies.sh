@@ -20,7 +20,7 @@ study() {
   out=$work/output/$name.txt
   log=$work/output/$name.log
   printf '\n$ shaderstat %s\n' "$*"
-  { "$shaderstat" "$@" --repo "$repo" --gpu navi21 2>&1 >"$out" | tee "$log" >&2; } || status=$?
+  { "$shaderstat" "$@" --repo "$repo" --gpu "${gpu:-navi21}" 2>&1 >"$out" | tee "$log" >&2; } || status=$?
   cat "$out"
   ((status < 2)) || die "shaderstat stopped with status $status"
   check "exits with status $expected" test "$status" = "$expected"

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::run::{Failure, Hash, Run};
+use crate::run::{Failure, Run};
 
 pub enum Event<'a> {
     /// A step of the work, which is of no interest once the work is done.
@@ -68,7 +68,8 @@ pub struct Counts<'a> {
 /// A pipeline that has no statistics, and its file.
 pub struct Uncompiled<'a> {
     pub file: &'a str,
-    pub hash: Hash,
+    /// Its hash, or a program's name.
+    pub name: String,
     pub failure: &'a Failure,
 }
 

@@ -1,14 +1,16 @@
 //! What a worker compiles with: a graphics API, behind one trait.
 
+mod gl;
 #[cfg(test)]
 pub mod stand_in;
 mod vulkan;
 
 use serde::{Deserialize, Serialize};
 
-pub use vulkan::Vulkan;
+use gl::Gl;
+use vulkan::Vulkan;
 
-use crate::config::DeviceChoice;
+use crate::config::{DeviceChoice, GlSetup};
 use crate::corpus::{Bundle, Object};
 use crate::run::{Compiled, Failure, Listing};
 
@@ -22,7 +24,7 @@ pub struct DeviceInfo {
     pub device: String,
     pub vendor_id: u32,
 
-    /// Whether it has `VK_KHR_pipeline_executable_properties`.
+    /// Whether it has `VK_KHR_pipeline_executable_properties`, or is a hardware driver for OpenGL.
     pub has_statistics: bool,
 }
 
@@ -40,7 +42,7 @@ pub struct Extras {
 /// A loaded driver. It may crash or hang in any call, so only a worker has one.
 pub trait Backend: Sized {
     /// Loads the driver that the environment names, and finds its device.
-    fn open(device: DeviceChoice) -> anyhow::Result<(Self, DeviceInfo)>;
+    fn open(device: DeviceChoice, gl: Option<&GlSetup>) -> anyhow::Result<(Self, DeviceInfo)>;
 
     /// Makes the device for this application info, unless it is at hand. [`Self::compile`] does so
     /// too; calling this first tells a driver that cannot start from a pipeline that crashes it.
@@ -52,4 +54,43 @@ pub trait Backend: Sized {
         bundle: &Bundle,
         extras: Extras,
     ) -> Result<(Compiled, Vec<Listing>), Failure>;
+}
+
+/// The API that a worker is set up for.
+pub enum Chosen {
+    Vulkan(Box<Vulkan>),
+    Gl(Box<Gl>),
+}
+
+impl Backend for Chosen {
+    fn open(device: DeviceChoice, gl: Option<&GlSetup>) -> anyhow::Result<(Self, DeviceInfo)> {
+        match gl {
+            None => Vulkan::open(device, gl).map(|(it, info)| (Self::Vulkan(it.into()), info)),
+            Some(_) => Gl::open(device, gl).map(|(it, info)| (Self::Gl(it.into()), info)),
+        }
+    }
+
+    fn prepare(&mut self, application: Option<&Object>) -> Result<(), Failure> {
+        match self {
+            Self::Vulkan(backend) => backend.prepare(application),
+            Self::Gl(backend) => backend.prepare(application),
+        }
+    }
+
+    fn compile(
+        &mut self,
+        bundle: &Bundle,
+        extras: Extras,
+    ) -> Result<(Compiled, Vec<Listing>), Failure> {
+        match self {
+            Self::Vulkan(backend) => backend.compile(bundle, extras),
+            Self::Gl(backend) => backend.compile(bundle, extras),
+        }
+    }
+}
+
+/// In nanoseconds, of the whole process, since a driver may compile on threads of its own.
+fn cpu_time() -> u64 {
+    let time = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime);
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }

@@ -66,7 +66,10 @@ struct StandIn {
 }
 
 impl Backend for StandIn {
-    fn open(_: DeviceChoice) -> anyhow::Result<(Self, DeviceInfo)> {
+    fn open(
+        _: DeviceChoice,
+        _: Option<&crate::config::GlSetup>,
+    ) -> anyhow::Result<(Self, DeviceInfo)> {
         const BIND_NOW: c_int = 2;
         let manifest: Json = serde_json::from_slice(&fs::read(env::var("VK_DRIVER_FILES")?)?)?;
         let library = manifest["ICD"]["library_path"].as_str().unwrap();
@@ -122,6 +125,7 @@ impl Backend for StandIn {
         let executables = vec![Executable {
             name: "compute".into(),
             subgroup_size: 64,
+            line: String::new(),
             stage_feedback: 0,
             statistics: (statistics.into_iter())
                 .map(|(name, value)| Statistic {
@@ -284,6 +288,7 @@ impl Rig {
         WorkOptions {
             jobs,
             limits,
+            usual_api: Default::default(),
             verbose: false,
             reads_stdout: false,
             keeps_going: false,

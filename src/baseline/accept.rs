@@ -94,6 +94,7 @@ fn overrides(saved: &Configuration, head: &Configuration) -> Option<Configuratio
     };
     Some(Configuration {
         driver,
+        api: head.api.filter(|api| *api != saved.api.unwrap_or_default()),
         gpu: changed(&saved.gpu, &head.gpu)?,
         device: changed(&saved.device, &head.device)?,
         label: changed(&saved.label, &head.label)?,

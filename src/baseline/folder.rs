@@ -43,7 +43,7 @@ pub fn list(root: &Path) -> Result<Vec<String>> {
 /// The saved run that `text` stands for: an existing file with a run's suffix, or a baseline.
 pub fn find(root: &Path, text: &str) -> Option<PathBuf> {
     let file = Path::new(text);
-    if crate::run::check_output_name(file).is_ok() && file.exists() && !file.is_dir() {
+    if crate::run::check_output_name(file, true).is_ok() && file.exists() && !file.is_dir() {
         return Some(file.to_owned());
     }
     path(root, text).ok().filter(|baseline| baseline.is_file())

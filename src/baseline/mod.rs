@@ -100,6 +100,7 @@ impl<'a> Baseline<'a> {
         let paths = Vec::from_iter(recipe.paths.iter().map(below_here));
         let mut engine = Engine::open(
             &paths,
+            &[recipe.configuration.api],
             WorkOptions {
                 folder: root.clone(),
                 outputs: Outputs::new([&self.file])?,

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use super::Baseline;
 use crate::diff::{Comparison, Filter, WhichRun};
 use crate::gate::Check;
-use crate::run::{FailureKind, Origin, Run, Selection};
+use crate::run::{FailureKind, Run, Selection};
 use crate::words::counted;
 
 const MAX_NAMED_APPS: usize = 10;
@@ -68,7 +68,7 @@ impl Baseline<'_> {
                 None if troubled.contains(&app) || troubled.iter().any(is_inside) => {
                     Check::UnreadableInput
                 }
-                None if new.origin() == Origin::Csv => Check::LostShaders,
+                None if new.origin().lacks_failures() => Check::LostShaders,
                 _ => continue,
             };
             *losses.entry(check).or_default().entry(name).or_default() += 1;

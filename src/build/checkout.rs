@@ -11,7 +11,7 @@ use super::git::{Commit, Repository, git};
 use super::needs::Need;
 use super::overlay::borrow_objects;
 use super::script::Script;
-use crate::config::{Driver, files_below, is_driver_name};
+use crate::config::{Driver, files_below, is_driver_name, is_gl_library_name};
 use crate::events::{Events, Progress};
 use crate::files;
 use crate::process::{self, Cancel, ChildGroup};
@@ -129,7 +129,10 @@ impl Checkout {
             .into_iter()
             .flatten()
             .map(|it| it.library);
-        let named = files_below(&own, is_driver_name).into_iter();
+        let named = files_below(&own, |name| {
+            is_driver_name(name) || is_gl_library_name(name)
+        })
+        .into_iter();
         for file in named
             .chain(found.filter(|it| it.starts_with(&own)))
             .chain([built])

@@ -8,32 +8,77 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
-use crate::config::{Driver, Home, VENDORS, driconf_in_checkout, manifest_text};
+use crate::config::{
+    Configuration, Driver, GlLibraries, Home, VENDORS, driconf_in_checkout, manifest_text,
+};
 use crate::process::Scratch;
+use crate::run::Api;
 
 pub const MAX_KEPT_DRIVERS: usize = 64;
 /// Holds the manifests, and marks a folder as complete.
 const MANIFESTS: &str = "share/vulkan/icd.d";
 
+/// What a configuration needs of a build.
+pub(super) struct Built {
+    vulkan: Vec<Driver>,
+    gl: Option<GlLibraries>,
+}
+
+impl Built {
+    pub fn find(path: &Path, configuration: &Configuration) -> Result<Self> {
+        let api = configuration.api.unwrap_or_default();
+        let loader = match api {
+            Api::Zink => Some("zink"),
+            _ => super::script::vendor_for(configuration)?
+                .gl
+                .as_ref()
+                .map(|it| it.loader),
+        };
+        let gl = api.is_gl().then(|| GlLibraries::find(Some(path), loader));
+        Ok(match api {
+            Api::Gl => Self {
+                vulkan: Vec::new(),
+                gl: gl.transpose()?,
+            },
+            _ => Self {
+                vulkan: Driver::find(Some(path))?,
+                gl: gl.and_then(Result::ok),
+            },
+        })
+    }
+}
+
 /// Whether `place` holds a driver. If so, it counts as used now.
-pub(super) fn is_kept(place: &Path) -> bool {
-    let is_whole = place.join(MANIFESTS).is_dir() && Driver::find(Some(place)).is_ok();
+pub(super) fn is_kept(place: &Path, configuration: &Configuration) -> bool {
+    let is_whole = place.join(MANIFESTS).is_dir() && Built::find(place, configuration).is_ok();
     if is_whole {
         let _ = File::open(place).and_then(|folder| folder.set_modified(SystemTime::now()));
     }
     is_whole
 }
 
-/// Makes `place` a prefix that holds `drivers` and what they need of `checkout`.
-pub(super) fn keep(drivers: &[Driver], checkout: &Path, place: &Path) -> Result<()> {
+/// Makes `place` a prefix that holds what was `built`, and what that needs of `checkout`.
+pub(super) fn keep(built: &Built, checkout: &Path, place: &Path) -> Result<()> {
     let shelf = place.parent().unwrap_or(place);
     let fill = || -> Result<()> {
         fs::create_dir_all(shelf)?;
         let scratch = Scratch::inside(shelf)?;
         let prefix = scratch.path().join("prefix");
-        for (index, driver) in drivers.iter().enumerate() {
+        fs::create_dir_all(prefix.join(MANIFESTS))?;
+        if let Some(GlLibraries { gallium, others }) = &built.gl {
+            let library = prefix.join(copy_driver(gallium, &checkout.canonicalize()?, &prefix)?);
+            let copies = others.iter().map(|file| {
+                (
+                    file,
+                    library.with_file_name(file.file_name().unwrap_or_default()),
+                )
+            });
+            for (file, copy) in copies.filter(|(_, copy)| !copy.exists()) {
+                fs::copy(file, copy)?;
+            }
+        }
+        for (index, driver) in built.vulkan.iter().enumerate() {
             let library = copy_driver(driver, &checkout.canonicalize()?, &prefix)?;
-            fs::create_dir_all(prefix.join(MANIFESTS))?;
             let manifest = manifest_text(&Path::new("../../..").join(library));
             fs::write(
                 prefix.join(MANIFESTS).join(format!("kept-{index}.json")),
@@ -113,7 +158,9 @@ fn copy_driver(driver: &Driver, checkout: &Path, prefix: &Path) -> Result<PathBu
 
 fn is_support_library(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
-    !name.starts_with("libvulkan_") && (name.ends_with(".so") || name.contains(".so."))
+    !name.starts_with("libvulkan_")
+        && !name.starts_with("libgallium")
+        && (name.ends_with(".so") || name.contains(".so."))
 }
 
 fn copy_tree(from: &Path, to: &Path) -> Result<()> {

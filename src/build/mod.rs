@@ -30,7 +30,7 @@ pub use saves::Saves;
 use script::Script;
 pub use worktree::{Worktree, is_in_mesa};
 
-use crate::config::{Configuration, Driver, RevisionSettings, StatedDriver, cache_folder};
+use crate::config::{Configuration, RevisionSettings, StatedDriver, cache_folder};
 use crate::digest::Digest;
 use crate::events::Events;
 use crate::process::Cancel;
@@ -137,7 +137,12 @@ impl Revisions {
             .unwrap_or_default();
         Ok(match self.settings.build {
             Some(_) => Vec::new(),
-            None => needs::of_tree(tree, script::vendor_for(configuration)?, &options),
+            None => needs::of_tree(
+                tree,
+                script::vendor_for(configuration)?,
+                configuration.api.unwrap_or_default(),
+                &options,
+            ),
         })
     }
 
@@ -148,7 +153,10 @@ impl Revisions {
         configuration: &Configuration,
     ) -> Result<Result<Configuration, BuildFailure>> {
         let (repository, home) = (self.repository()?, home()?);
-        let script = Script::new(&self.settings, configuration)?;
+        let (script, api) = (
+            Script::new(&self.settings, configuration)?,
+            configuration.api.unwrap_or_default(),
+        );
         let name = |part: &[u8]| {
             format!(
                 "{:016x}",
@@ -156,14 +164,19 @@ impl Revisions {
             )
         };
         // By tree, so that rewording a commit builds nothing.
-        let place = home
-            .join(DRIVERS)
-            .join(name(format!("{KEPT_LAYOUT} {}", commit.tree).as_bytes()));
+        let place = home.join(DRIVERS).join(name(
+            format!(
+                "{KEPT_LAYOUT} {}{}",
+                commit.tree,
+                ["", " gl", " zink"][api as usize]
+            )
+            .as_bytes(),
+        ));
         let built = Configuration {
             driver: Some(StatedDriver::Path(place.clone())),
             ..configuration.clone()
         };
-        if kept::is_kept(&place) {
+        if kept::is_kept(&place, configuration) {
             return Ok(Ok(built));
         }
         let checkout = Checkout::lock(
@@ -172,7 +185,7 @@ impl Revisions {
                 .join(name(repository.common.as_os_str().as_encoded_bytes())),
             &self.events,
         )?;
-        if kept::is_kept(&place) {
+        if kept::is_kept(&place, configuration) {
             return Ok(Ok(built));
         }
 
@@ -194,7 +207,8 @@ impl Revisions {
             };
             return Ok(Err(failure.lacking(&needs)));
         }
-        let Ok(drivers) = Driver::find(Some(&checkout.folder.join(&script.built))) else {
+        let Ok(drivers) = kept::Built::find(&checkout.folder.join(&script.built), configuration)
+        else {
             return Ok(Err(checkout.failure(
                 commit,
                 format!(

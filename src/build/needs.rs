@@ -8,6 +8,7 @@ use regex::Regex;
 
 use super::git::text_of;
 use crate::config::Vendor;
+use crate::run::Api;
 
 /// Where `scripts/install.sh mesa` unpacks tools that are newer than the system's.
 const TOOLS: &str = "/usr/local/lib/shaderstat";
@@ -68,11 +69,16 @@ pub(super) fn with_tools(command: &mut Command) -> &mut Command {
 }
 
 /// Nothing unless `tree` has a `meson.build`. `options` are those that the user adds to the build.
-pub(super) fn of_tree(tree: &Path, vendor: &Vendor, options: &str) -> Vec<Need> {
+pub(super) fn of_tree(tree: &Path, vendor: &Vendor, api: Api, options: &str) -> Vec<Need> {
     let Ok(text) = fs::read_to_string(tree.join("meson.build")) else {
         return Vec::new();
     };
-    let driver = vendor.meson_driver;
+    let vulkan = vendor.vulkan.as_ref().filter(|_| api != Api::Gl);
+    let driver = vulkan.map_or("", |it| it.meson);
+    let needs_llvm = vulkan.map_or(
+        vendor.gl.as_ref().is_some_and(|it| it.llvm == "enabled"),
+        |it| it.needs_llvm,
+    );
     let install = |package: &str| format!("install it ({package} on Debian and Ubuntu)");
     let newer = |package| {
         format!(
@@ -100,10 +106,10 @@ pub(super) fn of_tree(tree: &Path, vendor: &Vendor, options: &str) -> Vec<Need> 
     );
     let mut programs = vec![("ninja", "ninja-build"), ("pkg-config", "pkg-config")];
     programs.extend(env::var_os("CXX").is_none().then_some(("c++", "g++")));
-    if driver != "amd" {
+    if driver != "amd" || api.is_gl() {
         programs.extend([("bison", "bison"), ("flex", "flex")]);
     }
-    programs.extend(vendor.needs_llvm.then_some(("llvm-config", "llvm-dev")));
+    programs.extend(needs_llvm.then_some(("llvm-config", "llvm-dev")));
     if driver == "nouveau" {
         programs.extend([
             ("rustc", "rustc"),
@@ -135,7 +141,10 @@ pub(super) fn of_tree(tree: &Path, vendor: &Vendor, options: &str) -> Vec<Need> 
             newer("glslang-tools"),
         );
     }
-    let own_drm = (driver == "amd").then(|| stated(&text, "_drm_amdgpu_ver"));
+    let own_drm = vendor
+        .kernel_drivers
+        .contains(&"amdgpu")
+        .then(|| stated(&text, "_drm_amdgpu_ver"));
     let drm = own_drm.flatten().or_else(|| stated(&text, "_drm_ver"));
     if drm.is_some() && !options.contains(FALLBACK) {
         let mut remedy = newer("libdrm-dev");

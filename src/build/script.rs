@@ -11,10 +11,13 @@ use super::needs::with_tools;
 use crate::config::{Configuration, DEFAULT_GPU, Gpu, Names, RealGpu, RevisionSettings, Vendor};
 use crate::digest::Digest;
 use crate::files;
+use crate::run::Api;
 
 /// Assertions stay on: they catch what a change breaks, and `NIR_SKIP` needs them.
-const MESON_OPTIONS: &str = "-Dbuildtype=plain -Doptimization=1 -Db_ndebug=false -Dgallium-drivers= -Dplatforms= \
-    -Dopengl=false -Dgles1=disabled -Dgles2=disabled -Degl=disabled -Dgbm=disabled -Dglx=disabled";
+const MESON_OPTIONS: &str = "-Dbuildtype=plain -Doptimization=1 -Db_ndebug=false";
+const WITHOUT_GL: &str = "-Dgallium-drivers= -Dplatforms= -Dopengl=false -Dgles1=disabled -Dgles2=disabled \
+    -Degl=disabled -Dgbm=disabled -Dglx=disabled";
+const WITH_GL: &str = "-Dplatforms= -Dopengl=true -Dgles1=disabled -Dgles2=enabled -Degl=enabled -Dgbm=enabled -Dglx=disabled";
 /// Names the interpreter for Meson. It lies beside the checkout.
 const NATIVE_FILE: &str = "../python.ini";
 /// Mesa asks for each of these versions by name, and a version manager's shim for one that is not
@@ -45,6 +48,7 @@ impl Script {
             Some(command) => command.clone(),
             None => meson(
                 vendor_for(configuration)?,
+                configuration.api.unwrap_or_default(),
                 settings.meson_options.as_ref().map_or(&[], Names::as_slice),
             )?,
         };
@@ -114,17 +118,38 @@ impl Script {
     }
 }
 
-fn meson(vendor: &Vendor, extra: &[String]) -> Result<String> {
-    let Vendor {
-        meson_driver,
-        meson_tools,
-        ..
-    } = vendor;
-    let llvm = if vendor.needs_llvm {
-        "enabled"
-    } else {
-        "disabled"
+fn meson(vendor: &Vendor, api: Api, extra: &[String]) -> Result<String> {
+    let lacks = || {
+        format!(
+            "Mesa has no driver of that API for {}; try another --api",
+            vendor.example
+        )
     };
+    let (gl, meson_driver, llvm) = match (api, &vendor.vulkan, &vendor.gl) {
+        (Api::Gl, _, Some(gl)) => (
+            format!("-Dgallium-drivers={} {WITH_GL}", gl.name),
+            "",
+            gl.llvm,
+        ),
+        (Api::Gl, ..) | (_, None, _) => bail!(lacks()),
+        (_, Some(vulkan), _) => {
+            let gl = if api == Api::Zink {
+                format!("-Dgallium-drivers=zink {WITH_GL}")
+            } else {
+                WITHOUT_GL.to_owned()
+            };
+            (
+                gl,
+                vulkan.meson,
+                if vulkan.needs_llvm {
+                    "enabled"
+                } else {
+                    "disabled"
+                },
+            )
+        }
+    };
+    let meson_tools = vendor.meson_tools;
     let extra = extra.join(" ");
     let words = shlex::split(&extra)
         .with_context(|| format!("meson-options has an open quote: {extra}"))?;
@@ -132,7 +157,7 @@ fn meson(vendor: &Vendor, extra: &[String]) -> Result<String> {
     Ok(format!(
         "export CFLAGS=\"-g1 $CFLAGS\" CXXFLAGS=\"-g1 $CXXFLAGS\"\n\
          test -f {BUILD_FOLDER}/build.ninja || {{ rm -rf {BUILD_FOLDER} && meson setup {BUILD_FOLDER} \
-         --native-file {NATIVE_FILE} {MESON_OPTIONS} -Dvulkan-drivers={meson_driver} -Dtools={meson_tools} \
+         --native-file {NATIVE_FILE} {MESON_OPTIONS} {gl} -Dvulkan-drivers={meson_driver} -Dtools={meson_tools} \
          -Dllvm={llvm} {}; }} || exit\n\
          ninja -C {BUILD_FOLDER}",
         files::shell_line(words)

@@ -21,7 +21,10 @@ pub fn encode<'a>(results: impl Iterator<Item = (&'a Outcome, bool)>) -> Result<
         let Ok(compiled) = outcome else { continue };
         put(&mut numbers, compiled.timing)?;
         for shader in &compiled.executables {
-            put(&mut numbers, (shader.subgroup_size, shader.stage_feedback))?;
+            put(
+                &mut numbers,
+                (shader.subgroup_size, shader.stage_feedback, &shader.line),
+            )?;
             (shader.statistics.iter()).try_for_each(|it| put(&mut numbers, it.value))?;
         }
     }
@@ -37,7 +40,7 @@ pub fn decode(mut bytes: &[u8], mut found: impl FnMut(&Outcome, bool)) -> Option
         if let Ok(compiled) = outcome {
             compiled.timing = take(&mut bytes)?;
             for shader in &mut compiled.executables {
-                (shader.subgroup_size, shader.stage_feedback) = take(&mut bytes)?;
+                (shader.subgroup_size, shader.stage_feedback, shader.line) = take(&mut bytes)?;
                 for statistic in &mut shader.statistics {
                     statistic.value = take(&mut bytes)?;
                 }

@@ -86,7 +86,7 @@ pub fn execute(command: BaselineCommand, console: &Console) -> Result<Status> {
 fn save(args: &SaveArgs, settings: &Settings, console: &Console) -> Result<()> {
     let baseline = Baseline::named(&args.name, settings)?;
     let run = match &args.corpus.paths[..] {
-        [saved] if run::check_output_name(saved).is_ok() => Run::load(saved)?,
+        [saved] if run::check_output_name(saved, true).is_ok() => Run::load(saved)?,
         _ => {
             let options = args.work.options(Outputs::default(), console)?;
             let corpus = args.corpus.recipe(None, settings, &options.outputs)?;

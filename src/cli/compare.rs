@@ -75,6 +75,13 @@ pub struct Turn<'a> {
     pub options: WorkOptions,
 }
 
+fn api_of(plans: &[Plan; 2]) -> Option<crate::run::Api> {
+    plans
+        .iter()
+        .rev()
+        .find_map(|plan| plan.configuration()?.api)
+}
+
 /// What became of one GPU.
 struct OnGpu {
     compared: Compared,
@@ -162,6 +169,7 @@ impl<'a> Turn<'a> {
         let cancel = revisions.cancel.clone();
         let mut engine = Engine::open(
             &self.corpus.paths,
+            &Vec::from_iter(self.plans.iter().map(api_of)),
             WorkOptions {
                 cancel,
                 ..self.options.clone()
@@ -187,6 +195,9 @@ impl<'a> Turn<'a> {
         for (plans, selection) in selections {
             if again.is_some() && selection != bench.picks.selection {
                 bench.picks = bench.engine.select(selection)?;
+            }
+            if self.plans.len() > 1 && !bench.engine.has_work(&bench.picks, api_of(plans)) {
+                continue;
             }
             let turns = self.turns(plans);
             bench.picks.first = turns.iter().flat_map(Turns::affected).collect();

@@ -10,12 +10,13 @@ use clap::Args;
 
 use super::options::PipelineArgs;
 use super::{Console, Status, terminal};
-use crate::backend::Vulkan;
+use crate::backend::Chosen;
 use crate::config::Settings;
 use crate::files::Outputs;
 use crate::process::{self, no_room};
 use crate::words::counted;
 use crate::worker::alone::{self, Task};
+use crate::worker::protocol::Setup;
 
 #[derive(Args)]
 pub struct DebugArgs {
@@ -42,7 +43,10 @@ pub fn execute(args: &DebugArgs, console: &Console) -> Result<Status> {
 
     let (environment, wrapper, linker_variables) = workers.launch.for_debugger()?;
     let task = Task {
-        setup: workers.setup.clone(),
+        setup: Setup {
+            gl: workers.launch.original_gl()?,
+            ..workers.setup.clone()
+        },
         bundle: chosen.bundle()?,
         wrapper,
         linker_variables: linker_variables.into_iter().collect(),
@@ -97,7 +101,7 @@ pub fn execute(args: &DebugArgs, console: &Console) -> Result<Status> {
 
 /// What the debugger runs.
 pub fn compile_alone(file: &Path) -> Result<Status> {
-    let outcome = alone::compile::<Vulkan>(file)?;
+    let outcome = alone::compile::<Chosen>(file)?;
     terminal::say(match &outcome {
         Ok(compiled) => format!(
             "the pipeline compiled to {}",

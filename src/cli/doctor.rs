@@ -8,10 +8,10 @@ use clap::Args;
 
 use super::options::{ConfigurationArgs, WorkArgs};
 use super::{Console, Status};
-use crate::config::{Configuration, Driver, Gpu, Settings, cache_folder};
+use crate::config::{Configuration, Driver, Gpu, Settings, VENDORS, cache_folder};
 use crate::files::{self, Outputs};
 use crate::pool::DOCTOR_ADVICE;
-use crate::run::Provenance;
+use crate::run::{Api, Provenance};
 use crate::study::{Checkup, Finding};
 
 /// Each program, what needs it, and Debian's package for it.
@@ -25,6 +25,9 @@ const TOOLS: [(&str, &str, &str); 5] = [
 
 #[derive(Args)]
 pub struct DoctorArgs {
+    /// Try nothing; list every --gpu with its drivers, its shim and the options that build them
+    #[arg(long)]
+    targets: bool,
     #[command(flatten)]
     configuration: ConfigurationArgs,
     #[command(flatten)]
@@ -32,6 +35,10 @@ pub struct DoctorArgs {
 }
 
 pub fn execute(args: &DoctorArgs, console: &Console) -> Result<Status> {
+    if args.targets {
+        files::write_stdout(|out| Ok(out.write_all(targets().as_bytes())?))?;
+        return Ok(Status::Success);
+    }
     let settings = Settings::load()?;
     // It compiles nothing that the cache could hold.
     let mut work = args.work.clone();
@@ -48,13 +55,33 @@ pub fn execute(args: &DoctorArgs, console: &Console) -> Result<Status> {
             Some(commit) => revisions.build(&commit, &stated)??,
             None => stated,
         };
-        let mut drivers = Driver::find(configuration.driver_path())?;
-        if let Some(gpu) = &configuration.gpu {
-            drivers = vec![Driver::choose(&drivers, &Gpu::parse(gpu)?)?.clone()];
+        let (mut groups, api) = (Vec::new(), configuration.api);
+        let mut on_gl = match api {
+            Some(Api::Vulkan) => Vec::new(),
+            _ => checkup.try_gl(&configuration),
+        };
+        // Whoever names only a GPU may have just one of its drivers.
+        on_gl.retain(|it| it.result.is_ok() || api.is_some() || configuration.gpu.is_none());
+        let found = Driver::find(configuration.driver_path()).and_then(|drivers| {
+            match &configuration.gpu {
+                Some(gpu) => Ok(vec![Driver::choose(&drivers, &Gpu::parse(gpu)?)?.clone()]),
+                None => Ok(drivers),
+            }
+        });
+        for driver in match found {
+            _ if api.is_some_and(Api::is_gl) => Vec::new(),
+            Err(_) if !on_gl.is_empty() => Vec::new(),
+            found => found?,
+        } {
+            groups.push((
+                driver.library.display().to_string(),
+                checkup.try_driver(&configuration, &driver)?,
+            ));
         }
-        for driver in drivers {
-            writeln!(text, "  {}", driver.library.display())?;
-            for Finding { gpu, result } in checkup.try_driver(&configuration, &driver)? {
+        groups.extend((!on_gl.is_empty()).then(|| ("OpenGL".to_owned(), on_gl)));
+        for (title, findings) in groups {
+            writeln!(text, "  {title}")?;
+            for Finding { gpu, result } in findings {
                 any_works |= result.is_ok();
                 let target = gpu.map_or("its own device".to_owned(), |gpu| format!("--gpu {gpu}"));
                 text += &line(&target, &result);
@@ -117,6 +144,30 @@ pub fn execute(args: &DoctorArgs, console: &Console) -> Result<Status> {
         "no driver works; mend one as shown above, or install Mesa's (mesa-vulkan-drivers on Debian and Ubuntu)"
     );
     Ok(Status::Success)
+}
+
+fn targets() -> String {
+    let describe = |vendor: &&crate::config::Vendor| {
+        let vulkan = vendor
+            .vulkan
+            .as_ref()
+            .map(|it| format!("{}, -Dvulkan-drivers={}", it.name, it.meson));
+        let gl = vendor
+            .gl
+            .as_ref()
+            .map(|it| format!("{0}, -Dgallium-drivers={0}", it.name));
+        let variable = vendor.shim_variable.map(|it| format!(", told by {it}"));
+        let [vulkan, gl] = [vulkan, gl].map(|it| it.unwrap_or("none".to_owned()));
+        format!(
+            "{}: {}\n  Vulkan: {vulkan}\n  OpenGL: {gl}\n  Shim:   {}, -Dtools={}{}\n",
+            vendor.name,
+            Gpu::names_of(vendor),
+            vendor.shim,
+            vendor.meson_tools,
+            variable.unwrap_or_default()
+        )
+    };
+    VENDORS.iter().map(describe).collect()
 }
 
 fn line(subject: &str, result: &Result<Provenance>) -> String {

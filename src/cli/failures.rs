@@ -62,14 +62,14 @@ fn summary_of_skipped(unsupported: &[&Uncompiled]) -> Option<String> {
 fn describe(
     Uncompiled {
         file,
-        hash,
+        name,
         failure,
     }: &Uncompiled,
     others: usize,
 ) -> String {
     let more = (others > 0).then(|| format!(" and {others} more"));
     let mut text = format!(
-        "{file}: pipeline {hash}{} {}",
+        "{file}: pipeline {name}{} {}",
         more.unwrap_or_default(),
         failure.summary()
     );

@@ -23,7 +23,7 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> Result<Status> {
-    check_output_name(&args.output)?;
+    check_output_name(&args.output, true)?;
     Outputs::new([&args.output])?.spare("shard", &args.shards)?;
     let loaded: Vec<Result<_>> = (args.shards.par_iter())
         .map(|path| Ok((path.display().to_string(), Run::load(path)?)))

@@ -37,10 +37,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use console::Console;
 
-use crate::backend::Vulkan;
+use crate::backend::Chosen;
 use crate::{process, worker};
 
-/// Compare shader statistics between two builds or settings of a Vulkan driver, with no GPU
+/// Compare shader statistics between two builds or settings of a Vulkan or OpenGL driver, with no GPU
 #[derive(Parser)]
 #[command(name = "shaderstat", version, max_term_width = 100)]
 struct Cli {
@@ -142,7 +142,7 @@ fn execute(command: Command) -> Result<Status> {
         Command::Sweep(args) => sweep::execute(&args, console),
         Command::Run(args) => run::execute(&args, console),
         Command::Cache(command) => cache::execute(&command, console),
-        Command::Worker => worker::serve::<Vulkan>().map(|()| Status::Success),
+        Command::Worker => worker::serve::<Chosen>().map(|()| Status::Success),
         Command::Report(args) => report::execute(args),
         Command::Gate(args) => gate::execute(args, console),
         Command::Show(args) => show::execute(&args, console),

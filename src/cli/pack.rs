@@ -42,7 +42,10 @@ pub fn execute(args: Args, console: &Console) -> Result<Status> {
             named.display()
         );
     }
-    for file in others.iter().filter(|file| !file.is_file()) {
+    for file in others
+        .iter()
+        .filter(|file| !file.is_file() && !crate::corpus::program::is_program(file))
+    {
         terminal::warn(format_args!(
             "left out {}, which cannot be read",
             file.display()

@@ -39,6 +39,10 @@ pub fn execute(args: &ReduceArgs, console: &Console) -> Result<Status> {
         console,
     )?;
     let (engine, key, bundle) = (&chosen.engine, chosen.key(), chosen.bundle()?);
+    anyhow::ensure!(
+        !engine.corpus().is_gl(chosen.pipeline),
+        "{key} is an OpenGL program, and reduce needs SPIR-V"
+    );
     let started = args.pipeline.start(&plans, engine, &settings)?;
     if started.len() < plans.len() {
         terminal::note(

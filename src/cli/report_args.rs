@@ -29,7 +29,7 @@ pub struct ReportArgs {
     #[arg(long, value_name = "STAT", num_args = 0.., value_delimiter = ',')]
     stats: Vec<String>,
     /// Consider only this stage, such as fs or compute; repeat it or use commas for more
-    #[arg(long, value_name = "STAGE", value_delimiter = ',')]
+    #[arg(short = 'S', long, value_name = "STAGE", value_delimiter = ',')]
     stage: Vec<String>,
     /// Add helped and hurt counts, confidence intervals and a verdict for each statistic, and
     /// the table by stage
@@ -68,6 +68,18 @@ pub struct ReportArgs {
     /// Leave out the table by app
     #[arg(long)]
     hide_table: bool,
+    /// For --format shader-db: leave out the line for each shader
+    #[arg(short, long)]
+    summary_only: bool,
+    /// For --format shader-db: leave out the statistics that did not change
+    #[arg(short, long)]
+    changes_only: bool,
+    /// As --stats, with commas between the names
+    #[arg(short, long, value_name = "STAT", value_delimiter = ',')]
+    measurements: Vec<String>,
+    /// In shader-db's paragraphs, also count the shaders whose number of loops changed
+    #[arg(long)]
+    ignore_loops: bool,
 }
 
 impl ReportArgs {
@@ -76,13 +88,17 @@ impl ReportArgs {
             let suffix = self.output.as_ref()?.extension()?.to_str()?;
             Format::from_str(suffix, true).ok()
         };
-        self.format.or_else(by_suffix).unwrap_or_default()
+        let by_flags = (self.summary_only || self.changes_only).then_some(Format::ShaderDb);
+        self.format
+            .or_else(by_suffix)
+            .or(by_flags)
+            .unwrap_or_default()
     }
 
     pub fn filter(&self) -> Filter {
         Filter {
             apps: self.apps.clone(),
-            statistics: self.stats.clone(),
+            statistics: [&self.stats[..], &self.measurements].concat(),
             stages: self.stage.clone(),
             include_unstable: self.include_unstable,
         }
@@ -105,6 +121,11 @@ impl ReportArgs {
             by_stage: self.by_stage || self.detail,
             list_unmatched: self.list_unmatched,
             palette: Palette { is_on },
+            shader_db: crate::report::ShaderDbOptions {
+                summary_only: self.summary_only,
+                changes_only: self.changes_only,
+                ignores_loops: self.ignore_loops,
+            },
         }
     }
 

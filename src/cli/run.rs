@@ -47,7 +47,7 @@ impl RepeatArgs {
 }
 
 pub fn execute(args: &RunArgs, console: &Console) -> Result<Status> {
-    run::check_output_name(&args.output)?;
+    run::check_output_name(&args.output, true)?;
     let settings = Settings::load()?;
     let outputs = outputs::for_runs([&args.output], &settings)?;
     let configuration = args.configuration.single(&settings)?;
@@ -64,6 +64,8 @@ pub fn execute(args: &RunArgs, console: &Console) -> Result<Status> {
         revisions,
         options,
     )?;
+    let api = configuration.api.unwrap_or(engine.options().usual_api);
+    run::check_output_name(&args.output, api.is_gl())?;
     if let Some(baseline) = Baseline::in_file(&args.output, &settings) {
         (baseline.load().iter())
             .try_for_each(|old| baseline.check_selection(old, &picks.selection))?;

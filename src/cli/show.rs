@@ -77,6 +77,12 @@ fn extract(args: &ShowArgs, output: &Path, console: &Console) -> Result<()> {
         .pipeline
         .open(Outputs::new(&args.output)?, &Settings::load()?, console)?;
     let (key, bundle) = (chosen.key(), chosen.bundle()?);
+    let corpus = chosen.engine.corpus();
+    ensure!(
+        !corpus.is_gl(chosen.pipeline),
+        "{key} is an OpenGL program, and its own file is all that a bug report needs: {}",
+        corpus.files_of(chosen.pipeline)[0].display()
+    );
     files::write_atomically(output, |out| Ok(bundle.write_archive(out)?))?;
     let (objects, output) = (
         counted(bundle.dependencies.len(), "object"),

@@ -33,6 +33,11 @@ impl Strings {
         })
     }
 
+    /// Adds those of another library.
+    pub fn add(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
     pub fn contains(&self, text: &str) -> bool {
         memmem::find(&self.0, text.as_bytes()).is_some()
     }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::files;
+use crate::run::Api;
 use crate::run::listing::Count;
 
 pub const REVISION_PREFIX: &str = "rev:";
@@ -71,6 +72,8 @@ impl fmt::Display for StatedDriver {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Configuration {
+    /// With none, the corpus decides.
+    pub api: Option<Api>,
     pub driver: Option<StatedDriver>,
     pub gpu: Option<String>,
     /// Which of the machine's GPUs, from 0.
@@ -91,6 +94,7 @@ impl Configuration {
             .retain(|own| other.counts.iter().all(|it| it.name != own.name));
         self.counts.extend(other.counts);
         Self {
+            api: other.api.or(self.api),
             driver: other.driver.or(self.driver),
             gpu: other.gpu.or(self.gpu),
             device: other.device.or(self.device),
@@ -99,6 +103,14 @@ impl Configuration {
             wrapper: other.wrapper.or(self.wrapper),
             label: other.label.or(self.label),
             spirv_opt: other.spirv_opt.or(self.spirv_opt),
+        }
+    }
+
+    /// On `usual`, unless it names an API.
+    pub fn or_on(&self, usual: Api) -> Self {
+        Self {
+            api: self.api.or(Some(usual)),
+            ..self.clone()
         }
     }
 

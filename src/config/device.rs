@@ -50,7 +50,7 @@ impl RealGpu {
         all.sort_by_key(|gpu| {
             (
                 gpu.vendor.is_none(),
-                gpu.vendor.map(|it| it.library),
+                gpu.vendor.and_then(|it| Some(it.vulkan.as_ref()?.library)),
                 gpu.minor,
             )
         });

@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use walkdir::WalkDir;
 
 use super::binary::is_native;
-use super::gpu::Gpu;
 use super::manifest::{self, files_in};
+use super::{Gpu, Vendor};
 
 const SYSTEM_PREFIX: &str = "/usr";
 
@@ -61,29 +61,42 @@ impl Driver {
 
     /// The one of `drivers` that is meant for `gpu`.
     pub fn choose<'a>(drivers: &'a [Self], gpu: &Gpu) -> Result<&'a Self> {
+        let wanted = gpu.vendor.vulkan.as_ref().with_context(|| {
+            format!(
+                "Mesa has no Vulkan driver for {}; it takes OpenGL programs, with --api gl",
+                gpu.name
+            )
+        })?;
         if let [only] = drivers {
             return Ok(only);
         }
-        drivers.iter().find(|driver| driver.is_named(gpu.vendor.library)).with_context(|| {
+        drivers.iter().find(|driver| driver.is_for(gpu.vendor)).with_context(|| {
             let found: Vec<_> = drivers.iter().map(|driver| driver.library.display().to_string()).collect();
             format!(
                 "--gpu {} needs {} ({}), which is not among {}; name a Mesa that has it with --driver",
                 gpu.name,
-                gpu.vendor.driver_name,
-                gpu.vendor.library,
+                wanted.name,
+                wanted.library,
                 found.join(", ")
             )
         })
     }
 
-    pub fn is_named(&self, file_name: &str) -> bool {
-        self.library
+    /// Whether it has the name of the vendor's Vulkan driver.
+    pub fn is_for(&self, vendor: &Vendor) -> bool {
+        let name = self
+            .library
             .file_name()
-            .is_some_and(|name| name.to_string_lossy().starts_with(file_name))
+            .unwrap_or_default()
+            .to_string_lossy();
+        vendor
+            .vulkan
+            .as_ref()
+            .is_some_and(|it| name.starts_with(it.library))
     }
 
     pub fn folder(&self) -> &Path {
-        self.library.parent().unwrap_or(Path::new("/"))
+        folder_of(&self.library)
     }
 
     /// The drm-shim of this name that was built or installed with the driver.
@@ -130,7 +143,8 @@ pub fn files_below(root: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf
         .collect()
 }
 
-fn library_folders(prefix: &Path) -> [PathBuf; 3] {
+pub(super) fn library_folders(prefix: impl AsRef<Path>) -> [PathBuf; 3] {
+    let prefix = prefix.as_ref();
     [
         prefix.join(format!("lib/{ARCH}-linux-gnu")),
         prefix.join("lib64"),
@@ -145,8 +159,17 @@ fn in_library_folders(prefix: &Path, file_name: &Path) -> Option<PathBuf> {
         .find(|path| path.is_file())
 }
 
-fn home_of(library: &Path) -> Home {
-    let folder = library.parent().unwrap_or(library);
+/// Before Mesa 24.2, an installed OpenGL driver lies one step below the other libraries.
+fn folder_of(library: &Path) -> &Path {
+    let folder = library.parent().unwrap_or(Path::new("/"));
+    folder
+        .parent()
+        .filter(|_| folder.ends_with("dri"))
+        .unwrap_or(folder)
+}
+
+pub(super) fn home_of(library: &Path) -> Home {
+    let folder = folder_of(library);
     let prefix = folder
         .ancestors()
         .skip(1)

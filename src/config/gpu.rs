@@ -1,104 +1,19 @@
-//! The targets that `--gpu` names, and what each vendor's Mesa driver needs to stand in for one.
+//! The names that `--gpu` takes.
 
 use anyhow::{Result, bail};
 
-pub const DEFAULT_GPU: &str = "navi21";
+use super::vendors::{ADRENO, AMD, NVIDIA, VENDORS, Vendor};
 
-#[derive(Debug, PartialEq)]
-pub struct Vendor {
-    pub name: &'static str,
-    pub driver_name: &'static str,
-    /// The driver's file name.
-    pub library: &'static str,
-    /// A string that this driver's binary holds and no other's does.
-    pub marker: &'static str,
-    /// The drm-shim's file name.
-    pub shim: &'static str,
-    /// The variable that tells the shim which GPU to be.
-    pub shim_variable: Option<&'static str>,
-    /// Mesa's name for the driver in `-Dvulkan-drivers`.
-    pub meson_driver: &'static str,
-    /// What `-Dtools` must hold for the shim to be built.
-    pub meson_tools: &'static str,
-    /// Whether the build compiles OpenCL C, or otherwise cannot do without LLVM.
-    pub needs_llvm: bool,
-    /// The kernel's drivers for the vendor's GPUs.
-    pub kernel_drivers: &'static [&'static str],
-    pub example: &'static str,
-}
+pub const DEFAULT_GPU: &str = AMD.example;
+/// Before a family of AMD's that is not known here.
+const AMD_PREFIX: &str = "amd:";
+/// The first of NVIDIA's chips that Mesa 26.1's shim cannot be.
+const ADA: u32 = 0x180;
 
-const AMD: Vendor = Vendor {
-    name: "AMD",
-    driver_name: "RADV",
-    library: "libvulkan_radeon.so",
-    marker: "RADV_PERFTEST",
-    shim: "libamdgpu_noop_drm_shim.so",
-    shim_variable: Some("AMDGPU_GPU_ID"),
-    meson_driver: "amd",
-    meson_tools: "drm-shim",
-    needs_llvm: false,
-    kernel_drivers: &["amdgpu"],
-    example: DEFAULT_GPU,
-};
-const ADRENO: Vendor = Vendor {
-    name: "Adreno",
-    driver_name: "Turnip",
-    library: "libvulkan_freedreno.so",
-    marker: "TU_DEBUG",
-    shim: "libfreedreno_noop_drm_shim.so",
-    shim_variable: Some("FD_GPU_ID"),
-    meson_driver: "freedreno",
-    meson_tools: "drm-shim",
-    needs_llvm: false,
-    kernel_drivers: &["msm", "msm_dpu", "adreno"],
-    example: "a740",
-};
-const NVIDIA: Vendor = Vendor {
-    name: "NVIDIA",
-    driver_name: "NVK",
-    library: "libvulkan_nouveau.so",
-    marker: "NVK_",
-    shim: "libnouveau_noop_drm_shim.so",
-    shim_variable: Some("NOUVEAU_CHIPSET"),
-    meson_driver: "nouveau",
-    meson_tools: "drm-shim",
-    needs_llvm: true,
-    kernel_drivers: &["nouveau"],
-    example: "ga102",
-};
-const APPLE: Vendor = Vendor {
-    name: "Apple",
-    driver_name: "Honeykrisp",
-    library: "libvulkan_asahi.so",
-    marker: "Honeykrisp",
-    shim: "libasahi_noop_drm_shim.so",
-    shim_variable: None,
-    meson_driver: "asahi",
-    meson_tools: "drm-shim",
-    needs_llvm: true,
-    kernel_drivers: &["asahi"],
-    example: "m1",
-};
-const INTEL: Vendor = Vendor {
-    name: "Intel",
-    driver_name: "ANV",
-    library: "libvulkan_intel.so",
-    marker: "INTEL_DEBUG",
-    shim: "libintel_noop_drm_shim.so",
-    shim_variable: Some("INTEL_STUB_GPU_PLATFORM"),
-    meson_driver: "intel",
-    meson_tools: "drm-shim,intel",
-    needs_llvm: true,
-    kernel_drivers: &["i915", "xe"],
-    example: "tgl",
-};
-
-pub const VENDORS: [&Vendor; 5] = [&AMD, &ADRENO, &NVIDIA, &APPLE, &INTEL];
-
-/// Only for listing in an error those that a build knows. Any name is passed on to RADV.
-pub(super) const AMD_FAMILIES: &str = "tahiti pitcairn verde oland hainan bonaire kaveri kabini hawaii \
+/// Oldest first. A build knows only some of them.
+pub(super) const AMD_FAMILIES: &str = "tahiti pitcairn verde oland hainan bonaire kaveri kabini mullins hawaii \
     tonga iceland carrizo fiji stoney polaris10 polaris11 polaris12 vegam vega10 vega12 vega20 raven \
-    raven2 renoir navi10 navi12 navi14 gfx1013 navi21 navi22 navi23 navi24 vangogh rembrandt \
+    raven2 renoir arcturus aldebaran mi100 mi200 gfx940 navi10 navi12 navi14 gfx1013 navi21 navi22 navi23 navi24 vangogh rembrandt yellow_carp \
     raphael_mendocino navi31 navi32 navi33 phoenix phoenix2 strix1 strix_halo krackan1 gfx1036 gfx1100 \
     gfx1101 gfx1102 gfx1103_r1 gfx1103_r2 gfx1150 gfx1151 gfx1152 gfx1153 gfx1200 gfx1201";
 
@@ -112,9 +27,6 @@ pub(super) const AMD_RENAMES: [[&str; 2]; 7] = [
     ["navi32", "gfx1101"],
     ["navi33", "gfx1102"],
 ];
-
-/// The platforms of Mesa's `intel_device_info.c` that ANV drives.
-const INTEL_PLATFORMS: &str = "skl bxt kbl aml glk cfl whl cml icl ehl jsl tgl rkl dg1 adl sg1 rpl dg2 mtl arl lnl bmg ptl nvl-u";
 
 /// A generation's chips are numbered from its base: GA102 is chipset 0x172.
 const NVIDIA_GENERATIONS: [(&str, u32); 10] = [
@@ -145,32 +57,81 @@ impl Gpu {
         if name.is_empty() {
             bail!("the GPU's name is empty; {}", other_vendors());
         }
-        let (vendor, id) = if let Some(model) = adreno_model(&name) {
+        let listed = VENDORS
+            .into_iter()
+            .find_map(|vendor| Some((vendor, vendor.chips().find(|it| it.0 == name)?.1)));
+        let (vendor, id) = if let Some((vendor, id)) = listed {
+            (vendor, id.to_owned())
+        } else if let Some(model) = adreno_model(&name) {
             (&ADRENO, model.to_owned())
         } else if let Some(chipset) = nvidia_chipset(&name) {
             (&NVIDIA, format!("{chipset:x}"))
-        } else if name == APPLE.example {
-            (&APPLE, String::new())
-        } else if INTEL_PLATFORMS.split(' ').any(|platform| platform == name) {
-            (&INTEL, name.clone())
+        } else if is_amd_family(&name) || name.starts_with(AMD_PREFIX) {
+            (&AMD, name.trim_start_matches(AMD_PREFIX).to_owned())
         } else {
-            (&AMD, name.clone())
+            let known = AMD_FAMILIES
+                .split(' ')
+                .chain(VENDORS.iter().flat_map(|it| it.chips().map(|it| it.0)));
+            let nearest = known
+                .min_by_key(|it| strsim::osa_distance(it, &name))
+                .filter(|it| strsim::osa_distance(it, &name) <= 2);
+            let guess = nearest
+                .map(|it| format!(" Did you mean {it}?"))
+                .unwrap_or_default();
+            bail!(
+                "unknown GPU `{name}`.{guess} AMD's families are {}, and {AMD_PREFIX}NAME names a newer one; {}",
+                AMD_FAMILIES.replace(' ', ", "),
+                other_vendors()
+            );
         };
         Ok(Self { name, vendor, id })
     }
 
-    /// Whether `name` is a chip's. [`Self::parse`] takes any other for a new one of AMD's.
+    /// Whether `name` is a chip's.
     pub(super) fn is_known(name: &str) -> bool {
-        Self::parse(name).is_ok_and(|gpu| !gpu.is_amd())
-            || AMD_FAMILIES
-                .split(' ')
-                .chain(AMD_RENAMES.into_iter().flatten())
-                .any(|it| it == name)
+        VENDORS
+            .iter()
+            .any(|vendor| vendor.chips().any(|it| it.0 == name))
+            || adreno_model(name).is_some()
+            || nvidia_chipset(name).is_some()
+            || is_amd_family(name)
+    }
+
+    /// With spaces between them, and `N` for any digit.
+    pub fn names_of(vendor: &Vendor) -> String {
+        let listed = vendor.chips().map(|it| it.0.to_owned());
+        let by_rule = match vendor {
+            _ if *vendor == AMD => vec![AMD_FAMILIES.to_owned()],
+            _ if *vendor == ADRENO => vec!["aNNN".to_owned()],
+            _ if *vendor == NVIDIA => NVIDIA_GENERATIONS
+                .iter()
+                .map(|it| format!("{}N", it.0))
+                .collect(),
+            _ => Vec::new(),
+        };
+        Vec::from_iter(listed.chain(by_rule)).join(" ")
     }
 
     pub fn is_amd(&self) -> bool {
         self.vendor == &AMD
     }
+
+    pub(super) fn is_past_nvidia_shim(&self) -> bool {
+        self.vendor == &NVIDIA
+            && u32::from_str_radix(&self.id, 16).is_ok_and(|chipset| chipset >= ADA)
+    }
+}
+
+fn is_amd_family(name: &str) -> bool {
+    let is_numbered = |start| {
+        name.strip_prefix(start)
+            .is_some_and(|it| it.starts_with(|first: char| first.is_ascii_digit()))
+    };
+    ["navi", "gfx"].into_iter().any(is_numbered)
+        || AMD_FAMILIES
+            .split(' ')
+            .chain(AMD_RENAMES.into_iter().flatten())
+            .any(|it| it == name)
 }
 
 fn adreno_model(name: &str) -> Option<&str> {
@@ -179,12 +140,6 @@ fn adreno_model(name: &str) -> Option<&str> {
 }
 
 fn nvidia_chipset(name: &str) -> Option<u32> {
-    // These two break the rule.
-    match name {
-        "tu116" => return Some(0x168),
-        "gk110" => return Some(0xf0),
-        _ => {}
-    }
     NVIDIA_GENERATIONS.iter().find_map(|(prefix, base)| {
         let chip = name.strip_prefix(prefix).filter(|digit| digit.len() == 1)?;
         Some(base + chip.parse::<u32>().ok()?)
@@ -192,10 +147,15 @@ fn nvidia_chipset(name: &str) -> Option<u32> {
 }
 
 pub(super) fn other_vendors() -> String {
+    let examples = Vec::from_iter(
+        VENDORS
+            .iter()
+            .filter(|it| **it != &AMD)
+            .map(|it| it.example),
+    );
     format!(
-        "other vendors' targets are Adreno models (a630, a740, ...), NVIDIA chips (tu102, ga102, ad102, ...), \
-         Apple's m1, and Intel's {}",
-        INTEL_PLATFORMS.replace(' ', ", ")
+        "other targets are named like {}, and `shaderstat doctor --targets` lists them all",
+        examples.join(", ")
     )
 }
 

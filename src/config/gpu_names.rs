@@ -85,9 +85,15 @@ impl GpuMentions {
             .find(is_name)
         };
         let is_there = |name: &str| words.iter().any(|word| word.eq_ignore_ascii_case(name));
-        let vendors = VENDORS
-            .iter()
-            .filter(|it| is_there(it.name) || is_there(it.driver_name));
+        let vendors = VENDORS.iter().filter(|it| {
+            is_there(it.name)
+                || it
+                    .vulkan
+                    .iter()
+                    .map(|it| it.name)
+                    .chain(it.gl.iter().map(|it| it.name))
+                    .any(is_there)
+        });
         Self {
             names: words.iter().enumerate().filter_map(name_at).collect(),
             vendors: vendors.map(|vendor| vendor.name).collect(),

@@ -11,10 +11,14 @@ use rustix::fs::{StatVfsMountFlags, statvfs};
 use super::binary::Strings;
 use super::configuration::Configuration;
 use super::driver::{Driver, Home};
-use super::gpu::{self, DEFAULT_GPU, Gpu, VENDORS};
+use super::gpu::{self, DEFAULT_GPU, Gpu};
 use super::own_copy::copy_below;
-use super::{DeviceChoice, Environment, RealGpu, cache_folder, driconf, manifest};
+use super::{
+    DeviceChoice, Environment, GlLibraries, GlSetup, RealGpu, VENDORS, cache_folder, driconf,
+    manifest,
+};
 use crate::process::{Scratch, no_room};
+use crate::run::Api;
 
 const MANIFEST: &str = "icd.json";
 const FORCE_FAMILY: &str = "RADV_FORCE_FAMILY";
@@ -38,7 +42,10 @@ const REMOVED_VARIABLES: [&str; 3] = [
 ];
 
 pub struct Launch {
+    pub api: Api,
+    /// The one with the compiler, which under Zink is Vulkan's.
     pub driver: Driver,
+    pub gl: Option<(GlLibraries, GlSetup)>,
     /// The file that workers load: the run's own copy of any driver but the system's.
     pub library: PathBuf,
     pub device: DeviceChoice,
@@ -63,11 +70,14 @@ impl Launch {
     /// The drivers and targets to try for a configuration, in order: with no GPU named, real
     /// devices come first and a stand-in last.
     pub fn choices(configuration: &Configuration) -> Result<Vec<(Driver, Option<Gpu>)>> {
+        if configuration.api == Some(Api::Gl) {
+            return Self::gl_choices(configuration);
+        }
         let mut drivers = Driver::find(configuration.driver_path())?;
         if let Some(name) = &configuration.gpu {
             let mut gpu = Gpu::parse(name)?;
             if let Some(family) = configuration.env.get(FORCE_FAMILY).filter(|_| gpu.is_amd()) {
-                gpu = Gpu::parse(family)?;
+                gpu = Gpu::parse(family).or_else(|_| Gpu::parse(&format!("amd:{family}")))?;
             }
             return Ok(vec![(Driver::choose(&drivers, &gpu)?.clone(), Some(gpu))]);
         }
@@ -77,9 +87,7 @@ impl Launch {
             || [FORCE_FAMILY, "LD_PRELOAD"].into_iter().any(is_set)
             || configuration.wrapper.is_some();
         let stand_in = VENDORS.iter().find_map(|vendor| {
-            let driver = drivers
-                .iter()
-                .find(|driver| driver.is_named(vendor.library))?;
+            let driver = drivers.iter().find(|driver| driver.is_for(vendor))?;
             Some((driver.clone(), vendor.example))
         });
         let stand_in = stand_in.or_else(|| {
@@ -90,7 +98,7 @@ impl Launch {
         });
         // A revision is built for this vendor too.
         if let Some(vendor) = RealGpu::chosen(configuration.device)?.and_then(|gpu| gpu.vendor) {
-            drivers.sort_by_key(|driver| !driver.is_named(vendor.library));
+            drivers.sort_by_key(|driver| !driver.is_for(vendor));
         }
         let real = drivers
             .into_iter()
@@ -101,6 +109,27 @@ impl Launch {
             stand_in.filter(|_| configuration.device.is_none() || choices.is_empty())
         {
             choices.push((driver, Some(Gpu::parse(name)?)));
+        }
+        Ok(choices)
+    }
+
+    fn gl_choices(configuration: &Configuration) -> Result<Vec<(Driver, Option<Gpu>)>> {
+        let is_own_shim =
+            configuration.env.contains_key("LD_PRELOAD") || env::var_os("LD_PRELOAD").is_some();
+        let tries_real = configuration.gpu.is_none() && (Self::may_find_device() || is_own_shim);
+        let stand_in = Gpu::parse(configuration.gpu.as_deref().unwrap_or(DEFAULT_GPU))?;
+        let loader = gl_loader(&stand_in)?;
+        let real = RealGpu::chosen(configuration.device)?
+            .and_then(|it| Some(it.vendor?.gl.as_ref()?.loader));
+        let find =
+            |loader| anyhow::Ok(GlLibraries::find(configuration.driver_path(), loader)?.gallium);
+        let mut choices = Vec::from_iter(
+            tries_real
+                .then(|| anyhow::Ok((find(real)?, None)))
+                .transpose()?,
+        );
+        if !tries_real || configuration.device.is_none() {
+            choices.push((find(Some(loader))?, Some(stand_in)));
         }
         Ok(choices)
     }
@@ -133,6 +162,8 @@ impl Launch {
         let mut launch = Self {
             // The error is to name the original.
             strings: Strings::read(&library).or_else(|_| Strings::read(&driver.library))?,
+            api: configuration.api.unwrap_or_default(),
+            gl: None,
             library,
             device,
             home: None,
@@ -163,6 +194,9 @@ impl Launch {
                 .map(|(name, value)| (name.into(), value.into())),
         );
         launch.name_driver(configuration)?;
+        if launch.api.is_gl() {
+            launch.use_gl(configuration)?;
+        }
         launch.use_own_libraries();
         launch.use_own_driconf(configuration)?;
         if let Some(gpu) = &gpu {
@@ -203,6 +237,14 @@ impl Launch {
         Ok((environment, self.wrapper.clone(), own))
     }
 
+    /// As that for the OpenGL libraries.
+    pub fn original_gl(&self) -> Result<Option<GlSetup>> {
+        let staged = self.gl.as_ref().map(|(libraries, setup)| {
+            libraries.stage(self.scratch.path(), setup.driver.as_deref(), false)
+        });
+        Ok(staged.transpose()?.map(|(setup, _)| setup))
+    }
+
     /// Whether it is a RADV that cannot print machine code.
     pub fn lacks_disassembler(&self) -> bool {
         let is_old = |gpu: &Gpu| {
@@ -211,7 +253,8 @@ impl Launch {
                 .take_while(|it| *it != "tonga")
                 .any(|it| it == gpu.id)
         };
-        self.strings.has("ACO_DEBUG")
+        self.api == Api::Vulkan
+            && self.strings.has("ACO_DEBUG")
             && (!self.strings.contains("amdgcn-mesa-mesa3d")
                 || self.gpu.as_ref().is_some_and(is_old))
     }
@@ -235,6 +278,7 @@ impl Launch {
 
     fn name_driver(&mut self, configuration: &Configuration) -> Result<()> {
         let path = self.scratch.path().join(MANIFEST);
+        // Under plain OpenGL it names no Vulkan driver, so that Zink cannot step in.
         fs::write(&path, manifest::text(&self.library))
             .with_context(|| no_room(self.scratch.path()))?;
         for name in ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"] {
@@ -247,6 +291,40 @@ impl Launch {
         for name in REMOVED_VARIABLES {
             self.environment.remove(OsStr::new(name));
         }
+        Ok(())
+    }
+
+    fn use_gl(&mut self, configuration: &Configuration) -> Result<()> {
+        let loader = match (self.api, &self.gpu) {
+            (Api::Zink, _) => Some("zink"),
+            (_, gpu) => gpu.as_ref().map(gl_loader).transpose()?,
+        };
+        let own = self
+            .driver
+            .library
+            .file_name()
+            .and_then(|it| it.to_str()?.strip_suffix("_dri.so"));
+        let mut found = GlLibraries::find(configuration.driver_path(), loader.or(own));
+        if self.api == Api::Zink {
+            // The Vulkan driver is what is measured, so any Zink will do.
+            found = found.or_else(|error| GlLibraries::find(None, loader).map_err(|_| error));
+        }
+        let libraries = found?;
+        let (setup, variables) = libraries.stage(self.scratch.path(), loader, true)?;
+        variables
+            .into_iter()
+            .for_each(|(name, value)| self.set(name, value));
+        loader
+            .into_iter()
+            .for_each(|name| self.set("MESA_LOADER_DRIVER_OVERRIDE", name));
+        if self.api == Api::Zink {
+            self.strings.add(Strings::read(&setup.gallium)?);
+            // Every wait ends at once under a shim, so Zink frees semaphores that this thread still reads.
+            if self.gpu.is_some() {
+                self.set("MESA_VK_ENABLE_SUBMIT_THREAD", "false");
+            }
+        }
+        self.gl = Some((libraries, setup));
         Ok(())
     }
 
@@ -304,14 +382,15 @@ impl Launch {
 
     fn stand_in_for(&mut self, gpu: &Gpu) -> Result<()> {
         let (library, vendor) = (self.driver.library.display(), gpu.vendor);
+        let vulkan = vendor.vulkan.as_ref().filter(|_| self.api != Api::Gl);
         ensure!(
-            self.strings.contains(vendor.marker),
+            vulkan.is_none_or(|it| self.strings.contains(it.marker)),
             "--gpu {} needs Mesa's {}, and {library} is another driver; name the right one with --driver \
              (software drivers such as lavapipe report no statistics)",
             gpu.name,
-            vendor.driver_name
+            vulkan.map_or("", |it| it.name)
         );
-        if gpu.is_amd() && self.strings.contains(NULL_DEVICE) {
+        if gpu.is_amd() && self.api == Api::Vulkan && self.strings.contains(NULL_DEVICE) {
             let family = amd_family(gpu, |family| self.strings.has(&family.to_ascii_uppercase()))?;
             self.set(FORCE_FAMILY, family);
             return Ok(());
@@ -365,6 +444,13 @@ fn scratch_for_libraries() -> Result<Scratch> {
     Scratch::inside(&folder)
 }
 
+fn gl_loader(gpu: &Gpu) -> Result<&'static str> {
+    let driver = gpu.vendor.gl.as_ref();
+    driver
+        .map(|it| it.loader)
+        .with_context(|| format!("Mesa has no OpenGL driver for {}; use --api zink", gpu.name))
+}
+
 fn is_dynamic_linker(path: &OsStr) -> bool {
     Path::new(path)
         .file_name()
@@ -395,8 +481,20 @@ fn known_targets(is_known: impl Fn(&str) -> bool) -> String {
 }
 
 impl Launch {
-    /// For an AMD target that the driver would not start on: the ones that it knows.
+    /// For a target that the shim may not know.
+    pub fn shim_limit(&self) -> Option<String> {
+        let is_past = self.gpu.as_ref()?.is_past_nvidia_shim();
+        is_past.then(|| {
+            "Mesa 26.1's shim stops at Ampere, so use ga102 or an older chip, or a newer Mesa"
+                .to_owned()
+        })
+    }
+
+    /// For a target that the driver would not start on: the ones that it knows.
     pub fn known_targets(&self) -> Option<String> {
+        if let Some(limit) = self.shim_limit() {
+            return Some(limit);
+        }
         self.gpu.as_ref().filter(|gpu| {
             gpu.is_amd() && !gpu::AMD_FAMILIES.split(' ').any(|family| family == gpu.id)
         })?;

@@ -70,6 +70,13 @@ impl Recipe {
             self.selection.sample_percent.map(|it| format!("{it}%")),
         );
         add("driver", stated.driver.as_ref().map(ToString::to_string));
+        add(
+            "api",
+            stated
+                .api
+                .filter(|api| api.is_gl())
+                .map(|api| api.to_string()),
+        );
         add("gpu", stated.gpu.clone());
         add("device", stated.device.map(|index| index.to_string()));
         add("label", stated.label.clone());
@@ -120,6 +127,10 @@ impl Recipe {
                     recipe.selection.sample_percent = Some(value.trim_end_matches('%').parse()?)
                 }
                 "driver" => stated.driver = Some(StatedDriver::read(text.into())),
+                "api" => {
+                    stated.api =
+                        Some(clap::ValueEnum::from_str(value, true).map_err(anyhow::Error::msg)?)
+                }
                 "gpu" => stated.gpu = Some(text),
                 "device" => stated.device = Some(value.parse()?),
                 "label" => stated.label = Some(text),
@@ -181,6 +192,7 @@ mod tests {
                     env: value.map(|value| ("A".to_owned(), value)).into_iter().collect(),
                     gpu,
                     device: Some(1),
+                    api: Some(crate::run::Api::Zink),
                     label: Some("wave32".into()),
                     wrapper,
                     spirv_opt,

@@ -45,6 +45,7 @@ struct Defaults {
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct NamedConfiguration {
     driver: Option<PathBuf>,
+    api: Option<crate::run::Api>,
     gpu: Option<String>,
     device: Option<u32>,
     label: Option<String>,
@@ -214,6 +215,7 @@ impl Settings {
                     .unless_in(&self.root)
                     .map_path(|path| self.resolve(path))
             }),
+            api: named.api,
             gpu: named.gpu.clone(),
             device: named.device,
             label: named.label.clone(),

@@ -1,4 +1,4 @@
-//! One archive, or the loose shaders of one stem.
+//! One archive, the loose shaders of one stem, or the OpenGL programs of one folder.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -8,11 +8,12 @@ use rayon::prelude::*;
 
 use super::archive::Archive;
 use super::discover::Input;
-use super::graph::Graph;
+use super::graph::{Content, Graph};
 use super::meter::Meter;
+use super::program::{self, Program, ProgramFile};
 use super::{foz, loose};
 use crate::cache::{Cache, Topic};
-use crate::run::{self, Problem};
+use crate::run::{self, PipelineId, PipelineKind, Problem};
 
 pub struct App {
     /// The short name that reports print.
@@ -29,6 +30,8 @@ pub struct App {
     /// Its own, and then the other files of its capture.
     pub(super) archives: Vec<Arc<Archive>>,
     pub(super) graph: Graph,
+    /// By hash. An app with these has no archive.
+    pub(super) programs: Vec<ProgramFile>,
 }
 
 impl App {
@@ -46,6 +49,29 @@ impl App {
                     Self::new(path, vec![path.clone()], archives)
                 };
                 named.iter().enumerate().map(app).collect()
+            }
+            Input::Programs(files) => {
+                let mut programs = Vec::from_iter(files.iter().cloned().map(ProgramFile::new));
+                programs.sort_by_key(|it| it.hash);
+                let twins = programs
+                    .windows(2)
+                    .filter(|pair| pair[0].hash == pair[1].hash);
+                let problems = Vec::from_iter(twins.map(|pair| {
+                    Problem::unreadable(format!(
+                        "two programs are both named {}; rename one",
+                        pair[0].name
+                    ))
+                }));
+                programs.dedup_by_key(|it| it.hash);
+                let folder = files[0]
+                    .parent()
+                    .filter(|it| *it != Path::new(""))
+                    .unwrap_or(Path::new("."));
+                vec![Self {
+                    programs,
+                    problems,
+                    ..Self::empty(folder, files.clone())
+                }]
             }
             Input::Loose(group) => {
                 let built = loose::build(group, cache);
@@ -72,18 +98,46 @@ impl App {
             ));
         }
         Self {
+            problems,
+            archives,
+            graph,
+            ..Self::empty(path, files)
+        }
+    }
+
+    fn empty(path: &Path, files: Vec<PathBuf>) -> Self {
+        Self {
             name: String::new(),
             paths: run::App {
                 path: String::new(),
                 database: path.to_string_lossy().into_owned(),
             },
             files,
-            problems,
+            problems: Vec::new(),
             path: path.to_owned(),
             pipelines: 0..0,
-            archives,
-            graph,
+            archives: Vec::new(),
+            graph: Graph::default(),
+            programs: Vec::new(),
         }
+    }
+
+    pub fn is_gl(&self) -> bool {
+        !self.programs.is_empty()
+    }
+
+    pub(super) fn pipeline_ids(&self) -> Vec<PipelineId> {
+        let programs = self.programs.iter().map(|it| PipelineId {
+            kind: PipelineKind::Program,
+            hash: it.hash,
+        });
+        let captured = self
+            .archives
+            .iter()
+            .take(1)
+            .flat_map(|it| it.ids())
+            .filter_map(|id| id.pipeline());
+        captured.chain(programs).collect()
     }
 
     /// Spells out the bytes of its path that are no text, as in `caf\xe9`.
@@ -95,7 +149,26 @@ impl App {
     }
 
     /// Learns the content of `wanted`, counted within the app, from the cache or else from its files.
-    pub(super) fn read(&mut self, wanted: &[usize], cache: &Cache, meter: &Meter) {
+    pub(super) fn read(
+        &mut self,
+        wanted: &[usize],
+        cache: &Cache,
+        meter: &Meter,
+    ) -> Vec<Option<Result<Content, String>>> {
+        if self.is_gl() {
+            let read =
+                |&index: &usize| {
+                    let path = &self.programs[index].path;
+                    meter.add(1);
+                    let content = program::read_text(path)
+                        .and_then(|text| Program::parse(&text).map(|_| Content::of_program(&text)));
+                    let name = path.file_name().unwrap_or_default().display();
+                    Some(content.map_err(|error| {
+                        format!("{name}: {error:#}; mend it, or capture it again")
+                    }))
+                };
+            return wanted.par_iter().map(read).collect();
+        }
         let stamps = self.archives.iter().map(|archive| archive.stamp.clone());
         let topic = (stamps.collect::<Option<_>>()).and_then(|all| Topic::new("objects", all));
         if let Some(graph) = cache
@@ -107,5 +180,9 @@ impl App {
         if self.graph.extend(&self.archives, wanted, || meter.add(1)) {
             cache.note(topic.as_ref(), &self.graph);
         }
+        wanted
+            .iter()
+            .map(|&index| Some(self.graph.pipeline(index)?.map_err(str::to_owned)))
+            .collect()
     }
 }

@@ -9,8 +9,10 @@ use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
 
 use super::loose;
+use super::program::is_program;
 use crate::events::Events;
 use crate::files::resolved;
+use crate::run::Api;
 
 pub(super) enum Input {
     /// The files of one capture: those in the corpus, and the others in their folder.
@@ -19,14 +21,23 @@ pub(super) enum Input {
         siblings: Vec<PathBuf>,
     },
     Loose(loose::Group),
+    /// The `.shader_test` files of one folder.
+    Programs(Vec<PathBuf>),
 }
 
 impl Input {
     /// The bytes of the files that are in the corpus.
     pub fn size(&self) -> u64 {
-        let (Self::Capture { named: files, .. } | Self::Loose(loose::Group { files, .. })) = self;
+        let (Self::Capture { named: files, .. } | Self::Loose(loose::Group { files, .. })) = self
+        else {
+            return 0;
+        };
         files.iter().flat_map(fs::metadata).map(|it| it.len()).sum()
     }
+}
+
+fn is_input(path: &Path) -> bool {
+    is_archive(path) || loose::is_shader(path) || is_program(path)
 }
 
 fn is_archive(path: &Path) -> bool {
@@ -49,7 +60,7 @@ pub fn find_files(paths: &[PathBuf], events: &Events) -> Result<Vec<PathBuf>> {
             walk(path, &mut files, events);
             if files.len() == before {
                 events.warn(format_args!(
-                    "{} holds no capture (.foz) or shader (.spv, .comp, .frag, ...)",
+                    "{} holds no capture (.foz), shader (.spv, .comp, .frag, ...) or .shader_test",
                     path.display()
                 ));
             }
@@ -82,10 +93,7 @@ fn walk(folder: &Path, files: &mut Vec<PathBuf>, events: &Events) {
         .filter_entry(is_visible)
     {
         match entry {
-            Ok(entry)
-                if entry.file_type().is_file()
-                    && (is_archive(entry.path()) || loose::is_shader(entry.path())) =>
-            {
+            Ok(entry) if entry.file_type().is_file() && is_input(entry.path()) => {
                 files.push(entry.into_path());
             }
             Ok(_) => {}
@@ -108,13 +116,62 @@ fn may_be_input(path: &Path) -> bool {
         .file_name()
         .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
     let is_other_file = path.extension().is_some_and(is_suffix) && !path.is_dir();
-    !is_hidden && (is_archive(path) || loose::is_shader(path) || !is_other_file)
+    !is_hidden && (is_input(path) || !is_other_file)
 }
 
-pub(super) fn inputs(paths: &[PathBuf], events: &Events) -> Result<Vec<Input>> {
-    let (shaders, archives): (Vec<_>, Vec<_>) = find_files(paths, events)?
+/// Those that `apis` compile, and the API that stands for any of them that is `None`.
+pub(super) fn inputs(
+    paths: &[PathBuf],
+    apis: &[Option<Api>],
+    events: &Events,
+) -> Result<(Vec<Input>, Api)> {
+    let (programs, others): (Vec<_>, Vec<_>) = find_files(paths, events)?
         .into_iter()
-        .partition(|file| loose::is_shader(file));
+        .partition(|file| is_program(file));
+    // What cannot be read may be of either kind.
+    let is_for_vulkan =
+        programs.is_empty() || others.iter().any(|file| is_input(file) || file.is_file());
+    let usual = if is_for_vulkan { Api::Vulkan } else { Api::Gl };
+    let is_wanted = |is_gl| apis.iter().any(|api| api.unwrap_or(usual).is_gl() == is_gl);
+    if is_for_vulkan && !programs.is_empty() && apis.contains(&None) {
+        let count = crate::words::counted(programs.len(), "OpenGL program");
+        events.note_in_passing(format_args!(
+            "the corpus also has {count}; --api gl or --api both compiles them"
+        ));
+    }
+    let (for_vulkan, for_gl) = (
+        is_wanted(false) && is_for_vulkan,
+        is_wanted(true) && !programs.is_empty(),
+    );
+    ensure!(
+        for_vulkan || for_gl,
+        "the corpus has {} for that --api; leave it out",
+        if is_for_vulkan {
+            "no .shader_test"
+        } else {
+            "nothing but .shader_test files, and so nothing"
+        }
+    );
+    let mut folders: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
+    for alike in programs
+        .chunk_by(|one, other| one.parent() == other.parent())
+        .filter(|_| for_gl)
+    {
+        let folder = resolved(&Path::new(".").join(&alike[0]).with_file_name(""));
+        folders.entry(folder).or_default().extend_from_slice(alike);
+    }
+    let mut inputs = vulkan_inputs(if for_vulkan || !is_for_vulkan {
+        others
+    } else {
+        Vec::new()
+    })?;
+    inputs.extend(folders.into_values().map(Input::Programs));
+    Ok((inputs, usual))
+}
+
+fn vulkan_inputs(files: Vec<PathBuf>) -> Result<Vec<Input>> {
+    let (shaders, archives): (Vec<_>, Vec<_>) =
+        files.into_iter().partition(|file| loose::is_shader(file));
     let mut captures: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
     for file in archives {
         captures.entry(capture_of(&file)).or_default().push(file);

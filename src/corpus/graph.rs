@@ -25,6 +25,17 @@ pub struct Content {
     node: usize,
 }
 
+impl Content {
+    pub(super) fn of_program(text: &str) -> Self {
+        Self {
+            digest: Digest::of([text]),
+            device: 0,
+            weight: text.len() as u64,
+            node: 0,
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Node {
     location: Location,

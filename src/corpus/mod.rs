@@ -8,6 +8,7 @@ pub mod foz;
 mod graph;
 pub mod loose;
 mod meter;
+pub mod program;
 mod select;
 pub mod spirv;
 mod unit;
@@ -31,13 +32,17 @@ pub use unit::{MAX_BUNDLE_SIZE, Unit};
 
 use crate::cache::Cache;
 use crate::events::Events;
-use crate::run::{self, Failure, FailureKind, PipelineId};
+use crate::run::{self, Api, Failure, FailureKind, PipelineId, PipelineKind};
 
 /// The inputs, read far enough to list their pipelines. Only selected ones are read further.
 pub struct Corpus {
     /// As they were named.
     pub paths: Vec<PathBuf>,
+    /// Vulkan's, and then OpenGL's. A run has those of one kind, and counts them from its first.
     pub apps: Vec<App>,
+    first_gl_app: usize,
+    /// The one to take where none is named.
+    pub usual_api: Api,
     /// By app, then kind, then hash.
     pub pipelines: Vec<Pipeline>,
 }
@@ -50,21 +55,28 @@ pub struct Pipeline {
 }
 
 impl Corpus {
-    pub fn open(paths: &[PathBuf], cache: &Arc<Cache>, events: &Events) -> Result<Self> {
-        let inputs = discover::inputs(paths, events)?;
+    /// With what `apis` compile. `None` stands for [`Self::usual_api`].
+    pub fn open(
+        paths: &[PathBuf],
+        apis: &[Option<Api>],
+        cache: &Arc<Cache>,
+        events: &Events,
+    ) -> Result<Self> {
+        let (inputs, usual_api) = discover::inputs(paths, apis, events)?;
         let meter = Meter::new(inputs.iter().map(Input::size).sum(), events);
         let apps = (inputs.par_iter()).flat_map_iter(|input| App::all_in(input, cache, &meter));
-        Self::assemble(paths.to_vec(), apps.collect())
+        Self::assemble(paths.to_vec(), apps.collect(), usual_api)
     }
 
     /// The project's own shaders, packed and built into the program.
     pub fn built_in(cache: &Arc<Cache>) -> Result<Self> {
         let archive = Archive::in_memory(include_bytes!("../../assets/corpus.foz"), cache);
         let app = App::new(Path::new("corpus"), Vec::new(), vec![archive]);
-        Self::assemble(Vec::new(), vec![app])
+        Self::assemble(Vec::new(), vec![app], Api::Vulkan)
     }
 
-    fn assemble(paths: Vec<PathBuf>, mut apps: Vec<App>) -> Result<Self> {
+    /// Sorts the apps of one run, and names them.
+    fn name(apps: &mut [App]) -> Result<()> {
         // Only where they would collide, so that other apps keep the names that baselines have.
         let mut counts: HashMap<String, usize> = HashMap::new();
         (apps.iter()).for_each(|app| *counts.entry(app.paths.database.clone()).or_default() += 1);
@@ -83,14 +95,26 @@ impl Corpus {
             }
         }
         let names = run::app_names(&Vec::from_iter(short.iter().map(String::as_str)));
-        let mut pipelines = Vec::new();
-        for (index, (app, named)) in apps
-            .iter_mut()
-            .zip(short.into_iter().zip(names))
-            .enumerate()
-        {
+        for (app, named) in apps.iter_mut().zip(short.into_iter().zip(names)) {
             (app.paths.path, app.name) = named;
-            let ids = app.archives[0].ids().filter_map(|id| id.pipeline());
+        }
+        Ok(())
+    }
+
+    fn assemble(paths: Vec<PathBuf>, mut apps: Vec<App>, usual_api: Api) -> Result<Self> {
+        // Something that cannot be read counts against the one kind that there is.
+        let is_all_gl = usual_api.is_gl();
+        apps.sort_by_key(App::is_gl);
+        let first_gl_app = if is_all_gl {
+            0
+        } else {
+            apps.partition_point(|app| !app.is_gl())
+        };
+        let (vulkan, gl) = apps.split_at_mut(first_gl_app);
+        Self::name(vulkan).and(Self::name(gl))?;
+        let mut pipelines = Vec::new();
+        for (index, app) in apps.iter_mut().enumerate() {
+            let ids = app.pipeline_ids().into_iter();
             app.pipelines.start = pipelines.len();
             pipelines.extend(ids.map(|id| Pipeline {
                 app: index,
@@ -102,6 +126,8 @@ impl Corpus {
         let corpus = Self {
             paths,
             apps,
+            first_gl_app,
+            usual_api,
             pipelines,
         };
         ensure!(
@@ -119,16 +145,16 @@ impl Corpus {
             let [start, end] = [app.pipelines.start, app.pipelines.end];
             let [from, to] = [start, end].map(|at| pipelines.partition_point(|&it| it < at));
             let wanted = Vec::from_iter(pipelines[from..to].iter().map(|it| it - start));
-            if !wanted.is_empty() {
-                app.read(&wanted, cache, &meter);
+            if wanted.is_empty() {
+                Vec::new()
+            } else {
+                app.read(&wanted, cache, &meter)
             }
-            let damaged = |reason| Box::new(Failure::new(FailureKind::Damaged, reason));
-            let content = |&index: &usize| Some(app.graph.pipeline(index)?.map_err(damaged));
-            Vec::from_iter(wanted.iter().map(content))
         };
         let contents: Vec<_> = self.apps.par_iter_mut().map(read).collect();
         for (&pipeline, content) in pipelines.iter().zip(contents.into_iter().flatten()) {
-            self.pipelines[pipeline].content = content;
+            let damaged = |reason| Box::new(Failure::new(FailureKind::Damaged, reason));
+            self.pipelines[pipeline].content = content.map(|it| it.map_err(damaged));
         }
     }
 
@@ -147,7 +173,12 @@ impl Corpus {
     pub fn ensure_unchanged(&self) -> Result<()> {
         for app in &self.apps {
             let is_whole = || app.pipelines.clone().all(|it| self.damage(it).is_none());
-            if let Some(stamp) = app.archives[0].stamp.as_ref().filter(|it| !it.is_current()) {
+            if let Some(stamp) = app
+                .archives
+                .first()
+                .and_then(|it| it.stamp.as_ref())
+                .filter(|it| !it.is_current())
+            {
                 ensure!(
                     stamp.has_at_most_grown() && is_whole(),
                     "{} changed during the run; run again",
@@ -158,8 +189,44 @@ impl Corpus {
         Ok(())
     }
 
-    pub fn app_paths(&self) -> Vec<run::App> {
-        self.apps.iter().map(|app| app.paths.clone()).collect()
+    /// The apps of a run of OpenGL programs, or of one of Vulkan pipelines.
+    pub fn apps_of(&self, is_gl: bool) -> &[App] {
+        let (vulkan, gl) = self.apps.split_at(self.first_gl_app);
+        if is_gl { gl } else { vulkan }
+    }
+
+    pub fn is_gl(&self, pipeline: usize) -> bool {
+        self.pipelines[pipeline].id.kind == PipelineKind::Program
+    }
+
+    /// The index that a pipeline's app has in a run.
+    pub fn app_in_run(&self, pipeline: usize) -> usize {
+        self.pipelines[pipeline].app
+            - if self.is_gl(pipeline) {
+                self.first_gl_app
+            } else {
+                0
+            }
+    }
+
+    fn program(&self, pipeline: usize) -> Option<&program::ProgramFile> {
+        let app = &self.apps[self.pipelines[pipeline].app];
+        app.programs.get(pipeline - app.pipelines.start)
+    }
+
+    /// The middle part of its key: a program's name, or else the hash.
+    pub fn name_of(&self, pipeline: usize) -> String {
+        self.program(pipeline).map_or_else(
+            || self.pipelines[pipeline].id.hash.to_string(),
+            |it| it.name.clone(),
+        )
+    }
+
+    /// The files to name in order to run it alone.
+    pub fn files_of(&self, pipeline: usize) -> &[PathBuf] {
+        let all = &self.apps[self.pipelines[pipeline].app].files;
+        self.program(pipeline)
+            .map_or(all, |it| std::slice::from_ref(&it.path))
     }
 
     /// Every file that is read, or may be.
@@ -172,11 +239,21 @@ impl Corpus {
 
     /// `app/hash`.
     pub fn key(&self, pipeline: usize) -> String {
-        let Pipeline { app, id, .. } = &self.pipelines[pipeline];
-        format!("{}/{}", self.apps[*app].name, id.hash)
+        format!(
+            "{}/{}",
+            self.apps[self.pipelines[pipeline].app].name,
+            self.name_of(pipeline)
+        )
     }
 
+    /// `app` is its index in a run.
     pub fn find(&self, app: usize, id: PipelineId) -> Option<usize> {
+        let app = app
+            + if id.kind == PipelineKind::Program {
+                self.first_gl_app
+            } else {
+                0
+            };
         self.pipelines
             .binary_search_by_key(&(app, id), |pipeline| (pipeline.app, pipeline.id))
             .ok()
@@ -198,7 +275,12 @@ impl Corpus {
             graph, archives, ..
         } = &self.apps[*app];
         match content.as_ref().expect("selecting a pipeline reads it") {
-            Ok(content) => graph.unit(content, archives),
+            Ok(content) => match self.program(pipeline) {
+                Some(file) => {
+                    Unit::Program(crate::files::resolved(&file.path).into(), content.digest)
+                }
+                None => graph.unit(content, archives),
+            },
             Err(failure) => Unit::InMemory(Err(Failure::clone(failure))),
         }
     }

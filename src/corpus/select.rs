@@ -25,13 +25,16 @@ impl Corpus {
         cache: &Cache,
         events: &Events,
     ) -> Result<Vec<usize>> {
-        let (picker, mut picks) = (selection.picker(), Vec::new());
+        let (pickers, mut picks) = (
+            [false, true].map(|is_gl| selection.picker(is_gl)),
+            Vec::new(),
+        );
         // What an earlier comparison had may have left the corpus since.
         if selection.again.is_none() {
             self.check_keys(&selection.only)?;
         }
         for app in &self.apps {
-            let is_kept = picker.within(&app.name);
+            let is_kept = pickers[usize::from(app.is_gl())].within(&app.name);
             picks.extend((app.pipelines.clone()).filter(|&it| is_kept(self.pipelines[it].id.hash)));
         }
         ensure!(
@@ -65,14 +68,15 @@ impl Corpus {
             places
         });
         for typed in keys {
-            let key = Key::new(typed);
+            let keys = [false, true].map(|is_gl| Key::of(typed, is_gl));
+            let key = &keys[0];
             let is_exact = |hash| {
                 let alike = by_hash[by_hash.partition_point(|it| it.0 < hash)..].iter();
                 alike
                     .take_while(|it| it.0 == hash)
                     .any(|it| key.fit(&self.apps[it.1].name, hash).is_some())
             };
-            let is_known = key.hash().is_some_and(is_exact) || self.fitting(&key).next().is_some();
+            let is_known = key.hash().is_some_and(is_exact) || self.fitting(&keys).next().is_some();
             ensure!(is_known, self.unknown_key(typed));
         }
         Ok(())
@@ -80,8 +84,9 @@ impl Corpus {
 
     /// The one pipeline that `typed` fits best, and the stage that it names, if any.
     pub fn identify(&self, typed: &str) -> Result<(usize, String)> {
-        let key = Key::new(typed);
-        for key in [Some(key.clone()), key.looser()].into_iter().flatten() {
+        let keys = [false, true].map(|is_gl| Key::of(typed, is_gl));
+        let looser = keys.clone().map(|key| key.looser().unwrap_or(key));
+        for keys in [keys, looser] {
             // The letter case tells apart apps that differ in nothing else.
             let rank = |&(pipeline, fit): &(usize, Fit)| {
                 (
@@ -89,12 +94,14 @@ impl Corpus {
                     typed.starts_with(&self.apps[self.pipelines[pipeline].app].name),
                 )
             };
-            let mut found = Vec::from_iter(self.fitting(&key));
+            let mut found = Vec::from_iter(self.fitting(&keys));
             let best = found.iter().map(rank).max();
             found.retain(|candidate| Some(rank(candidate)) == best);
             match found[..] {
                 [] => {}
-                [(only, _)] => return Ok((only, key.stage)),
+                [(only, _)] => {
+                    return Ok((only, keys[usize::from(self.is_gl(only))].stage.clone()));
+                }
                 _ => {
                     return Err(ambiguity(
                         typed,
@@ -107,8 +114,10 @@ impl Corpus {
         Err(self.unknown_key(typed))
     }
 
-    fn fitting(&self, key: &Key) -> impl Iterator<Item = (usize, Fit)> {
-        let matches = (self.apps.iter()).filter_map(|app| Some((app, key.in_app(&app.name)?)));
+    /// `keys` are one key, as read for Vulkan and for OpenGL.
+    fn fitting(&self, keys: &[Key; 2]) -> impl Iterator<Item = (usize, Fit)> {
+        let matches = (self.apps.iter())
+            .filter_map(|app| Some((app, keys[usize::from(app.is_gl())].in_app(&app.name)?)));
         matches.flat_map(move |(app, found)| {
             (app.pipelines.clone())
                 .filter(move |&it| found.hashes.contains(&self.pipelines[it].id.hash))
@@ -118,8 +127,9 @@ impl Corpus {
 
     fn unknown_key(&self, typed: &str) -> anyhow::Error {
         let example = self.key(0);
+        let middle = if self.is_gl(0) { "name" } else { "hash" };
         anyhow!(
-            "no pipeline has the key `{typed}`; keys are app/hash/stage, and start like {example}"
+            "no pipeline has the key `{typed}`; keys are app/{middle}/stage, and start like {example}"
         )
     }
 
@@ -162,6 +172,7 @@ impl Corpus {
     fn shader_libraries(&self, pipeline: usize) -> impl Iterator<Item = Content> {
         let graph = &self.apps[self.pipelines[pipeline].app].graph;
         self.content(pipeline)
+            .filter(|_| !self.is_gl(pipeline))
             .into_iter()
             .flat_map(|content| graph.libraries(content))
             .filter(|library| library.weight > 0)

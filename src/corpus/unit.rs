@@ -38,6 +38,8 @@ pub struct Locations {
 pub enum Unit {
     InMemory(Result<Bundle, Failure>),
     OnDisk(Locations, BTreeMap<usize, OsString>),
+    /// A `.shader_test`, and the digest of its text.
+    Program(OsString, Digest),
 }
 
 impl Unit {
@@ -64,6 +66,14 @@ impl Unit {
     pub fn open(self) -> Result<Bundle, Failure> {
         match self {
             Self::InMemory(bundle) => bundle,
+            Self::Program(path, digest) => {
+                let bundle = super::program::read_text(path.as_ref())
+                    .ok()
+                    .map(Bundle::of_program);
+                bundle
+                    .filter(|it| it.pipeline.digest == digest)
+                    .ok_or_else(|| changed(&crate::files::relative(path.as_ref())))
+            }
             Self::OnDisk(locations, files) => {
                 let sources: BTreeMap<_, _> = files
                     .into_iter()
@@ -80,9 +90,18 @@ impl Unit {
             Self::InMemory(bundle) => (bundle.iter().flat_map(Bundle::objects))
                 .map(|object| object.entry.stored().len())
                 .sum(),
+            Self::Program(path, _) => path.len(),
             Self::OnDisk(locations, _) => locations.dependencies.len() * size_of::<Location>(),
         }
     }
+}
+
+fn changed(file: &std::path::Path) -> Failure {
+    let reason = format!(
+        "{} changed during the run, or can no longer be read; run again",
+        file.display()
+    );
+    Failure::new(FailureKind::NotTried, reason)
 }
 
 impl Locations {
@@ -109,11 +128,7 @@ impl Locations {
                     Storage::File(path) => crate::files::relative(path),
                     Storage::Memory(_) => "the corpus".into(),
                 };
-                let reason = format!(
-                    "{} changed during the run, or can no longer be read; run again",
-                    file.display()
-                );
-                Failure::new(FailureKind::NotTried, reason)
+                changed(&file)
             })?;
             size += entry.stored().len();
             if size > MAX_BUNDLE_SIZE {

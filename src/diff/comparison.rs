@@ -1,5 +1,6 @@
 //! What changed between two runs.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
@@ -235,12 +236,23 @@ impl<'a> Comparison<'a> {
     /// The key of a shader of one run. `app` is an index into [`Self::apps`].
     pub fn key_in(&self, side: WhichRun, app: usize, shader: &Shader) -> String {
         let stage = self.run(side).numbered_stage(shader);
-        format!("{}/{}/{stage}", self.apps[app].name, shader.hash)
+        format!("{}/{stage}", self.pipeline_key(app, shader.hash))
     }
 
     /// `app/pipeline hash`.
     pub fn pipeline_key(&self, app: usize, hash: Hash) -> String {
-        format!("{}/{hash}", self.apps[app].name)
+        let mut names = [self.after, self.before].map(|run| run.name_of(hash));
+        names.sort_by_key(|name| matches!(name, Cow::Owned(_)));
+        format!(
+            "{}/{}",
+            self.apps[app].name,
+            names[0].replace(char::is_control, "\u{fffd}")
+        )
+    }
+
+    /// Whether it is of OpenGL programs.
+    pub fn is_gl(&self) -> bool {
+        self.before.is_gl() || self.after.is_gl()
     }
 
     /// The pipelines that failed in either run, by app and pipeline hash.
@@ -286,16 +298,27 @@ impl<'a> Comparison<'a> {
     pub fn problems_only_in(&self, side: WhichRun) -> Vec<(usize, &'a str)> {
         let mut problems = self.problems(side);
         let others = self.problems(side.other());
-        let is_silent = self.run(side.other()).origin() == Origin::Csv;
+        let is_silent = self.run(side.other()).origin().lacks_failures();
         problems.retain(|problem| !is_silent && others.binary_search(problem).is_err());
         problems
     }
 }
 
 fn check_one_vendor(before: &Run, after: &Run) -> Result<()> {
+    if before.is_gl() != after.is_gl()
+        && [before, after]
+            .iter()
+            .all(|run| run.origin() != Origin::Csv)
+    {
+        bail!(
+            "one run is of OpenGL programs and the other of Vulkan pipelines; give two of one kind, or add --api"
+        );
+    }
     let (first, second) = match (&before.provenance, &after.provenance) {
-        (Some(first), Some(second)) if first.vendor == second.vendor => return Ok(()),
-        (Some(first), Some(second)) => (first.driver.as_str(), second.driver.as_str()),
+        (Some(first), Some(second)) if first.vendor != second.vendor => {
+            (first.driver.as_str(), second.driver.as_str())
+        }
+        (Some(_), Some(_)) if !before.is_gl() => return Ok(()),
         _ => match (before.driver(), after.driver()) {
             (Some(first), Some(second)) if first != second => (first.name(), second.name()),
             _ => return Ok(()),

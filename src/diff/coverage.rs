@@ -71,7 +71,7 @@ impl<'a> Comparison<'a> {
 
     /// The selected apps that a run could not read, each with that run and its words.
     pub fn unreadable(&self) -> Vec<(usize, WhichRun, &'a str)> {
-        let selections = WhichRun::BOTH.map(|side| self.run(side).selection().picker());
+        let selections = WhichRun::BOTH.map(|side| self.run(side).picker());
         let mut found = Vec::new();
         for side in [WhichRun::After, WhichRun::Before] {
             for (app, text) in self.problems(side) {

@@ -71,7 +71,15 @@ pub struct Detail {
 
 impl Comparison<'_> {
     pub fn detail(&self, statistic: &Statistic) -> Detail {
-        let changes = Vec::from_iter(self.changes_in(statistic).map(|(_, change)| change));
+        Detail::of(
+            statistic,
+            &Vec::from_iter(self.changes_in(statistic).map(|(_, change)| change)),
+        )
+    }
+}
+
+impl Detail {
+    pub(super) fn of(statistic: &Statistic, changes: &[Change]) -> Self {
         let (helped, hurt): (Vec<Change>, Vec<Change>) =
             (changes.iter()).partition(|&&change| statistic.is_helped_by(change));
         let interval = |measure: fn(&Change) -> f64| {
@@ -79,7 +87,7 @@ impl Comparison<'_> {
             confidence_interval(&samples).filter(|_| samples.len() >= MIN_SAMPLES)
         };
         let (value_interval, percent_interval) = (interval(absolute), interval(relative));
-        Detail {
+        Self {
             changed: Change {
                 before: changes.iter().map(|change| change.before).sum(),
                 after: changes.iter().map(|change| change.after).sum(),

@@ -52,6 +52,10 @@ pub struct Pair<'a> {
 
 impl Pair<'_> {
     /// An index into [`Comparison::apps`](super::Comparison::apps).
+    pub(super) fn is_noise(&self) -> bool {
+        self.effect == Effect::Noise
+    }
+
     pub fn app(&self) -> usize {
         self.app as usize
     }

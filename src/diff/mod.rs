@@ -9,6 +9,7 @@ mod failures;
 mod hits;
 mod interval;
 mod matching;
+mod programs;
 mod statistic;
 mod tally;
 #[cfg(test)]
@@ -22,5 +23,6 @@ pub use failures::{FailedPipeline, Trend};
 pub use hits::Hits;
 pub use interval::{Interval, confidence_interval};
 pub use matching::{Pair, WhichRun};
+pub use programs::Measurement;
 pub use statistic::{Change, Statistic, check_name};
 pub use tally::{Tally, Total};

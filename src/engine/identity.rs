@@ -52,6 +52,7 @@ impl<'a> Identity<'a> {
         libraries.sort();
         let provenance = &side.provenance;
         let settings = (
+            provenance.api,
             &provenance.gpu,
             &provenance.device,
             &configuration.env,

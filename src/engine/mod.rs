@@ -35,12 +35,14 @@ use crate::events::{Event, Events, Uncompiled};
 use crate::files::Outputs;
 use crate::pool::{Batch, Done, Job, Pool};
 use crate::process::Cancel;
-use crate::run::{Failure, Hash, Outcome, Provenance, Run, Selection};
+use crate::run::{Api, Failure, Hash, Outcome, Provenance, Run, Selection};
 
 /// How the work is done, as against what is done.
 #[derive(Clone)]
 pub struct WorkOptions {
     pub jobs: usize,
+    /// For a side that names none.
+    pub usual_api: Api,
     pub limits: Limits,
     /// Whether what drivers print is passed on in events.
     pub verbose: bool,
@@ -113,12 +115,14 @@ pub struct Order<'a> {
 
 impl Engine {
     /// For the captures and shaders at `paths`, or with none for the built-in corpus.
-    pub fn open(paths: &[PathBuf], options: WorkOptions) -> Result<Self> {
+    /// It holds what `apis` compile, where `None` leaves that to the corpus.
+    pub fn open(paths: &[PathBuf], apis: &[Option<Api>], mut options: WorkOptions) -> Result<Self> {
         let lap = Mutex::new(Instant::now());
         let corpus = match paths {
             [] => Corpus::built_in(&options.cache)?,
-            _ => Corpus::open(paths, &options.cache, &options.events)?,
+            _ => Corpus::open(paths, apis, &options.cache, &options.events)?,
         };
+        options.usual_api = corpus.usual_api;
         options.outputs.spare("file", corpus.files())?;
         Ok(Self {
             corpus,
@@ -154,6 +158,11 @@ impl Engine {
 
     /// Reads one pipeline. Damage to other apps' files does not bear on it, so it gets no warning.
     pub fn select_one(&mut self, pipeline: usize) {
+        self.options.usual_api = if self.corpus.is_gl(pipeline) {
+            Api::Gl
+        } else {
+            Api::Vulkan
+        };
         self.corpus
             .read(&[pipeline], &self.options.cache, &self.options.events);
         self.announce_damage([self.corpus.pipelines[pipeline].app], &[pipeline]);
@@ -182,17 +191,43 @@ impl Engine {
     }
 
     fn uncompiled<'a>(&'a self, pipeline: usize, failure: &'a Failure) -> Uncompiled<'a> {
-        let pipeline = &self.corpus.pipelines[pipeline];
         Uncompiled {
-            file: &self.corpus.apps[pipeline.app].paths.database,
-            hash: pipeline.id.hash,
+            file: &self.corpus.apps[self.corpus.pipelines[pipeline].app]
+                .paths
+                .database,
+            name: self.corpus.name_of(pipeline),
             failure,
         }
     }
 
-    /// `picks` without the copies of any pipeline.
-    pub fn distinct(&self, picks: &Picks) -> Vec<usize> {
-        Copies::among(&self.corpus, &picks.pipelines).originals
+    /// Those of `picks` that `side` compiles, without the copies of any.
+    pub fn distinct(&self, picks: &Picks, side: &Side) -> Vec<usize> {
+        Copies::among(
+            &self.corpus,
+            &self.picks_for(picks, side.provenance.api).pipelines,
+        )
+        .originals
+    }
+
+    /// Those of `picks` that `api` compiles.
+    pub fn picks_for(&self, picks: &Picks, api: Api) -> Picks {
+        let mut picks = picks.clone();
+        picks
+            .pipelines
+            .retain(|&it| self.corpus.is_gl(it) == api.is_gl());
+        picks
+    }
+
+    /// Whether `picks` has anything for a side that names this API.
+    pub fn has_work(&self, picks: &Picks, api: Option<Api>) -> bool {
+        let is_gl = api.unwrap_or(self.options.usual_api).is_gl();
+        // A shard may be empty.
+        let is_shard = picks.selection.shard.is_some() && !self.corpus.apps_of(is_gl).is_empty();
+        is_shard
+            || picks
+                .pipelines
+                .iter()
+                .any(|&it| self.corpus.is_gl(it) == is_gl)
     }
 
     pub fn compile(&self, order: Order, mut deliver: impl FnMut(Done)) -> Result<()> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use super::{Picks, Side};
-use crate::corpus::{Corpus, Pipeline};
+use crate::corpus::Corpus;
 use crate::run::{Failure, Marks, Outcome, RunBuilder};
 
 /// Pipelines by content.
@@ -49,6 +49,14 @@ impl Copies {
     }
 }
 
+pub(super) fn app_paths(corpus: &Corpus, side: &Side) -> Vec<crate::run::App> {
+    corpus
+        .apps_of(side.provenance.api.is_gl())
+        .iter()
+        .map(|app| app.paths.clone())
+        .collect()
+}
+
 /// One side's run, while it is made.
 pub(super) struct Record<'a> {
     corpus: &'a Corpus,
@@ -60,13 +68,20 @@ pub(super) struct Record<'a> {
 impl<'a> Record<'a> {
     /// Starts with what is wrong with the input.
     pub fn new(corpus: &'a Corpus, picks: &Picks, copies: &'a Copies, side: &'a Side) -> Self {
-        let mut builder = RunBuilder::new(corpus.app_paths(), picks.provenance(side));
-        for (index, app) in corpus.apps.iter().enumerate() {
+        let mut builder = RunBuilder::new(app_paths(corpus, side), picks.provenance(side));
+        for (index, app) in corpus
+            .apps_of(side.provenance.api.is_gl())
+            .iter()
+            .enumerate()
+        {
             (app.problems.iter()).for_each(|problem| builder.add_problem(index, problem));
         }
         for &index in &picks.pipelines {
+            let (app, id) = (corpus.app_in_run(index), corpus.pipelines[index].id);
+            if corpus.is_gl(index) {
+                builder.name(id.hash, &corpus.name_of(index));
+            }
             if let Some(failure) = corpus.damage(index) {
-                let Pipeline { app, id, .. } = corpus.pipelines[index];
                 builder.add(app, id, &Err(failure.clone()), &Marks::default());
             }
         }
@@ -80,12 +95,12 @@ impl<'a> Record<'a> {
 
     pub fn add(&mut self, original: usize, outcome: &Outcome, marks: &Marks) {
         for copy in self.copies.of(original) {
-            let Pipeline { app, id, .. } = self.corpus.pipelines[copy];
+            let (app, id) = (self.corpus.app_in_run(copy), self.corpus.pipelines[copy].id);
             let with_command = outcome.as_ref().err().map(|failure| {
-                let files = &self.corpus.apps[app].files;
+                let (files, name) = (self.corpus.files_of(copy), self.corpus.name_of(copy));
                 Err(Failure {
                     size: self.corpus.content(copy).map_or(0, |it| it.weight),
-                    ..self.side.with_commands(failure, files, id.hash)
+                    ..self.side.with_commands(failure, files, &name)
                 })
             });
             self.builder

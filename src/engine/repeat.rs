@@ -13,6 +13,7 @@ use crate::words::counted;
 impl Engine {
     /// The run of one side. With `rounds`, each pipeline is compiled that often, in new workers.
     pub fn run_alone(&self, picks: &Picks, side: &Side, rounds: Option<u32>) -> Result<Run> {
+        let picks = &self.picks_for(picks, side.provenance.api);
         let run = match (rounds, self.cluster_for(picks)) {
             (None, _) => self.run(picks, &[side], None)?.remove(0),
             (Some(_), Some(cluster)) => cluster.run(self, picks, &[side], rounds)?.remove(0),

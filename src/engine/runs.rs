@@ -39,6 +39,7 @@ impl Engine {
     /// A run for each side, from one pool of workers. Interim events compare two sides, or one
     /// side with `earlier`.
     pub fn run(&self, picks: &Picks, sides: &[&Side], earlier: Option<&Run>) -> Result<Vec<Run>> {
+        let picks = &self.picks_for(picks, sides[0].provenance.api);
         let runs = match self.cluster_for(picks) {
             Some(cluster) => cluster.run(self, picks, sides, None)?,
             None => self.run_here(picks, sides, earlier)?,
@@ -190,8 +191,11 @@ impl Engine {
         }
         for done in &mended {
             for (copy, compiled) in copies.of(done.id).zip(done.outcome.iter().cycle()) {
-                let found = &self.corpus.pipelines[copy];
-                run.replace_failure(found.app, found.id, compiled);
+                run.replace_failure(
+                    self.corpus.app_in_run(copy),
+                    self.corpus.pipelines[copy].id,
+                    compiled,
+                );
                 let text = format!(
                     "{} is flaky: it failed, then compiled",
                     self.corpus.key(copy)

@@ -18,7 +18,7 @@ use crate::files;
 use crate::pool::Workers;
 use crate::process::{is_shortage, locked};
 use crate::run::listing::{Counted, NO_DISASSEMBLER};
-use crate::run::{Failure, FailureKind, Hash, Provenance};
+use crate::run::{Failure, FailureKind, Provenance};
 use crate::worker::protocol::Greeting;
 
 pub struct Side {
@@ -42,6 +42,7 @@ impl Side {
         configuration: &Configuration,
         options: &WorkOptions,
     ) -> Result<Self> {
+        let configuration = &configuration.or_on(options.usual_api);
         let mut last_error = anyhow!("no driver was found; `shaderstat doctor` tells why");
         for (driver, gpu) in Launch::choices(configuration)? {
             match Self::start_on(label, configuration, driver, gpu, options) {
@@ -61,6 +62,10 @@ impl Side {
         options: &WorkOptions,
     ) -> Result<Self> {
         let launch = Launch::new(stated, driver, gpu, &options.folder)?;
+        ensure!(
+            stated.spirv_opt.is_none() || !launch.api.is_gl(),
+            "--spirv-opt needs SPIR-V, and OpenGL programs are GLSL"
+        );
         let optimizer = stated
             .spirv_opt
             .as_deref()
@@ -93,6 +98,12 @@ impl Side {
         meant.retain(|name, _| stated.env.contains_key(name) || launch.strings.has(name));
         let name = device.device.trim().to_owned();
         let mut warnings = config::unknown_options(&meant, &launch.strings);
+        // NVK would not have started, but Nouveau goes on with an older chip's engines.
+        warnings.extend(
+            launch
+                .shim_limit()
+                .filter(|_| launch.api == crate::run::Api::Gl),
+        );
         warnings.extend(config::stale_build(&launch.driver, &options.folder));
         if stated.counts.iter().any(|it| it.of == Counted::Code) && launch.lacks_disassembler() {
             warnings.push(format!(
@@ -118,10 +129,15 @@ impl Side {
         Ok(Self {
             label: label.to_owned(),
             provenance: Provenance {
+                api: launch.api,
                 driver: device.driver,
                 version: device.version,
                 build: workers.build.to_string(),
-                vendor: device.vendor_id,
+                vendor: launch
+                    .gpu
+                    .as_ref()
+                    .filter(|_| launch.api.is_gl())
+                    .map_or(device.vendor_id, |gpu| gpu.vendor.id),
                 gpu: configuration.gpu.clone().unwrap_or_else(|| name.clone()),
                 device: name,
                 label: stated.label.clone(),
@@ -225,7 +241,7 @@ impl Side {
         &self,
         failure: &Failure,
         files: &[PathBuf],
-        hash: Hash,
+        name: &str,
     ) -> Failure {
         let kind = failure.kind;
         if files.is_empty() || (!kind.is_drivers_fault() && failure.signal.is_none()) {
@@ -235,10 +251,10 @@ impl Side {
         recipe.paths = files.iter().flat_map(std::path::absolute).collect();
         let mut recipe = recipe.relative_to(&self.workers.launch.folder);
         let debug = format!(
-            "shaderstat debug {hash} {}",
-            files::shell_line(recipe.words())
+            "shaderstat debug {}",
+            files::shell_line([vec![name.to_owned()], recipe.words()].concat())
         );
-        recipe.selection.only = vec![hash.to_string()];
+        recipe.selection.only = vec![name.to_owned()];
         let Limits { time, memory } = self.workers.limits;
         match kind {
             FailureKind::TimedOut => recipe.limits.time = time,
@@ -270,6 +286,26 @@ fn check_driver(launch: &Launch, greeting: &Greeting) -> Result<()> {
         device.driver,
         device.version
     );
+    if let Some((own, setup)) = &launch.gl {
+        let is_gallium = |path: &&PathBuf| {
+            path.file_name().is_some_and(|it| {
+                it.to_string_lossy().starts_with("libgallium")
+                    || it.to_string_lossy().ends_with("_dri.so")
+            })
+        };
+        if let Some(other) = libraries
+            .iter()
+            .map(|it| &it.path)
+            .filter(is_gallium)
+            .find(|it| **it != setup.gallium)
+        {
+            bail!(
+                "{} was asked for, but the worker also loaded {}; build EGL and GBM together with the driver",
+                own.gallium.library.display(),
+                other.display()
+            );
+        }
+    }
     ensure!(
         device.has_statistics,
         "{} ({}) reports no statistics: it lacks VK_KHR_pipeline_executable_properties; \

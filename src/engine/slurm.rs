@@ -103,7 +103,11 @@ impl Cluster {
                 used.contrasted_with(&side.provenance)
             );
             let provenance = picks.provenance(side);
-            let empty = RunBuilder::new(engine.corpus.app_paths(), provenance.clone()).finish();
+            let empty = RunBuilder::new(
+                super::record::app_paths(&engine.corpus, side),
+                provenance.clone(),
+            )
+            .finish();
             let mut run = empty.overlaid(merged, |_| true)?;
             run.provenance = Some(provenance);
             Ok(run)

@@ -6,7 +6,7 @@ use super::judging::Judging;
 use super::waiver::Subject;
 use super::{Check, Examples, Excuse, LossCause, Remark, Rule, Violation, Waived};
 use crate::diff::{Comparison, FailedPipeline, Trend, WhichRun};
-use crate::run::{Hash, Origin, Picker, Shader, by_cause, without_width};
+use crate::run::{Hash, Picker, Shader, by_cause, without_width};
 
 /// A shader of the run before, and its app.
 type Missing<'a> = (usize, &'a Shader);
@@ -32,7 +32,7 @@ impl Judging<'_> {
     fn judge_failures(&mut self) {
         let comparison = self.comparison;
         let for_rule = self.waivers.for_rule(Subject::Check(Check::NewFailures));
-        let picker = comparison.before.selection().picker();
+        let picker = comparison.before.picker();
         let is_left_out = left_out_by(&picker, comparison);
         let (mut new, mut old, mut unknown, mut never_tried) = (vec![], vec![], vec![], vec![]);
         let (mut fixed, mut not_tried) = (Vec::new(), Vec::new());
@@ -50,7 +50,7 @@ impl Judging<'_> {
                 Trend::NewlyFailing if !is_drivers => {}
                 Trend::OnlyAfter if !is_drivers => never_tried.push(failed),
                 Trend::OnlyAfter
-                    if comparison.before.origin() == Origin::Csv || is_left_out(app, hash) =>
+                    if comparison.before.origin().lacks_failures() || is_left_out(app, hash) =>
                 {
                     unknown.push(failed);
                 }
@@ -94,7 +94,7 @@ impl Judging<'_> {
         let failure_of = |(app, shader): Missing| failures.get(&(app, shader.hash)).copied();
         let at_other_width = stages_at_other_widths(comparison);
         let for_rule = self.waivers.for_rule(Subject::Check(Check::LostShaders));
-        let picker = comparison.after.selection().picker();
+        let picker = comparison.after.picker();
         let is_left_out = left_out_by(&picker, comparison);
         let (mut lost, mut widths, mut left_out) = (Vec::new(), Vec::new(), 0);
         for missing @ (app, shader) in comparison.only_in(WhichRun::Before) {
@@ -205,7 +205,11 @@ fn cause_of_losses(comparison: &Comparison) -> Option<LossCause> {
         Some(shard) if comparison.before.selection().shard != Some(shard) => {
             Some(LossCause::LoneShard(shard))
         }
-        _ => (comparison.after.origin() == Origin::Csv).then_some(LossCause::Csv),
+        _ => comparison
+            .after
+            .origin()
+            .lacks_failures()
+            .then_some(LossCause::Csv),
     }
 }
 

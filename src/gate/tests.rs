@@ -27,6 +27,7 @@ fn executable() -> impl Strategy<Value = Executable> {
     (names, prop::array::uniform4(value)).prop_map(|(name, values)| Executable {
         name: name.to_owned(),
         subgroup_size: 64,
+        line: String::new(),
         stage_feedback: 0,
         statistics: (COLUMNS.iter().zip(values))
             .map(|(&name, value)| Statistic {

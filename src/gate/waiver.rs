@@ -19,8 +19,8 @@ const LEAST_FIT: Fit = Fit::Folder;
 
 #[derive(Clone, Debug)]
 pub(super) struct Waiver {
-    /// With none, it is for every shader.
-    key: Option<Key>,
+    /// As read for Vulkan and for OpenGL. With none, it is for every shader.
+    keys: Option<[Key; 2]>,
     /// With no check and no statistic, it is for every rule.
     checks: Vec<Check>,
     pub statistics: Vec<String>,
@@ -65,7 +65,7 @@ impl Waiver {
             "nothing-in-common cannot be waived; use --allow nothing-in-common for one run"
         );
         Ok(Self {
-            key: key.map(Key::new),
+            keys: key.map(|typed| [false, true].map(|is_gl| Key::of(typed, is_gl))),
             checks,
             statistics,
             gpu: settings.gpu.as_deref().map(|gpu| gpu.trim().to_owned()),
@@ -75,9 +75,15 @@ impl Waiver {
         })
     }
 
+    fn key(&self, is_gl: bool) -> Option<&Key> {
+        Some(&self.keys.as_ref()?[usize::from(is_gl)])
+    }
+
     /// A pipeline, which has no `shader`, matches the key of any of its shaders.
     fn names_stage(&self, shader: Option<(&Run, &Shader)>) -> bool {
-        let (Some(Key { stage: typed, .. }), Some((run, shader))) = (&self.key, shader) else {
+        let (Some(Key { stage: typed, .. }), Some((run, shader))) =
+            (shader.and_then(|it| self.key(it.0.is_gl())), shader)
+        else {
             return true;
         };
         let numbered = run.numbered_stage(shader);
@@ -127,11 +133,14 @@ impl<'a> Waivers<'a> {
             if waiver.gpu.is_some() && waivers.is_for_this_gpu(waiver) != Some(true) {
                 continue;
             }
-            if let Some(hash) = waiver.key.as_ref().and_then(Key::hash) {
+            if let Some(hash) = waiver.key(comparison.is_gl()).and_then(Key::hash) {
                 waivers.by_hash.entry(hash).or_default().push(index);
                 continue;
             }
-            let key = waiver.key.clone().unwrap_or_else(|| Key::new("*"));
+            let key = waiver
+                .key(comparison.is_gl())
+                .cloned()
+                .unwrap_or_else(|| Key::new("*"));
             for (app, found) in names.find(&key, LEAST_FIT).unwrap_or_default() {
                 waivers.by_app[app].push((index, found.hashes));
             }
@@ -157,7 +166,7 @@ impl<'a> Waivers<'a> {
         shader: Option<(&Run, &Shader)>,
     ) -> Option<usize> {
         let named = self.by_hash.get(&hash).into_iter().flatten();
-        let fit = |index: usize| self.all[index].key.as_ref()?.fit(self.app_names[app], hash);
+        let fit = |index: usize| self.all[index].key(false)?.fit(self.app_names[app], hash);
         let named = named.filter(|&&index| fit(index) >= Some(LEAST_FIT));
         let of_app = self.by_app[app].iter().filter(|it| it.1.contains(&hash));
         (named.copied().chain(of_app.map(|it| it.0)))
@@ -227,7 +236,7 @@ mod tests {
                 ..WaiverSettings::default()
             };
             let waiver = Waiver::new(&settings, "").unwrap();
-            let fit = waiver.key.unwrap().fit(app, Hash(0xab));
+            let fit = waiver.key(false).unwrap().fit(app, Hash(0xab));
             assert_eq!(fit >= Some(LEAST_FIT), matches, "{text} {app}");
         }
     }

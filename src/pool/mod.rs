@@ -192,7 +192,8 @@ impl Call<'_> {
             let is_of_this_call = worker.first_call.is_none_or(|call| call == self.id);
             !must_be_new && (is_of_this_call || !self.pool.in_new_workers)
         };
-        let mut worker = self.pool.sides[side].take(suits)?;
+        let mut worker =
+            self.pool.sides[side].take(jobs.iter().any(|job| job.extras.listings), suits)?;
         worker.first_call.get_or_insert(self.id);
         if !worker.submit(jobs) && !must_be_new {
             return self.hand_over(side, jobs, true);

@@ -24,7 +24,8 @@ impl Fixture {
 
     fn on(rig: Rig, cues: &[&str], limits: Limits) -> Self {
         rig.capture("app", &Vec::from_iter((1..).zip(cues.iter().copied())));
-        let mut engine = Engine::open(&[rig.path("corpus")], rig.options(1, limits)).unwrap();
+        let mut engine =
+            Engine::open(&[rig.path("corpus")], &[None], rig.options(1, limits)).unwrap();
         engine.select(Selection::default()).unwrap();
         Self {
             side: rig.side(engine.options()),

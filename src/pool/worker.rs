@@ -72,6 +72,8 @@ pub struct Worker {
     exposure: Arc<Exposure>,
     /// The call of the pool that first gave it work.
     pub first_call: Option<u64>,
+    /// Whether its OpenGL driver prints code, which is decided as it starts.
+    pub prints_code: bool,
     /// After a failure: whether the pipeline was never reached.
     pub is_making_device: bool,
     /// After a failure: whether it came of an allocation that was refused.
@@ -128,6 +130,7 @@ impl Worker {
             trouble: None,
             answered: 0,
             first_call: None,
+            prints_code: setup.gl.as_ref().is_some_and(|gl| gl.prints_code),
             is_making_device: false,
         };
         // A worker that is already gone is noticed by the read.

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::{env, thread};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytesize::ByteSize;
 use signal_hook::low_level::signal_name;
 
@@ -43,7 +43,9 @@ impl Workers {
         limits: Limits,
         logs_stdout: bool,
     ) -> Result<Self> {
-        let setup = Setup {
+        let counts_code = counts.iter().any(|it| it.of == Counted::Code);
+        let mut setup = Setup {
+            gl: launch.gl.as_ref().map(|(_, setup)| setup.clone()),
             memory_limit: limits.memory,
             optimizer,
             logs_stdout: logs_stdout || counts.iter().any(|it| it.of == Counted::Output),
@@ -53,6 +55,13 @@ impl Workers {
             device: launch.device,
             scratch: launch.scratch.path().to_owned(),
         };
+        if counts_code && setup.gl.is_some() {
+            ensure!(
+                setup.counts.iter().all(|it| it.of == Counted::Code),
+                "an OpenGL driver gives its code by printing it, which --count-output would count too; use one option at a time"
+            );
+            setup = setup.printing_code();
+        }
         let symbols = Arc::default();
         let (started, build) = thread::scope(|scope| {
             let build = scope.spawn(|| Digest::of_file(&launch.library));
@@ -75,13 +84,18 @@ impl Workers {
     }
 
     /// The idle worker that was used last among those that `suit`, or else a new one.
-    pub(super) fn take(&self, suit: impl Fn(&Worker) -> bool) -> Result<Worker> {
+    pub(super) fn take(&self, wants_code: bool, suit: impl Fn(&Worker) -> bool) -> Result<Worker> {
+        let printing = (wants_code && self.setup.gl.is_some()).then(|| self.setup.printing_code());
+        let setup = printing.as_ref().unwrap_or(&self.setup);
+        let suit = |worker: &Worker| {
+            suit(worker) && worker.prints_code == setup.gl.as_ref().is_some_and(|gl| gl.prints_code)
+        };
         let mut idle = locked(&self.idle);
         if let Some(place) = idle.iter().rposition(suit) {
             return Ok(idle.remove(place));
         }
         drop(idle);
-        let (worker, now) = start_one(&self.launch, &self.setup, self.limits, &self.symbols)?;
+        let (worker, now) = start_one(&self.launch, setup, self.limits, &self.symbols)?;
         let is_unchanged = |library: &FileStamp| {
             let is_same_build = || {
                 library.path != self.launch.library

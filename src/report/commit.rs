@@ -4,20 +4,20 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::{Format, Report, blocks, detail, exceptions};
+use super::{Format, Report, detail, exceptions};
 use crate::diff::Trend;
 
 pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
     let mut paragraphs = Vec::new();
     for report in reports {
-        let block = blocks::affected(&report.comparison, report.options.palette);
+        let block = report.block(report.options.palette);
         writeln!(paragraphs, "{}\n{block}", report.heading())?;
         (report.further_blocks().iter())
             .try_for_each(|(_, block)| writeln!(paragraphs, "{block}"))?;
         if let Some(time) = &report.compile_time {
             writeln!(paragraphs, "{}", super::compile_time::text(time))?;
         }
-        if report.options.detail {
+        if report.options.detail && !report.comparison.is_gl() {
             detail::write(report, &mut paragraphs)?;
         }
         report.write_notices(Format::Commit, &mut paragraphs)?;
@@ -41,12 +41,7 @@ pub fn left_out(report: &Report) -> Result<String> {
 pub fn write_changes(report: &Report, out: &mut dyn Write) -> Result<()> {
     let (comparison, palette) = (&report.comparison, report.options.palette);
     let mut text = Vec::new();
-    writeln!(
-        text,
-        "{}\n{}",
-        report.heading(),
-        blocks::affected(comparison, palette)
-    )?;
+    writeln!(text, "{}\n{}", report.heading(), report.block(palette))?;
     exceptions::write_pipelines(
         report,
         "Newly failing",

@@ -6,8 +6,8 @@ use super::Report;
 use crate::diff::{Change, Conclusion, Sizes, Spread};
 use crate::run::Amount;
 
-const MEAN: &str = "x\u{304}";
-const MEDIAN: &str = "x\u{303}";
+pub(super) const MEAN: &str = "x\u{304}";
+pub(super) const MEDIAN: &str = "x\u{303}";
 
 pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     let (comparison, palette) = (&report.comparison, report.options.palette);
@@ -30,24 +30,26 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
             let [low, high] = [relative.low, relative.high].map(percentage);
             writeln!(out, "{opening} %-change: {low} {high}")?;
         }
-        let inconclusive = |reason| format!("Inconclusive result ({reason}).");
         let conclusion = match detail.conclusion {
             Conclusion::Helped => palette.judged(true, format!("{name} are helped.")),
             Conclusion::Hurt => palette.judged(false, format!("{name} are HURT.")),
-            Conclusion::TooFewChanges => inconclusive("too few shaders changed"),
-            Conclusion::ValueIncludesZero => {
-                inconclusive("value mean confidence interval includes 0")
-            }
-            Conclusion::PercentIncludesZero => {
-                inconclusive("%-change mean confidence interval includes 0")
-            }
-            Conclusion::IntervalsDisagree => inconclusive(
-                "value mean confidence interval and %-change mean confidence interval disagree",
-            ),
+            other => inconclusive(other),
         };
         writeln!(out, "{conclusion}\n")?;
     }
     Ok(())
+}
+
+pub(super) fn inconclusive(conclusion: Conclusion) -> String {
+    let reason = match conclusion {
+        Conclusion::ValueIncludesZero => "value mean confidence interval includes 0",
+        Conclusion::PercentIncludesZero => "%-change mean confidence interval includes 0",
+        Conclusion::IntervalsDisagree => {
+            "value mean confidence interval and %-change mean confidence interval disagree"
+        }
+        _ => "too few shaders changed",
+    };
+    format!("Inconclusive result ({reason}).")
 }
 
 fn sums(change: Change) -> String {
@@ -66,13 +68,13 @@ fn values(spread: Spread) -> String {
     format!("min: {min} max: {max} {MEAN}: {mean:.2} {MEDIAN}: {median}")
 }
 
-fn percentages(spread: Spread) -> String {
+pub(super) fn percentages(spread: Spread) -> String {
     let [min, max, mean, median] =
         [spread.min, spread.max, spread.mean, spread.median].map(percentage);
     format!("min: {min} max: {max} {MEAN}: {mean} {MEDIAN}: {median}")
 }
 
-fn percentage(percent: f64) -> String {
+pub(super) fn percentage(percent: f64) -> String {
     if percent != 0.0 && percent.abs() < 0.01 {
         "<.01%".to_owned()
     } else {

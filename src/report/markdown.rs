@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use anyhow::Result;
 
 use super::{
-    Contributor, Report, VerdictText, affected_block, blocks, detail, exceptions, least_coverage,
-    lists, percent, table,
+    Contributor, Report, VerdictText, blocks, detail, exceptions, least_coverage, lists, percent,
+    table,
 };
 use crate::diff::{Comparison, Tally, WhichRun};
 use crate::words::counted;
@@ -56,7 +56,11 @@ fn write_summary(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for notice in report.all_notices() {
         writeln!(out, "> **Warning:** {}\n", escaped(notice))?;
     }
-    let block = format!("{}\n{}", report.heading(), affected_block(comparison));
+    let block = format!(
+        "{}\n{}",
+        report.heading(),
+        report.block(super::Palette::default())
+    );
     writeln!(out, "{}", fenced(&block))?;
     for (_, block) in report.further_blocks() {
         writeln!(out, "{}", fenced(&block))?;

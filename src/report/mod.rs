@@ -13,6 +13,7 @@ mod junit;
 mod lists;
 mod markdown;
 mod notices;
+mod shader_db;
 mod single;
 mod style;
 mod summary;
@@ -36,6 +37,7 @@ pub use html::{OpcodeCount, ShaderCode, UnifiedDiff, keys_to_illustrate};
 pub use junit::{Suite, write_junit};
 use notices::Weight;
 pub use notices::{Notice, notices_of_row, notices_of_run, write_notices};
+pub use shader_db::ShaderDbOptions;
 pub use style::{Palette, percent};
 pub use summary::{Figures, Row, Summary, SummaryFormat};
 use verdict::Contributor;
@@ -43,7 +45,6 @@ pub use verdict::{VerdictText, ViolationText, least_coverage};
 pub use why::{Explanation, Passes, ShownParting};
 
 use crate::diff::{Comparison, CompileTime, WhichRun, check_name};
-use crate::run::Origin;
 use crate::words::one_line;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -53,6 +54,9 @@ pub enum Format {
     Text,
     /// A heading and the affected block, for a commit message
     Commit,
+    /// What shader-db's report.py prints
+    #[value(alias = "shaderdb")]
+    ShaderDb,
     /// For a merge request
     #[value(alias = "md")]
     Markdown,
@@ -69,6 +73,7 @@ impl Format {
         match self {
             Self::Text => text::write(reports, out),
             Self::Commit => commit::write(reports, out),
+            Self::ShaderDb => shader_db::write(reports, out),
             Self::Markdown => markdown::write(reports, out),
             Self::Json => json::write(reports, out),
             Self::Html => html::write(reports, out),
@@ -87,7 +92,7 @@ impl Format {
     /// What the user must learn of `report` that this format has no place for.
     pub fn left_out(self, report: &Report) -> Result<String> {
         match self {
-            Self::Commit => commit::left_out(report),
+            Self::Commit | Self::ShaderDb => commit::left_out(report),
             _ => Ok(String::new()),
         }
     }
@@ -112,6 +117,7 @@ pub struct Options {
     /// Lists every one-sided shader and every failure, not just the first few.
     pub list_unmatched: bool,
     pub palette: Palette,
+    pub shader_db: ShaderDbOptions,
 }
 
 impl Options {
@@ -199,11 +205,13 @@ impl<'a> Report<'a> {
     /// Whether `format` prints `notice`. Plain text stays what report-fossil.py prints for two CSVs,
     /// and for a corpus whose only blemish is an archive that is cut short, as many are.
     pub fn prints(&self, notice: &Notice, format: Format) -> bool {
-        let is_csv = |side| self.comparison.run(side).origin() == Origin::Csv;
+        let is_csv = |side| self.comparison.run(side).origin().lacks_failures();
         match (format, notice.weight) {
             (Format::Markdown | Format::Json | Format::Html, _) => true,
             _ if WhichRun::BOTH.into_iter().all(is_csv) => false,
             (Format::Commit, Weight::Blemish) => self.verdict.is_some(),
+            // Its paragraphs count what is lost and gained.
+            (Format::Commit, Weight::Listed) if self.comparison.is_gl() => false,
             (Format::Text, Weight::Blemish | Weight::Listed) => false,
             _ => true,
         }
@@ -250,9 +258,16 @@ impl<'a> Report<'a> {
     /// The head's, or else the base's.
     pub fn label(&self) -> Option<String> {
         let runs = [self.comparison.after, self.comparison.before];
-        runs.iter()
-            .find_map(|run| run.provenance.as_ref()?.label.as_deref())
-            .map(one_line)
+        let is_zink = self
+            .comparison
+            .after
+            .provenance
+            .as_ref()
+            .is_some_and(|it| it.api == crate::run::Api::Zink);
+        let label = runs
+            .iter()
+            .find_map(|run| run.provenance.as_ref()?.label.as_deref());
+        label.or(is_zink.then_some("zink")).map(one_line)
     }
 
     /// The blocks that follow the affected one where they apply, each with a title for the page.
@@ -285,10 +300,23 @@ impl<'a> Report<'a> {
             .chain(self.comparison.cuts())
             .chain(filters)
             .collect();
-        if remarks.is_empty() {
-            "fossil-db:".to_owned()
+        let corpus = if self.comparison.is_gl() {
+            "shader-db"
         } else {
-            format!("fossil-db ({}):", remarks.join(", "))
+            "fossil-db"
+        };
+        if remarks.is_empty() {
+            format!("{corpus}:")
+        } else {
+            format!("{corpus} ({}):", remarks.join(", "))
+        }
+    }
+
+    /// What follows the heading in a commit message. Each line is ended.
+    pub fn block(&self, palette: Palette) -> String {
+        match self.comparison.is_gl() {
+            true => shader_db::paragraphs(&self.comparison, self.options.shader_db.ignores_loops),
+            false => blocks::affected(&self.comparison, palette),
         }
     }
 }

@@ -139,7 +139,7 @@ impl ViolationText {
                         "; the run after is only shard {shard}, so `shaderstat merge` the shards first"
                     ),
                     Some(LossCause::Csv) => {
-                        "; a CSV does not say why, but a pipeline that fails has no rows"
+                        "; a CSV does not say why, nor does a log, but a pipeline that fails has no rows"
                     }
                     None => "",
                 };

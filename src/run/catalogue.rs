@@ -62,6 +62,8 @@ const KNOWN: &[Description<'static>] = &[
     less("Instructions", "Instrs", Instructions),
     less("Instruction Count", "Instrs", Instructions),
     plain("Instruction count", Instructions),
+    less("inst", "Instrs", Instructions),
+    less("instrs", "Instrs", Instructions),
     less("Code size", "CodeSize", CodeSize),
     // RADV
     plain("SGPRs", Other),
@@ -193,6 +195,17 @@ const KNOWN: &[Description<'static>] = &[
     plain("Main inst group count", Other),
     plain("Bitwise inst group count", Other),
     plain("Control inst group count", Other),
+    // OpenGL drivers, for the names that Vulkan's lack
+    more("Max Waves", "MaxWaves"),
+    more("waves", "waves"),
+    more("maxwaves", "maxwaves"),
+    plain("dwords", CodeSize),
+    plain("dw", CodeSize),
+    plain("bytes", CodeSize),
+    plain(super::log::line::COMPACTED, CodeSize),
+    plain("stp", Spills),
+    plain("ldp", Fills),
+    plain("local", Scratch),
 ];
 
 /// Columns that a driver has renamed: the old name, then the new.
@@ -203,6 +216,8 @@ const RENAMED: &[(&str, &str)] = &[
     ("cycle count", "cycles"),
     ("spill count", "spills"),
     ("fill count", "fills"),
+    ("inst", "instructions"),
+    ("instrs", "instructions"),
 ];
 
 /// The drivers that can be told by a column that only they have.
@@ -216,6 +231,16 @@ pub enum KnownDriver {
     Panvk,
     V3dv,
     PowerVr,
+    /// This and those after it are OpenGL's.
+    Radeonsi,
+    R600,
+    R300,
+    Iris,
+    Freedreno,
+    Nouveau,
+    V3d,
+    Vc4,
+    Etnaviv,
 }
 
 impl KnownDriver {
@@ -229,6 +254,15 @@ impl KnownDriver {
             "uniforms used" | "quadwords" | "load/store" => Some(Self::Panvk),
             "tmu spills" => Some(Self::V3dv),
             "inst group count" => Some(Self::PowerVr),
+            "max waves" => Some(Self::Radeonsi),
+            "alu_groups" => Some(Self::R600),
+            "vinst" => Some(Self::R300),
+            super::log::line::COMPACTED => Some(Self::Iris),
+            "non-nops" => Some(Self::Freedreno),
+            "gpr" => Some(Self::Nouveau),
+            "sfu-stalls" => Some(Self::V3d),
+            "estimated-cycles" => Some(Self::Vc4),
+            "immediates" => Some(Self::Etnaviv),
             _ => None,
         }
     }
@@ -243,13 +277,30 @@ impl KnownDriver {
             Self::Panvk => "PanVK",
             Self::V3dv => "V3DV",
             Self::PowerVr => "PowerVR",
+            Self::Radeonsi => "radeonsi",
+            Self::R600 => "r600",
+            Self::R300 => "r300",
+            Self::Iris => "Intel",
+            Self::Freedreno => "freedreno",
+            Self::Nouveau => "nouveau",
+            Self::V3d => "V3D",
+            Self::Vc4 => "VC4",
+            Self::Etnaviv => "etnaviv",
         }
+    }
+
+    pub fn is_gl(self) -> bool {
+        self as usize >= Self::Radeonsi as usize
     }
 
     /// As [`describe`], but for a column that means something else in another driver.
     pub fn describe(driver: Option<Self>, column: &str) -> Description<'_> {
         match (driver, column) {
             (Some(Self::Panvk), "Registers used") => plain(column, Other),
+            (Some(Self::V3d), "threads") => Description {
+                role: Threads,
+                ..describe(column)
+            },
             _ => describe(column),
         }
     }

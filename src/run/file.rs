@@ -10,15 +10,27 @@ use flate2::Compression;
 use flate2::bufread::MultiGzDecoder;
 use flate2::write::GzEncoder;
 
-use super::{Provenance, Run, csv, native};
+use super::{Provenance, Run, csv, log, native};
 use crate::files;
 
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
+/// How much may come before the first line that tells a log from a CSV.
+const OPENING: u64 = 1 << 20;
+
 type Writer = fn(&Run, &mut dyn Write) -> Result<()>;
 
-/// Fails unless the name of `path` says which format to write.
-pub fn check_output_name(path: &Path) -> Result<()> {
+/// Fails unless the name of `path` says which format to write, and that may suit the run.
+pub fn check_output_name(path: &Path, may_be_gl: bool) -> Result<()> {
+    let name = path.to_string_lossy().to_lowercase();
+    let is_log = [".txt", ".log"]
+        .iter()
+        .any(|it| name.trim_end_matches(".gz").ends_with(it));
+    ensure!(
+        may_be_gl || !is_log,
+        "{} would be a log of shader-db's, which only OpenGL runs have; end its name in .jsonl or .csv",
+        path.display()
+    );
     format_of(path).map(drop)
 }
 
@@ -29,9 +41,10 @@ fn format_of(path: &Path) -> Result<(Writer, bool)> {
     let writer: Writer = match plain.rsplit_once('.') {
         Some((_, "jsonl")) => native::write,
         Some((_, "csv")) => csv::write,
+        Some((_, "txt" | "log")) => log::write,
         _ => bail!(
-            "cannot tell the format of {}: end its name in .jsonl (shaderstat's own format) or \
-             .csv (Fossilize's), with .gz after that to compress it",
+            "cannot tell the format of {}: end its name in .jsonl (shaderstat's own format), \
+             .csv (Fossilize's) or, for OpenGL, .txt (shader-db's), with .gz after that to compress it",
             path.display()
         ),
     };
@@ -54,7 +67,7 @@ pub(super) fn read(source: impl Read) -> Result<Run> {
 }
 
 /// As UTF-8, whichever byte order mark it has.
-pub(super) fn decoded(source: impl Read) -> impl Read {
+pub fn decoded(source: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
         .strip_bom(true)
@@ -64,7 +77,7 @@ pub(super) fn decoded(source: impl Read) -> impl Read {
 fn read_text(source: impl Read) -> Result<Run> {
     let mut text = decoded(source);
     let mut opening = Vec::new();
-    text.by_ref().take(1024).read_to_end(&mut opening)?;
+    text.by_ref().take(OPENING).read_to_end(&mut opening)?;
     ensure!(
         !opening.is_empty(),
         "it is empty; make it again with `shaderstat run`"
@@ -78,8 +91,10 @@ fn read_text(source: impl Read) -> Result<Run> {
         "it is a capture, not a run; compile it with `shaderstat run` or `shaderstat compare`"
     );
     let whole = opening.as_slice().chain(text);
-    if native::is_opening(&opening) {
+    if native::is_opening(&opening[..opening.len().min(1024)]) {
         native::read(whole)
+    } else if !opening.starts_with(b"Database,") && log::is_opening(&opening) {
+        log::read(whole)
     } else {
         csv::read(whole)
     }

@@ -6,7 +6,8 @@ use std::ops::RangeInclusive;
 use wildmatch::WildMatch;
 
 use super::Hash;
-use super::stage::is_stage;
+use super::log::SUFFIX;
+use super::stage::{is_stage, is_stage_key};
 
 const HASH_DIGITS: usize = 16;
 /// Fewer digits would be taken for a hash in names such as `face`.
@@ -33,6 +34,8 @@ pub struct Key {
     pipeline: Option<(String, Hash)>,
     /// Empty for all of a pipeline's shaders.
     pub stage: String,
+    /// Whether a program's name stands in the place of the hash.
+    is_of_program: bool,
 }
 
 /// The pipelines of one app that a key names.
@@ -48,9 +51,26 @@ impl Match {
 }
 
 impl Key {
+    pub fn of(typed: &str, is_gl: bool) -> Self {
+        if !is_gl {
+            return Self::new(typed);
+        }
+        let text = tidied(typed);
+        let (text, stage) = text
+            .rsplit_once('/')
+            .filter(|it| is_stage_key(it.1))
+            .unwrap_or((&text, ""));
+        let text = text.trim_start_matches("./").to_owned();
+        Self {
+            text,
+            pipeline: None,
+            stage: stage.to_owned(),
+            is_of_program: true,
+        }
+    }
+
     pub fn new(typed: &str) -> Self {
-        // Reports put a colon or a comma after a key.
-        let text = typed.trim().trim_end_matches([':', ',']).to_lowercase();
+        let (text, is_of_program) = (tidied(typed), false);
         let parts = Vec::from_iter(text.trim_end_matches('/').split('/'));
         let hash_at = |index: usize| {
             let hashes = hashes_starting(parts[index])?;
@@ -62,17 +82,20 @@ impl Key {
                 text: parts[..=at].join("/"),
                 pipeline: Some((parts[..at].join("/"), hash)),
                 stage: parts[at + 1..].concat().replace('*', ""),
+                is_of_program,
             },
             _ => match text.rsplit_once('/') {
                 Some((start, stage)) if start.ends_with('*') && is_stage(stage) => Self {
                     text: start.to_owned(),
                     pipeline: None,
                     stage: stage.to_owned(),
+                    is_of_program,
                 },
                 _ => Self {
                     text,
                     pipeline: None,
                     stage: String::new(),
+                    is_of_program,
                 },
             },
         }
@@ -90,12 +113,13 @@ impl Key {
             Some(hash) => (hash.to_string(), self.stage.clone()),
             None => {
                 let (start, stage) = self.text.rsplit_once('/')?;
-                (!is_digits(stage)).then(|| (start.to_owned(), stage.to_owned()))?
+                (!is_digits(stage) || self.is_of_program)
+                    .then(|| (start.to_owned(), stage.to_owned()))?
             }
         };
         Some(Self {
             stage,
-            ..Self::new(&start)
+            ..Self::of(&start, self.is_of_program)
         })
     }
 
@@ -114,6 +138,18 @@ impl Key {
             (Some(""), _) => (Fit::Whole, all),
             (Some(rest), _) if rest.starts_with('/') => (Fit::Folder, all),
             (Some(_), _) if name == self.text => (Fit::Start, all),
+            _ if self.is_of_program => {
+                let (typed, program) = name.rsplit_once('/').unwrap_or(("", name));
+                let fit = match typed {
+                    "" => Fit::Start,
+                    _ if typed == app => Fit::Whole,
+                    _ => (ends_in(typed, &app) || ends_in(&app, typed)).then_some(Fit::Moved)?,
+                };
+                (
+                    fit,
+                    Hash::of_any_case(program.strip_suffix(SUFFIX).unwrap_or(program)),
+                )
+            }
             (_, Some((typed, hash))) if typed.is_empty() || *typed == app => {
                 (Fit::Whole, *hash..=*hash)
             }
@@ -138,12 +174,20 @@ impl Key {
         };
         let with_digits = || {
             let (start, digits) = pattern.rsplit_once('/')?;
+            if self.is_of_program {
+                return Some((fit(start)?, Hash::of_any_case(digits)));
+            }
             let hashes = hashes_starting(digits.trim_end_matches('*'))?;
             (digits.ends_with('*') || self.pipeline.is_some()).then_some((fit(start)?, hashes))
         };
         let (fit, hashes) = (fit(pattern).zip(Some(ALL_HASHES))).or_else(with_digits)?;
         Some(Match { fit, hashes })
     }
+}
+
+/// Reports put a colon or a comma after a key.
+fn tidied(typed: &str) -> String {
+    typed.trim().trim_end_matches([':', ',']).to_lowercase()
 }
 
 /// Whether `long` is `short` inside some folder.

@@ -56,6 +56,7 @@ impl Run {
             .context("it covers other files")?;
 
         copy_shaders(&shard.table, &apps, &mut self.table);
+        self.names.extend(shard.names);
         let moved = |(app, id)| (apps[app], id);
         for (place, failure) in shard.failures {
             self.failures.insert(moved(place), failure);
@@ -87,6 +88,7 @@ fn copy_shaders(from: &Table, apps: &[usize], to: &mut Table) {
         shapes.push(to.shape(&shape.executable, &listed));
     }
     for shader in &from.shaders {
+        to.set_line(from.line_of(shader));
         for (column, &index) in from.columns.iter().zip(&columns) {
             if let Some(value) = column.value(shader) {
                 to.set(index, value);

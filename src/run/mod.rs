@@ -1,6 +1,7 @@
 //! The run model, its file formats, and the catalogue of known statistics.
 
 mod amount;
+mod api;
 mod app;
 pub mod catalogue;
 mod cause;
@@ -10,6 +11,7 @@ mod key;
 mod key_list;
 mod lines;
 pub mod listing;
+pub mod log;
 mod merge;
 mod model;
 mod native;
@@ -24,9 +26,10 @@ pub mod testing;
 mod tests;
 
 pub use amount::Amount;
+pub use api::Api;
 pub use app::{App, Problem, app_names, common_folder};
 pub use cause::by_cause;
-pub use file::check_output_name;
+pub use file::{check_output_name, decoded};
 pub use key::{ALL_HASHES, Fit, Key, Match};
 pub use key_list::read_keys;
 pub use listing::Listing;

@@ -1,15 +1,15 @@
 //! A run: each pipeline's statistics or the reason it has none, and where they came from.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Duration;
 
 use super::catalogue::KnownDriver;
 use super::stage::numbered;
 use super::table::Table;
 use super::{
-    App, Column, Compiled, Failure, FailureKind, Hash, PipelineId, Problem, Provenance, Selection,
-    Shader,
+    App, Column, Compiled, Failure, FailureKind, Hash, Picker, PipelineId, Problem, Provenance,
+    Selection, Shader,
 };
 
 /// An app's index, and one of its pipelines.
@@ -30,6 +30,10 @@ pub struct Run {
     /// The CSV's three durations for each slot of the table. Empty for a run read from a file.
     pub(super) durations: Vec<[u64; 3]>,
     pub(super) origin: Origin,
+    /// Those of OpenGL programs.
+    pub(super) names: HashMap<Hash, String>,
+    /// What a log says that its run took.
+    pub cpu_seconds: f64,
 }
 
 /// What a run was made from, which decides what it can know.
@@ -40,6 +44,14 @@ pub enum Origin {
     NativeFile,
     /// Lacks failures, and may have been sorted, so that repeated stages are in no known order.
     Csv,
+    /// shader-db's, which lacks failures too.
+    Log,
+}
+
+impl Origin {
+    pub fn lacks_failures(self) -> bool {
+        matches!(self, Self::Csv | Self::Log)
+    }
 }
 
 /// What repeated compiles showed about a pipeline.
@@ -71,6 +83,8 @@ impl Run {
             unreadable: BTreeSet::new(),
             durations: Vec::new(),
             origin,
+            names: HashMap::new(),
+            cpu_seconds: 0.0,
         }
     }
 
@@ -84,6 +98,42 @@ impl Run {
         provenance
             .map(|it| it.selection.clone())
             .unwrap_or_default()
+    }
+
+    /// Whether it is of OpenGL programs.
+    pub fn is_gl(&self) -> bool {
+        self.origin == Origin::Log || self.provenance.as_ref().is_some_and(|it| it.api.is_gl())
+    }
+
+    /// Tells which pipelines its selection keeps.
+    pub fn picker(&self) -> Picker {
+        self.selection().picker(self.is_gl())
+    }
+
+    /// The middle part of a key: a program's name, or else the hash.
+    pub fn name_of(&self, hash: Hash) -> Cow<'_, str> {
+        self.names
+            .get(&hash)
+            .map_or_else(|| hash.to_string().into(), Cow::from)
+    }
+
+    /// The driver's name for a shader.
+    pub fn executable(&self, shader: &Shader) -> &str {
+        &self.table.shape_of(shader).executable
+    }
+
+    /// The statistics that a shader has, in the driver's order.
+    pub fn columns_of(&self, shader: &Shader) -> impl Iterator<Item = &Column> {
+        self.table
+            .shape_of(shader)
+            .columns
+            .iter()
+            .map(|&at| &self.table.columns[at])
+    }
+
+    /// What an OpenGL driver said of a shader.
+    pub fn line_of(&self, shader: &Shader) -> &str {
+        self.table.line_of(shader)
     }
 
     pub fn apps(&self) -> &[App] {
@@ -148,8 +198,15 @@ impl Run {
 
     /// The driver, as far as its statistics give it away.
     pub fn driver(&self) -> Option<KnownDriver> {
-        let mut columns = self.table.columns.iter();
-        columns.find_map(|column| KnownDriver::with_column(column.name()))
+        let mut found = self
+            .table
+            .columns
+            .iter()
+            .filter_map(|it| KnownDriver::with_column(it.name()));
+        found
+            .clone()
+            .find(|driver| driver.is_gl())
+            .or_else(|| found.next())
     }
 
     /// Each failed pipeline, with its app's index.
@@ -272,6 +329,10 @@ impl RunBuilder {
                 self.run.failures.insert((app, id), failure.clone());
             }
         }
+    }
+
+    pub fn name(&mut self, program: Hash, name: &str) {
+        self.run.names.insert(program, name.to_owned());
     }
 
     /// Records what is wrong with a whole file.

@@ -1,14 +1,32 @@
 //! What became of one pipeline: its statistics, or the reason it has none.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::digest::Digest;
+
 /// The name that an archive gives an object. It proves nothing about the content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Hash(pub u64);
+
+/// A program's hash has these bits from the letter case of its name, and the others from the rest.
+const CASE_BITS: u64 = 0xff;
+
+impl Hash {
+    /// An OpenGL program is known by the name of its file, without the suffix.
+    pub fn of_name(name: &str) -> Self {
+        Self(Self::of_any_case(name).start().0 | Digest::of([name]).short() & CASE_BITS)
+    }
+
+    pub fn of_any_case(name: &str) -> RangeInclusive<Self> {
+        let first = Digest::of([name.to_lowercase()]).short() & !CASE_BITS;
+        Self(first)..=Self(first | CASE_BITS)
+    }
+}
 
 impl fmt::Display for Hash {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -31,6 +49,8 @@ pub enum PipelineKind {
     Graphics,
     Compute,
     RayTracing,
+    /// OpenGL's.
+    Program,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -66,6 +86,8 @@ pub struct Executable {
     /// The driver's creation feedback for its stages in nanoseconds, or 0.
     pub stage_feedback: u64,
     pub statistics: Vec<Statistic>,
+    /// The line in which an OpenGL driver gave them. Empty for Vulkan.
+    pub line: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,11 +5,13 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Selection;
 use super::listing::Count;
+use super::{Api, Selection};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Provenance {
+    #[serde(default, skip_serializing_if = "is_vulkan")]
+    pub api: Api,
     /// The driver's name for itself, such as `radv`.
     pub driver: String,
     /// Such as `Mesa 22.3.6`.
@@ -51,6 +53,10 @@ pub struct Provenance {
     pub recipe: Vec<String>,
 }
 
+fn is_vulkan(api: &Api) -> bool {
+    !api.is_gl()
+}
+
 impl Provenance {
     /// The target, unless the run was on whatever device the driver found.
     pub fn stand_in(&self) -> Option<String> {
@@ -59,7 +65,7 @@ impl Provenance {
 
     /// Whether both runs used the same driver binary, target, options and driconf.
     pub fn same_configuration(&self, other: &Self) -> bool {
-        self.gpu == other.gpu
+        (self.api, &self.gpu) == (other.api, &other.gpu)
             && self.differing_driconf(other).is_empty()
             && (&self.build, &self.device, &self.options, &self.spirv_opt)
                 == (

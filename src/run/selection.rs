@@ -50,13 +50,13 @@ impl Selection {
         [only, sample, shard].into_iter().flatten().collect()
     }
 
-    pub fn picker(&self) -> Picker {
+    pub fn picker(&self, is_gl: bool) -> Picker {
         let mut picker = Picker {
             takes_all: self.only.is_empty(),
             sample_percent: self.sample_percent,
             ..Picker::default()
         };
-        for key in self.only.iter().map(|typed| Key::new(typed)) {
+        for key in self.only.iter().map(|typed| Key::of(typed, is_gl)) {
             match key.hash() {
                 Some(hash) => picker.by_hash.entry(hash).or_default().push(key),
                 None => picker.others.push(key),
@@ -171,7 +171,7 @@ mod tests {
         fn samples_have_their_size_and_nest(percent in 1.0..50.0f64) {
             let sample = |percent| {
                 let selection = Selection { sample_percent: Some(percent), ..Selection::default() };
-                (0..2000).filter(|&hash| selection.picker().within("app")(Hash(hash))).collect::<Vec<_>>()
+                (0..2000).filter(|&hash| selection.picker(false).within("app")(Hash(hash))).collect::<Vec<_>>()
             };
             let (small, large) = (sample(percent), sample(percent * 2.0));
             prop_assert!((small.len() as f64 / 20.0 - percent).abs() < 4.0);

@@ -22,7 +22,22 @@ const STAGES: &[(&str, &str)] = &[
     ("cs", "compute"),
 ];
 
-/// `vs` for `Vertex Shader`, `vertex` and `VS`; `fs.16` for `SIMD16 fragment`.
+/// What OpenGL drivers call them.
+const ALIASES: [(&str, &str); 11] = [
+    ("vert", "vs"),
+    ("bvert", "binning_vs"),
+    ("vertex_bin", "binning_vs"),
+    ("coord", "binning_vs"),
+    ("tess_ctrl", "tcs"),
+    ("tess_eval", "tes"),
+    ("geom", "gs"),
+    ("frag", "fs"),
+    ("ps", "fs"),
+    ("cl", "cs"),
+    ("comp", "cs"),
+];
+
+/// `vs` for `Vertex Shader`, `vertex` and `VS`; `fs.16` for `SIMD16 fragment` and `FS SIMD16`.
 ///
 /// An unknown name passes through in lower case, with `_` for what a shell would not take as it is.
 pub fn stage_key(executable: &str) -> Cow<'static, str> {
@@ -31,6 +46,11 @@ pub fn stage_key(executable: &str) -> Cow<'static, str> {
     let width_and_stage = lower
         .strip_prefix("simd")
         .and_then(|rest| rest.split_once(' '))
+        .or_else(|| {
+            lower
+                .split_once(" simd")
+                .map(|(stage, width)| (width, stage))
+        })
         .filter(|(width, _)| width.starts_with(|first: char| first.is_ascii_digit()));
     match width_and_stage {
         Some((width, stage)) => format!("{}.{}", short_name(stage), shell_safe(width)).into(),
@@ -42,8 +62,16 @@ fn short_name(name: &str) -> Cow<'static, str> {
     let bare = name
         .strip_suffix(" shaders")
         .or_else(|| name.strip_suffix(" shader"))
+        .or_else(|| name.strip_suffix(" vec4"))
         .unwrap_or(name);
-    let safe = shell_safe(bare);
+    let (name, bare) = (
+        name.trim_start_matches("mesa_shader_"),
+        bare.trim_start_matches("mesa_shader_"),
+    );
+    let safe = ALIASES
+        .iter()
+        .find(|it| it.0 == bare)
+        .map_or_else(|| shell_safe(bare), |it| it.1.to_owned());
     match STAGES
         .iter()
         .find(|(key, words)| *words == bare || *key == safe)
@@ -84,6 +112,11 @@ pub(super) fn is_stage(typed: &str) -> bool {
     ];
     let key = stage_key(typed.split(':').next().unwrap_or(typed));
     stage_rank(&key) < STAGES.len() || RAY_TRACING.iter().any(|name| key.starts_with(name))
+}
+
+/// Whether it is a stage just as keys spell it.
+pub(super) fn is_stage_key(typed: &str) -> bool {
+    stage_rank(typed.split(':').next().unwrap_or(typed)) < STAGES.len()
 }
 
 /// `fs` for `fs.16`.

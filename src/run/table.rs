@@ -28,6 +28,11 @@ impl Shader {
         self.app as usize
     }
 
+    /// Rises with the order in which shaders were read or added.
+    pub fn arrival(&self) -> u32 {
+        self.slot
+    }
+
     pub fn pipeline(&self) -> PipelineId {
         PipelineId {
             kind: self.kind,
@@ -143,6 +148,8 @@ pub(super) struct Table {
     column_index: HashMap<String, usize>,
     shape_index: HashMap<(String, Vec<usize>), u32>,
     slots: u32,
+    /// By slot, for OpenGL.
+    lines: Vec<Box<str>>,
 }
 
 impl Table {
@@ -157,6 +164,7 @@ impl Table {
             column_index: HashMap::new(),
             shape_index: HashMap::new(),
             slots: 0,
+            lines: Vec::new(),
         };
         table.column(SUBGROUP_SIZE);
         table
@@ -205,10 +213,27 @@ impl Table {
         self.columns[column].set(self.slots as usize, value);
     }
 
+    /// Sets the driver's line for the shader that [`Self::push`] adds next.
+    pub fn set_line(&mut self, line: &str) {
+        if !line.is_empty() {
+            self.lines.resize(self.slots as usize, Box::default());
+            self.lines.push(line.into());
+        }
+    }
+
+    pub fn line_of(&self, shader: &Shader) -> &str {
+        self.lines.get(shader.slot as usize).map_or("", |line| line)
+    }
+
     /// Sets every statistic of the shader that [`Self::push`] adds next, and gives its shape.
     pub fn set_all(&mut self, executable: &Executable) -> u32 {
-        let size = Value::Unsigned(executable.subgroup_size.into());
-        self.set(Self::SUBGROUP_SIZE, size);
+        match executable.line.as_str() {
+            "" => self.set(
+                Self::SUBGROUP_SIZE,
+                Value::Unsigned(executable.subgroup_size.into()),
+            ),
+            line => self.set_line(line),
+        }
         // A driver has few shapes, and comparing names is much quicker than looking each up.
         let names = || executable.statistics.iter().map(|it| &it.name);
         let is_alike = |shape: &Shape| {

@@ -100,6 +100,7 @@ fn executable() -> impl Strategy<Value = Executable> {
         Executable {
             name: name.to_owned(),
             subgroup_size: 64,
+            line: String::new(),
             stage_feedback: 0,
             statistics: statistics.collect(),
         }

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::message::{self, Effect, Flaw};
 use super::{Step, Workbench};
 use crate::build::{Commit, Range, Repository, Rewritten};
-use crate::report::{Figures, Report, affected_block, totals_block};
+use crate::report::{Figures, Report, totals_block};
 
 pub struct Messages<'a> {
     repository: &'a Repository,
@@ -101,8 +101,12 @@ fn effect(report: &Report) -> Effect {
         label: report.label(),
         heading: report.heading(),
         totals: totals_block(comparison),
-        affected: affected_block(comparison),
-        affects_shaders: comparison.affected_count() > 0,
+        affected: report.block(Default::default()),
+        is_gl: comparison.is_gl(),
+        affects_shaders: match comparison.is_gl() {
+            true => !report.block(Default::default()).starts_with("No changes."),
+            false => comparison.affected_count() > 0,
+        },
         changes_anything: !Figures::of(comparison).shows_nothing(),
     }
 }

@@ -2,9 +2,14 @@
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use crate::config::{Configuration, Driver, Gpu, Launch, VENDORS};
-use crate::engine::{Engine, Order, Side, WorkOptions};
-use crate::run::{PipelineKind, Provenance, Selection};
+use crate::config::{Configuration, Driver, GlLibraries, Gpu, Launch, VENDORS, Vendor};
+use crate::corpus::Bundle;
+use crate::engine::{Engine, Side, WorkOptions};
+use crate::run::{Api, PipelineKind, Provenance, Selection};
+
+/// Even the oldest chips take it.
+const PROGRAM: &str = "[require]\nGLSL >= 1.10\n[vertex shader]\nvoid main() { gl_Position = gl_Vertex; }\n\
+    [fragment shader]\nvoid main() { gl_FragColor = vec4(0.5); }\n";
 
 pub struct Checkup {
     engine: Engine,
@@ -19,7 +24,7 @@ pub struct Finding {
 
 impl Checkup {
     pub fn new(options: WorkOptions) -> Result<Self> {
-        let mut engine = Engine::open(&[], options)?;
+        let mut engine = Engine::open(&[], &[None], options)?;
         engine.select(Selection::default())?;
         let corpus = engine.corpus();
         let compute = (0..corpus.pipelines.len())
@@ -38,7 +43,7 @@ impl Checkup {
     ) -> Result<Vec<Finding>> {
         let example = VENDORS
             .iter()
-            .find(|vendor| driver.is_named(vendor.library))
+            .find(|vendor| driver.is_for(vendor))
             .map(|vendor| vendor.example);
         let stand_in = configuration
             .gpu
@@ -66,26 +71,73 @@ impl Checkup {
         Ok(findings.collect())
     }
 
+    /// The named target; without one, an example of each line of chips whose shim lies with the libraries.
+    pub fn try_gl(&self, configuration: &Configuration) -> Vec<Finding> {
+        let has_shim = |vendor: &&&Vendor| {
+            let found = vendor
+                .gl
+                .as_ref()
+                .map(|gl| GlLibraries::find(configuration.driver_path(), Some(gl.loader)));
+            found.is_some_and(|it| it.is_ok_and(|it| it.gallium.shim(vendor.shim).is_some()))
+        };
+        let examples = || {
+            Vec::from_iter(
+                VENDORS
+                    .iter()
+                    .filter(has_shim)
+                    .map(|it| it.example.to_owned()),
+            )
+        };
+        let gpus = configuration
+            .gpu
+            .clone()
+            .map_or_else(examples, |gpu| vec![gpu]);
+        let real = (configuration.gpu.is_none() && Launch::may_find_device()).then_some(None);
+        let api = configuration
+            .api
+            .filter(|api| api.is_gl())
+            .or(Some(Api::Gl));
+        let try_on = |gpu: Option<String>| {
+            let device = configuration.device.or(gpu.is_none().then_some(0));
+            let stated = Configuration {
+                api,
+                device,
+                gpu: gpu.clone(),
+                ..configuration.clone()
+            };
+            Finding {
+                gpu,
+                result: self.try_configuration(&stated),
+            }
+        };
+        real.into_iter()
+            .chain(gpus.into_iter().map(Some))
+            .map(try_on)
+            .collect()
+    }
+
     pub fn try_configuration(&self, configuration: &Configuration) -> Result<Provenance> {
         self.probe(&Side::start("", configuration, self.engine.options())?)
     }
 
     fn probe(&self, side: &Side) -> Result<Provenance> {
-        let order = Order {
-            sides: &[side],
-            pipelines: &[self.probe],
-            ..Order::default()
+        let bundle = match side.provenance.api.is_gl() {
+            true => Bundle::of_program(PROGRAM.to_owned()),
+            false => self
+                .engine
+                .corpus()
+                .unit(self.probe)
+                .open()
+                .map_err(|it| anyhow!(it.reason))?,
         };
-        let mut outcome = Ok(Default::default());
-        self.engine.compile(order, |done| outcome = done.outcome)?;
-        let compiled =
-            outcome.map_err(|it| anyhow!("a small compute shader was {}", it.summary()))?;
+        let outcome = self.engine.try_bundle(&[side], &bundle, false)?.remove(0);
+        let compiled = outcome.map_err(|it| anyhow!("a small shader was {}", it.summary()))?;
         ensure!(
             compiled
                 .executables
                 .iter()
                 .any(|it| !it.statistics.is_empty()),
-            "it gave no statistics for a small compute shader"
+            "it gave no statistics for a small shader"
         );
         Ok(side.provenance.clone())
     }

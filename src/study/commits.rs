@@ -41,6 +41,7 @@ impl Workbench {
         configuration: &Configuration,
     ) -> Result<Measured> {
         (range.commits.last().iter()).for_each(|end| self.revisions.note_uncommitted_edits(end));
+        let configuration = &configuration.or_on(self.engine.options().usual_api);
         let built = self.revisions.build(&range.start, configuration)??;
         let side = self.start_commit(range.start.short_id(), Some(&range.start), &built)?;
         Side::announce(std::slice::from_ref(&side), self.engine.events());
@@ -78,6 +79,7 @@ impl Workbench {
         picks: &Picks,
         earlier: &mut Measured,
     ) -> Result<Result<Measured, Unusable>> {
+        let configuration = &configuration.or_on(self.engine.options().usual_api);
         let step_over = |cause: String, why| {
             self.engine
                 .events()

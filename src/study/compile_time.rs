@@ -19,7 +19,7 @@ pub fn measure_compile_time(
     picks: &Picks,
     sides: [&Side; 2],
 ) -> Result<CompileTime> {
-    let mut pipelines = engine.distinct(picks);
+    let mut pipelines = engine.distinct(picks, sides[0]);
     let mut times: HashMap<usize, [Vec<f64>; 2]> = HashMap::new();
     let start = Instant::now();
     engine.events().step(format_args!(

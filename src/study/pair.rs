@@ -172,7 +172,7 @@ pub(super) fn load(label: &str, path: &Path, engine: &Engine, picks: &Picks) -> 
         name.display(),
         origin.unwrap_or_default()
     ));
-    let (picker, names) = (picks.selection.picker(), run.app_names());
+    let (picker, names) = (picks.selection.picker(run.is_gl()), run.app_names());
     let kept = Vec::from_iter(names.iter().map(|name| picker.within(name)));
     run.retain_pipelines(|app, hash| kept[app](hash));
     if let Some(shard) = picks.selection.shard {

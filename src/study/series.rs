@@ -8,7 +8,7 @@ use crate::build::{Commit, Range};
 use crate::config::Configuration;
 use crate::diff::{Comparison, Filter};
 use crate::gate::Policy;
-use crate::report::{Figures, Options, Report, Row, Summary, affected_block};
+use crate::report::{Figures, Options, Report, Row, Summary};
 use crate::run::Run;
 
 pub struct Series<'a> {
@@ -66,7 +66,7 @@ impl Series<'_> {
                     label: commit.to_string(),
                     commit: Some(commit.id.clone()),
                     block: report
-                        .map(|it| format!("{}\n{}", it.heading(), affected_block(&it.comparison))),
+                        .map(|it| format!("{}\n{}", it.heading(), it.block(Default::default()))),
                     figures: report.map(|report| Figures::of(&report.comparison)),
                     problem: step.unusable.map(Unusable::text),
                     verdict: report.and_then(|report| report.verdict.clone()),

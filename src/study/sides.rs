@@ -39,9 +39,10 @@ pub fn start_sides(
     }
     let mut built = Vec::new();
     for (&(label, configuration), commit) in stated.iter().zip(&commits) {
+        let configuration = configuration.or_on(options.usual_api);
         let configuration = match commit {
-            Some(commit) => revisions.build(commit, configuration)??,
-            None => configuration.clone(),
+            Some(commit) => revisions.build(commit, &configuration)??,
+            None => configuration,
         };
         built.push((label, configuration));
     }

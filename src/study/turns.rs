@@ -17,7 +17,7 @@ use crate::files;
 use crate::run::{Amount, Hash, Origin, Run, Selection, catalogue};
 
 /// Changes with the layout of [`Findings`].
-const PREFIX: &str = "turn-1-";
+const PREFIX: &str = "turn-2-";
 const MAX_FILES: usize = 128;
 /// A whole comparison leaves the figures of no more shaders than this, since writing takes time.
 const MAX_KEPT_SHADERS: usize = 20_000;
@@ -51,6 +51,9 @@ impl FromStr for Again {
 struct Findings {
     /// The drivers' names for the statistics.
     columns: Vec<String>,
+    is_gl: bool,
+    /// Those of OpenGL programs.
+    names: BTreeMap<Hash, String>,
     /// By the app's name in the corpus.
     apps: BTreeMap<String, BTreeMap<Hash, Finding>>,
 }
@@ -82,7 +85,8 @@ impl Turns {
             });
         let paths = BTreeSet::from_iter(corpus.iter().map(|path| files::resolved(path)));
         let parts = paths.iter().map(|path| path.as_os_str().as_encoded_bytes());
-        let name = Digest::of(parts.chain([gpu.as_bytes()])).short();
+        let name = Digest::of(parts.chain([gpu.as_bytes(), &[head.api.unwrap_or_default() as u8]]))
+            .short();
         let findings = cache_folder()?.join(format!("{PREFIX}{name:016x}"));
         Ok(Self {
             gpu,
@@ -114,7 +118,7 @@ impl Turns {
     }
 
     fn keys(&self, again: &Again, within: &Selection) -> Result<Vec<String>> {
-        let Findings { columns, apps } = self.findings().with_context(|| {
+        let Findings { columns, apps, is_gl, names } = self.findings().with_context(|| {
             format!("--again needs a whole comparison of this corpus on {}; run `shaderstat compare` without it first", self.gpu)
         })?;
         let statistic = match again {
@@ -140,13 +144,17 @@ impl Turns {
                 statistic.map_or(!it.hurt.is_empty(), |index| it.hurt.contains(&index))
             }
         };
-        let (picker, mut keys) = (within.picker(), Vec::new());
+        let (picker, mut keys) = (within.picker(is_gl), Vec::new());
         for (app, pipelines) in &apps {
             let is_kept = picker.within(app);
             let wanted = pipelines
                 .iter()
                 .filter(|&(&hash, it)| is_wanted(it) && is_kept(hash));
-            keys.extend(wanted.map(|(hash, _)| format!("{app}/{hash}")));
+            keys.extend(wanted.map(|(hash, _)| {
+                names
+                    .get(hash)
+                    .map_or_else(|| format!("{app}/{hash}"), |name| format!("{app}/{name}"))
+            }));
         }
         Ok(keys)
     }
@@ -224,7 +232,15 @@ impl Turns {
         }
         let names = comparison.run(compiled).app_names();
         let name = |app: &AppComparison| Some(names[app.index_in(compiled)?].clone());
+        let programs = found
+            .iter()
+            .flat_map(BTreeMap::keys)
+            .filter(|_| comparison.is_gl());
         let findings = Findings {
+            is_gl: comparison.is_gl(),
+            names: programs
+                .map(|&hash| (hash, comparison.run(compiled).name_of(hash).into_owned()))
+                .collect(),
             columns: comparison
                 .statistics()
                 .iter()

@@ -52,11 +52,12 @@ pub fn compile<Api: Backend>(file: &Path) -> Result<Outcome> {
         }
         return Err(command.exec()).with_context(|| format!("cannot start {}", words[0].display()));
     }
-    if let Some(home) = &task.setup.home {
-        // SAFETY: no other thread has started yet.
-        unsafe { env::set_var("HOME", home) };
-    }
-    let mut compiler = Compiler::new(Api::open(task.setup.device)?.0, &task.setup)?;
+    // SAFETY: no other thread has started yet.
+    unsafe { task.setup.set_variables() };
+    let mut compiler = Compiler::new(
+        Api::open(task.setup.device, task.setup.gl.as_ref())?.0,
+        &task.setup,
+    )?;
     let listings = (task.setup.counts.iter()).any(|it| it.of == crate::run::listing::Counted::Code);
     let result = compiler.compile(
         task.bundle,

@@ -30,7 +30,7 @@ pub(super) fn buffer_by_line() {
     unsafe { libc::setvbuf(stdout, std::ptr::null_mut(), libc::_IOLBF, 1 << 16) };
 }
 
-pub(super) fn size() -> u64 {
+pub fn size() -> u64 {
     rustix::fs::fstat(io::stderr()).map_or(0, |found| found.st_size as u64)
 }
 
@@ -66,8 +66,15 @@ pub(super) fn text_from(start: u64) -> String {
     own().map(|log| text(&log, start)).unwrap_or_default()
 }
 
+pub fn text_between(start: u64, end: u64) -> String {
+    own().map(|log| read(&log, start, end)).unwrap_or_default()
+}
+
 pub fn text(log: &File, start: u64) -> String {
-    let end = log.metadata().map_or(0, |found| found.len());
+    read(log, start, log.metadata().map_or(0, |found| found.len()))
+}
+
+fn read(log: &File, start: u64, end: u64) -> String {
     let mut bytes = vec![0; end.saturating_sub(start) as usize];
     let length = log.read_at(&mut bytes, start).unwrap_or(0);
     String::from_utf8_lossy(&bytes[..length]).into_owned()

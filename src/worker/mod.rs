@@ -51,10 +51,8 @@ pub fn serve<Api: Backend>() -> Result<()> {
         log::buffer_by_line();
     }
     let environment = Environment::from_iter(env::vars_os());
-    if let Some(home) = &setup.home {
-        // SAFETY: no other thread has started yet.
-        unsafe { env::set_var("HOME", home) };
-    }
+    // SAFETY: no other thread has started yet.
+    unsafe { setup.set_variables() };
     // Crashes are expected here, and a core dump takes seconds.
     setrlimit(
         Resource::Core,
@@ -84,7 +82,7 @@ fn work<Api: Backend>(
     setup: Setup,
     environment: Environment,
 ) -> io::Result<()> {
-    let opened = Api::open(setup.device)
+    let opened = Api::open(setup.device, setup.gl.as_ref())
         .and_then(|(backend, device)| Ok((backend, surroundings::greeting(device, environment)?)));
     let (backend, greeting) = match opened {
         Ok(opened) => opened,

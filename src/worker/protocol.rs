@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::backend::{DeviceInfo, Extras};
 use crate::cache::FileStamp;
 use crate::config::spirv_opt::Optimizer;
-use crate::config::{DeviceChoice, Environment};
+use crate::config::{DeviceChoice, Environment, GlSetup};
 use crate::corpus::{MAX_BUNDLE_SIZE, Unit};
 use crate::run::listing::Count;
 use crate::run::{Failure, Listing, Outcome};
@@ -33,6 +33,39 @@ pub struct Setup {
     /// The folder in which the driver is to find `.drirc`, if not in the user's home.
     pub home: Option<PathBuf>,
     pub device: DeviceChoice,
+    pub gl: Option<GlSetup>,
+}
+
+impl Setup {
+    /// The same, with an OpenGL driver told to print its code.
+    pub fn printing_code(&self) -> Self {
+        let gl = self.gl.clone().map(|gl| GlSetup {
+            prints_code: true,
+            ..gl
+        });
+        Self {
+            logs_stdout: true,
+            gl,
+            ..self.clone()
+        }
+    }
+
+    /// # Safety
+    /// No other thread has started yet.
+    pub(super) unsafe fn set_variables(&self) {
+        let own = self
+            .gl
+            .iter()
+            .flat_map(|gl| gl.variables(|name| std::env::var(name).ok()));
+        let own = Vec::from_iter(own.map(|(name, value)| (name, std::ffi::OsString::from(value))));
+        for (name, value) in own
+            .into_iter()
+            .chain(self.home.clone().map(|home| ("HOME", home.into())))
+        {
+            // SAFETY: the caller's promise.
+            unsafe { std::env::set_var(name, value) };
+        }
+    }
 }
 
 /// The worker's answer to [`Setup`], once it has loaded the driver.

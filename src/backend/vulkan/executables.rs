@@ -44,6 +44,7 @@ pub unsafe fn read(
         executables.push(Executable {
             name: text(properties.name_as_c_str()),
             subgroup_size: properties.subgroup_size,
+            line: String::new(),
             stage_feedback: own.map(|(_, duration)| duration).sum(),
             // SAFETY: as above.
             statistics: unsafe { read_statistics(device, &which) }?,

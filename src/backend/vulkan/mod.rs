@@ -18,7 +18,7 @@ mod tests;
 use std::rc::Rc;
 
 use super::{Backend, DeviceInfo, Extras};
-use crate::config::DeviceChoice;
+use crate::config::{DeviceChoice, GlSetup};
 use crate::corpus::{Bundle, Object};
 use crate::digest::Digest;
 use crate::run::{Compiled, Failure, Listing};
@@ -39,7 +39,7 @@ pub struct Vulkan {
 }
 
 impl Backend for Vulkan {
-    fn open(device: DeviceChoice) -> anyhow::Result<(Self, DeviceInfo)> {
+    fn open(device: DeviceChoice, _: Option<&GlSetup>) -> anyhow::Result<(Self, DeviceInfo)> {
         let loader = Rc::new(Loader::load(device)?);
         let probe = Instance::new(&loader, &Application::unrecorded(loader.version))
             .map_err(|failure| anyhow::anyhow!(failure.reason))?;

@@ -6,7 +6,6 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags, TaggedStructure};
-use rustix::time::{ClockId, clock_gettime};
 use serde_json::Value;
 
 use super::create_info::Decoded;
@@ -14,6 +13,7 @@ use super::device::Device;
 use super::handle::Owned;
 use super::info::Info;
 use super::refusal::rejected;
+use crate::backend::cpu_time;
 use crate::run::{Failure, Timing};
 
 const CAPTURE_DATA: Flags = Flags::from_raw(1 << 31);
@@ -160,10 +160,4 @@ impl CreateInfo {
 fn duration(feedback: vk::PipelineCreationFeedback) -> u64 {
     let is_valid = (feedback.flags).contains(vk::PipelineCreationFeedbackFlags::VALID);
     if is_valid { feedback.duration } else { 0 }
-}
-
-/// Of the whole process, since a driver may compile on threads of its own.
-fn cpu_time() -> u64 {
-    let time = clock_gettime(ClockId::ProcessCPUTime);
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }

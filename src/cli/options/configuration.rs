@@ -12,7 +12,17 @@ use crate::config::{
     Configuration, Names, Recipe, RevisionSettings, Settings, StatedDriver, parse_variable,
 };
 use crate::engine::WorkOptions;
+use crate::run::Api;
 use crate::run::listing::{Count, Counted};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Apis {
+    Vulkan,
+    #[value(alias = "opengl")]
+    Gl,
+    Both,
+    Zink,
+}
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Configuration")]
@@ -25,6 +35,10 @@ pub struct ConfigurationArgs {
     /// [default: the real GPU, else navi21]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     gpu: Vec<String>,
+    /// Which part of the corpus to compile, and how; zink sends OpenGL programs to the Vulkan driver
+    /// [default: vulkan, or gl for a corpus of .shader_test files]
+    #[arg(long, value_enum, ignore_case = true)]
+    api: Option<Apis>,
     /// Which of the machine's GPUs, counted from 0
     #[arg(long, value_name = "INDEX", visible_alias = "device-index")]
     device: Option<u32>,
@@ -87,11 +101,24 @@ impl ConfigurationArgs {
                 "two counts are named `{name}`; rename one"
             );
         }
-        Ok(for_each_gpu(stated))
+        let apis = match self.api {
+            Some(Apis::Both) => vec![Some(Api::Vulkan), Some(Api::Gl)],
+            _ => vec![stated.api],
+        };
+        let on_each = |it: Configuration| {
+            Vec::from_iter(apis.iter().map(|&api| Configuration { api, ..it.clone() }))
+        };
+        Ok(for_each_gpu(stated).into_iter().flat_map(on_each).collect())
     }
 
     fn stated(&self) -> Configuration {
         Configuration {
+            api: self.api.and_then(|api| match api {
+                Apis::Vulkan => Some(Api::Vulkan),
+                Apis::Gl => Some(Api::Gl),
+                Apis::Zink => Some(Api::Zink),
+                Apis::Both => None,
+            }),
             driver: self.driver.clone(),
             gpu: Some(self.gpu.join(",")).filter(|_| !self.gpu.is_empty()),
             device: self.device,
@@ -130,7 +157,8 @@ impl ConfigurationArgs {
 
     /// The one of `each` for a command that takes one GPU. Of the default GPUs, that is the first.
     pub fn one<T>(&self, mut each: Vec<T>, settings: &Settings) -> Result<T> {
-        if self.gpu.is_empty() && settings.default_gpus().is_some() {
+        if self.gpu.is_empty() && self.api != Some(Apis::Both) && settings.default_gpus().is_some()
+        {
             each.truncate(1);
         }
         only(each)
@@ -190,6 +218,8 @@ pub(super) fn for_each_gpu(stated: Configuration) -> Vec<Configuration> {
 fn only<T>(mut each: Vec<T>) -> Result<T> {
     match each.pop() {
         Some(only) if each.is_empty() => Ok(only),
-        _ => bail!("this command takes one GPU; run it once for each (`compare` takes a list)"),
+        _ => bail!(
+            "this command takes one GPU and one API; run it once for each (`compare` takes a list)"
+        ),
     }
 }

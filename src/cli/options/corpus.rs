@@ -124,7 +124,11 @@ impl CorpusArgs {
         options: WorkOptions,
     ) -> Result<Workbench> {
         let selection = self.selection(corpus, heads)?;
-        let mut engine = Engine::open(&corpus.paths, options)?;
+        let mut engine = Engine::open(
+            &corpus.paths,
+            &Vec::from_iter(heads.iter().map(|it| it.api)),
+            options,
+        )?;
         Ok(Workbench {
             picks: engine.select(selection)?,
             engine,

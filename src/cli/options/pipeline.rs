@@ -12,6 +12,7 @@ use crate::config::Settings;
 use crate::corpus::Bundle;
 use crate::engine::{Engine, Side};
 use crate::files::Outputs;
+use crate::run::Api;
 use crate::study::{self, Plan};
 
 #[derive(Args)]
@@ -49,7 +50,15 @@ impl PipelineArgs {
         let base = self.sides.or_defaults(&self.configuration, settings).base;
         let base = base.and_then(|text| baseline::find(&settings.root, &text));
         let corpus = corpus_or_default(&self.paths, base.as_deref(), settings)?;
-        let mut engine = Engine::open(&corpus.paths, self.work.options(outputs, console)?)?;
+        // Unless an API is named, the key tells.
+        let named = self
+            .plans(settings)
+            .ok()
+            .and_then(|plans| plans.iter().find_map(|it| it.1.configuration()?.api));
+        let apis = named.map_or(vec![Some(Api::Vulkan), Some(Api::Gl)], |api| {
+            vec![Some(api)]
+        });
+        let mut engine = Engine::open(&corpus.paths, &apis, self.work.options(outputs, console)?)?;
         let (pipeline, stage) = engine.corpus().identify(&self.key)?;
         engine.select_one(pipeline);
         Ok(Chosen {

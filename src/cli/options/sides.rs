@@ -130,13 +130,30 @@ impl SideArgs {
                 .find_map(Run::provenance_in)
                 .map_or_else(|| settings.default_gpus(), |it| it.stand_in());
             for plans in [&mut bases, &mut heads] {
-                if let [Plan::Compiled(only)] = &plans[..] {
-                    *plans = on_gpus(only, gpus.clone())
+                if plans.iter().all(|plan| plan.file().is_none()) {
+                    let stated =
+                        Vec::from_iter(plans.iter().flat_map(Plan::configuration).cloned());
+                    *plans = on_gpus(&stated, gpus.clone())
                         .into_iter()
                         .map(Plan::Compiled)
                         .collect();
                     plans.truncate(if has_saved { 1 } else { usize::MAX });
                 }
+            }
+        }
+        let saved = bases
+            .iter()
+            .chain(&heads)
+            .filter_map(Plan::file)
+            .find_map(Run::provenance_in)
+            .map(|it| it.api);
+        let named = bases
+            .iter()
+            .chain(&heads)
+            .find_map(|plan| plan.configuration()?.api);
+        for plan in bases.iter_mut().chain(&mut heads) {
+            if let Plan::Compiled(stated) = plan {
+                stated.api = stated.api.or(named).or(saved.filter(|api| api.is_gl()));
             }
         }
         take_gpus(&mut bases, &heads);
@@ -151,11 +168,19 @@ impl SideArgs {
     }
 }
 
-fn on_gpus(configuration: &Configuration, gpu: Option<String>) -> Vec<Configuration> {
-    for_each_gpu(Configuration {
+/// Each of `stated`, which differ in their API, on each GPU in turn.
+fn on_gpus(stated: &[Configuration], gpu: Option<String>) -> Vec<Configuration> {
+    let gpus = for_each_gpu(Configuration {
         gpu,
-        ..configuration.clone()
-    })
+        ..Configuration::default()
+    });
+    let on = |target: Configuration| {
+        stated.iter().map(move |it| Configuration {
+            gpu: target.gpu.clone(),
+            ..it.clone()
+        })
+    };
+    gpus.into_iter().flat_map(on).collect()
 }
 
 pub(super) fn lone_side(
@@ -173,31 +198,31 @@ pub(super) fn lone_side(
         common,
         settings,
     )?;
+    let stated = Vec::from_iter(plans.iter().flat_map(Plan::configuration).cloned());
     Ok(
-        match &Vec::from_iter(plans.iter().flat_map(Plan::configuration).cloned())[..] {
-            [
-                only @ Configuration {
-                    gpu: None,
-                    device: None,
-                    ..
-                },
-            ] => on_gpus(only, settings.default_gpus()),
-            each => each.to_vec(),
+        match stated
+            .iter()
+            .all(|it| it.gpu.is_none() && it.device.is_none())
+        {
+            true => on_gpus(&stated, settings.default_gpus()),
+            false => stated,
         },
     )
 }
 
 /// A side that names no GPU takes those of the other.
 fn take_gpus(plans: &mut Vec<Plan>, others: &[Plan]) {
-    if let [Plan::Compiled(only @ Configuration { gpu: None, .. })] = &plans[..] {
-        let with_gpu = |other: &Plan| match other {
-            Plan::Compiled(Configuration { gpu, .. }) => Plan::Compiled(Configuration {
-                gpu: gpu.clone(),
-                ..only.clone()
-            }),
-            Plan::Saved(_) => Plan::Compiled(only.clone()),
-        };
-        *plans = others.iter().map(with_gpu).collect();
+    let stated = Vec::from_iter(plans.iter().flat_map(Plan::configuration).cloned());
+    let gpus = Vec::from_iter(
+        others
+            .iter()
+            .filter_map(|other| other.configuration()?.gpu.clone()),
+    );
+    if !stated.is_empty() && !gpus.is_empty() && stated.iter().all(|it| it.gpu.is_none()) {
+        *plans = on_gpus(&stated, Some(gpus.join(",")))
+            .into_iter()
+            .map(Plan::Compiled)
+            .collect();
     }
 }
 

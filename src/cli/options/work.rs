@@ -58,6 +58,7 @@ impl WorkArgs {
                 time: self.timeout.or(usual.time).filter(|time| !time.is_zero()),
                 memory: (self.memory_limit.or(usual.memory)).filter(|&bytes| bytes > 0),
             },
+            usual_api: Default::default(),
             verbose: self.verbose,
             reads_stdout: false,
             keeps_going: self.keep_going,

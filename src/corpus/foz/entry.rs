@@ -29,6 +29,8 @@ pub enum Tag {
     GraphicsPipeline = 6,
     ComputePipeline = 7,
     RayTracingPipeline = 9,
+    /// The text of an OpenGL program, which no archive holds.
+    Program = 255,
 }
 
 impl Tag {
@@ -53,6 +55,7 @@ impl Tag {
             Self::GraphicsPipeline => Some(PipelineKind::Graphics),
             Self::ComputePipeline => Some(PipelineKind::Compute),
             Self::RayTracingPipeline => Some(PipelineKind::RayTracing),
+            Self::Program => Some(PipelineKind::Program),
             _ => None,
         }
     }
@@ -70,6 +73,7 @@ impl fmt::Display for Tag {
             Self::GraphicsPipeline => "graphics pipeline",
             Self::ComputePipeline => "compute pipeline",
             Self::RayTracingPipeline => "ray-tracing pipeline",
+            Self::Program => "program",
         })
     }
 }
@@ -134,6 +138,17 @@ impl Entry {
             encoding: ZLIB,
             checksum: crc32fast::hash(&stored),
             decoded_size: u32::try_from(bytes.len()).unwrap_or(u32::MAX),
+            stored,
+        }
+    }
+
+    pub fn raw(id: EntryId, stored: Vec<u8>) -> Self {
+        let decoded_size = u32::try_from(stored.len()).unwrap_or(u32::MAX);
+        Self {
+            id,
+            encoding: RAW,
+            checksum: 0,
+            decoded_size,
             stored,
         }
     }

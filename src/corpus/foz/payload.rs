@@ -28,7 +28,7 @@ const RENDER_PASS_2_KEY: &str = "renderPasses2";
 /// The top-level key under which an object sits.
 fn key(tag: Tag) -> Option<&'static str> {
     Some(match tag {
-        Tag::Application => return None,
+        Tag::Application | Tag::Program => return None,
         Tag::Sampler => "samplers",
         Tag::SetLayout => "setLayouts",
         Tag::PipelineLayout => "pipelineLayouts",

@@ -31,7 +31,7 @@ pub fn referrers(tag: Tag, info: &Value) -> Result<Vec<(EntryId, &Value)>, Damag
             let links = items(info, "pNext").chain([&info["libraryInfo"]]);
             holders.extend(links.map(|link| (tag, link, "libraries")));
         }
-        Tag::Application | Tag::Sampler | Tag::Module | Tag::RenderPass => {}
+        Tag::Application | Tag::Sampler | Tag::Module | Tag::RenderPass | Tag::Program => {}
     }
     let mut found = Vec::new();
     for (tag, holder, key) in holders {

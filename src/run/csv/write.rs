@@ -21,12 +21,13 @@ pub fn write(run: &Run, out: &mut dyn Write) -> Result<()> {
     for name in fixed.chain([EXECUTABLE_NAME]).chain(names) {
         writer.write_field(&*guard(name))?;
     }
-    writer.write_record(None::<&str>)?;
+    // Readers pass over a column of text.
+    writer.write_record(run.is_gl().then_some("Program"))?;
 
     for shader in shaders {
         writer.write_field(&*guard(&run.apps[shader.app()].database))?;
         writer.write_field(match shader.kind {
-            PipelineKind::Graphics => "GRAPHICS",
+            PipelineKind::Graphics | PipelineKind::Program => "GRAPHICS",
             PipelineKind::Compute | PipelineKind::RayTracing => "COMPUTE",
         })?;
         writer.write_field(shader.hash.to_string())?;
@@ -34,7 +35,15 @@ pub fn write(run: &Run, out: &mut dyn Write) -> Result<()> {
             writer.write_field(duration.to_string())?;
         }
         writer.write_field(&*guard(&run.table.shape_of(shader).executable))?;
-        writer.write_record(columns.iter().map(|column| cell(column, shader)))?;
+        let program = run
+            .is_gl()
+            .then(|| guard(&run.file_of(shader)).into_owned());
+        writer.write_record(
+            columns
+                .iter()
+                .map(|column| cell(column, shader))
+                .chain(program),
+        )?;
     }
     Ok(writer.flush()?)
 }

@@ -32,7 +32,10 @@ struct Line<'a> {
     pipeline: Option<String>,
     #[serde(rename = "type")]
     kind: Option<PipelineKind>,
+    program: Option<String>,
     executable: Option<String>,
+    #[serde(default)]
+    line: String,
     subgroup: Option<u64>,
     #[serde(default)]
     flaky: bool,
@@ -166,6 +169,7 @@ impl Reader {
             kind: line.kind.context("it has no type")?,
             hash: hash.parse().ok().context("its pipeline is not a hash")?,
         };
+        run.names.extend(line.program.map(|name| (id.hash, name)));
         if line.flaky {
             run.flaky.insert((app, id));
         }
@@ -179,6 +183,7 @@ impl Reader {
             }
             let columns = set_statistics(&line.stats, table)?;
             let shape = table.shape(&executable, &columns);
+            table.set_line(&line.line);
             table.push(app, id, shape, line.unstable);
             self.templates.learn(id.kind, shape, table);
         } else {

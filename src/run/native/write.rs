@@ -23,6 +23,8 @@ struct Line<'a> {
     #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
     kind: Option<PipelineKind>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    program: Option<&'a String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     executable: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     subgroup: Option<Cell>,
@@ -32,6 +34,8 @@ struct Line<'a> {
     unstable: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     stats: Option<Statistics<'a>>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    line: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     failure: Option<&'a Failure>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -129,6 +133,7 @@ fn write_app(
         app: &run.apps[app].path,
         pipeline: Some(id.hash.to_string()),
         kind: Some(id.kind),
+        program: run.names.get(&id.hash),
         flaky: run.flaky.contains(&(app, id)),
         failure: run.failure(app, id),
         size: (run.failure(app, id).map(|it| it.size)).filter(|&size| size > 0),
@@ -146,6 +151,7 @@ fn write_app(
             executable: Some(&table.shape_of(shader).executable),
             subgroup: table.columns[Table::SUBGROUP_SIZE].value(shader).map(Cell),
             unstable: shader.unstable,
+            line: table.line_of(shader),
             stats: Some(Statistics {
                 table,
                 kept,

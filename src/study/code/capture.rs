@@ -72,7 +72,12 @@ impl<'a> Capture<'a> {
                     .filter_map(|statistic| {
                         Some((statistic.name.clone(), Amount::of(statistic.value)?))
                     })
-                    .chain([(catalogue::SUBGROUP_SIZE.to_owned(), width)]);
+                    .chain(
+                        executable
+                            .line
+                            .is_empty()
+                            .then(|| (catalogue::SUBGROUP_SIZE.to_owned(), width)),
+                    );
                 Shader {
                     stage,
                     statistics: statistics.collect(),
@@ -95,7 +100,7 @@ impl<'a> Capture<'a> {
     pub fn saved(label: &'a str, run: &Run, corpus: &Corpus, pipeline: usize) -> Self {
         let (id, key) = (
             corpus.pipelines[pipeline].id,
-            Key::new(&corpus.key(pipeline)),
+            Key::of(&corpus.key(pipeline), corpus.is_gl(pipeline)),
         );
         let names = run.app_names();
         // Several apps may hold the pipeline, and the run may know them by other names.

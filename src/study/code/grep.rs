@@ -56,7 +56,12 @@ impl Search<'_> {
         let (driver, events) = (&side.provenance.driver, engine.events());
         ensure!(
             unlisted < shaders,
-            "the driver ({driver}) offers no such listing, so nothing was searched; --ir spirv searches its input"
+            "the driver ({driver}) offers no such listing, so nothing was searched{}",
+            if side.provenance.api.is_gl() {
+                ""
+            } else {
+                "; --ir spirv searches its input"
+            }
         );
         if unlisted > 0 {
             events.warn(format_args!(

@@ -104,8 +104,14 @@ impl Representation {
                     let Some(listing) = name.and_then(|name| shader.listing(name)) else {
                         let what = name.map_or("listing".to_owned(), |name| format!("`{name}`"));
                         listings.remarks.push(format!(
-                            "The driver ({}, {}) offers no {what} for this shader; `show --ir spirv` prints its input.",
-                            side.provenance.driver, side.provenance.version
+                            "The driver ({}, {}) offers no {what} for this shader{}.",
+                            side.provenance.driver,
+                            side.provenance.version,
+                            if corpus.is_gl(pipeline) {
+                                ""
+                            } else {
+                                "; `show --ir spirv` prints its input"
+                            }
                         ));
                         continue;
                     };

@@ -53,6 +53,10 @@ pub fn disassemble(bundle: &Bundle, stage: &str, optimizer: Option<&Optimizer>) 
 }
 
 pub fn modules<'a>(bundle: &'a Bundle, stage: &str) -> Result<Vec<&'a Object>> {
+    ensure!(
+        bundle.pipeline.entry.id.tag != Tag::Program,
+        "an OpenGL program has no SPIR-V"
+    );
     let mut all = Vec::new();
     collect_stages(bundle, &bundle.pipeline, &mut Vec::new(), &mut all)?;
     let (kind, occurrence) = stage.split_once(':').unwrap_or((stage, "1"));

@@ -8,6 +8,8 @@ use crate::config::{Closeness, GpuMentions};
 
 /// In a heading's brackets, these mark a block of part of the corpus.
 const CUT_MARKS: [&str; 4] = ["% sample", "only ", "partial", "shard "];
+/// In the first line of each of shader-db's paragraphs.
+pub(super) const SHARED: &str = " in shared programs:";
 /// A heading with more words is a sentence, which stays when its block goes.
 const MAX_HEADING_WORDS: usize = 7;
 
@@ -19,6 +21,8 @@ pub(super) struct Block {
     suffix: String,
     /// Whether it starts with the sums over all shaders.
     has_totals: bool,
+    /// Whether it is shader-db's paragraphs.
+    pub is_gl: bool,
 }
 
 pub(super) struct Heading {
@@ -33,7 +37,9 @@ pub(super) struct Heading {
 
 /// Whether `text`, in lower case, speaks of the corpus.
 pub(super) fn names_corpus(text: &str) -> bool {
-    text.contains("fossil") || text.contains("foz")
+    ["fossil", "foz", "shader-db", "shaderdb"]
+        .iter()
+        .any(|name| text.contains(name))
 }
 
 /// Such as `Instrs: 12 -> 10 (-16.67%)`.
@@ -58,6 +64,29 @@ fn is_rest_of_figure(line: &str) -> bool {
         && line
             .split_whitespace()
             .all(|word| word == "split:" || is_percent(word))
+}
+
+fn opens_paragraph(line: &str) -> bool {
+    (line.starts_with("total ") && line.contains(SHARED)) || line.starts_with("LOST: ")
+}
+
+/// Of those that `report.py -s` prints.
+fn is_in_paragraph(line: &str) -> bool {
+    const STARTS: [&str; 8] = [
+        "helped: ",
+        "HURT: ",
+        "helped stats (",
+        "HURT stats (",
+        "95% mean",
+        "Inconclusive result",
+        "GAINED: ",
+        "Total CPU time",
+    ];
+    opens_paragraph(line)
+        || STARTS.iter().any(|start| line.starts_with(start))
+        || line.contains(" in affected programs: ")
+        || (line.split(' ').count() <= 8
+            && (line.ends_with(" are helped.") || line.ends_with(" are HURT.")))
 }
 
 pub(super) fn find(lines: &[String]) -> Vec<Block> {
@@ -85,7 +114,14 @@ pub(super) fn find(lines: &[String]) -> Vec<Block> {
             start
         };
         let title = end_of_totals + usize::from(has_totals && at(end_of_totals).is_empty());
+        let is_gl = opens_paragraph(at(start));
+        let goes_on = |it: usize| {
+            is_in_paragraph(at(it))
+                || (at(it).is_empty()
+                    && (opens_paragraph(at(it + 1)) || at(it + 1).starts_with("Total CPU time")))
+        };
         let (end, suffix) = match suffix_at(title) {
+            _ if is_gl => ((start..).find(|&it| !goes_on(it)).unwrap_or(start + 1), ""),
             Some(suffix) => (after_figures(title), suffix),
             None if end_of_totals > start + 1 => (end_of_totals, ""),
             None => {
@@ -107,6 +143,7 @@ pub(super) fn find(lines: &[String]) -> Vec<Block> {
                 .collect(),
             suffix: suffix.to_owned(),
             has_totals,
+            is_gl,
         });
         (start, last_end) = (end, end);
     }

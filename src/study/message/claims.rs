@@ -18,13 +18,16 @@ const HEDGES: [&str; 8] = [
     "else",
 ];
 /// A claim of only these words says nothing else that is worth keeping.
-const PLAIN_WORDS: [&str; 10] = [
-    "no", "fossil", "fossils", "fossildb", "foz", "fozdb", "db", "change", "changes", "in",
+const PLAIN_WORDS: [&str; 11] = [
+    "shaderdb", "no", "fossil", "fossils", "fossildb", "foz", "fozdb", "db", "change", "changes",
+    "in",
 ];
 
 pub(super) struct Claim {
     pub text: String,
     pub gpus: GpuMentions,
+    /// Whether it is about fossil-db, and about shader-db.
+    pub concerns: [bool; 2],
     /// Its line, if that holds the bare claim and no more.
     pub own_line: Option<usize>,
 }
@@ -37,18 +40,28 @@ pub(super) fn find(lines: &[String]) -> Vec<Claim> {
         for part in paragraph.chunk_by(|_, (_, next)| !next.starts_with(char::is_uppercase)) {
             let text = Vec::from_iter(part.iter().map(|(_, line)| *line)).join(" ");
             for sentence in text.split_inclusive(". ").map(str::trim) {
-                let lower = sentence.to_lowercase();
+                let lower = sentence
+                    .to_lowercase()
+                    .replace("shader-db", "shaderdb")
+                    .replace("shader db", "shaderdb");
                 let words = Vec::from_iter(
                     lower
                         .split(|it: char| !it.is_alphanumeric())
                         .filter(|it| !it.is_empty()),
                 );
                 if is_claim(&words) {
+                    let is_about_gl = |word: &&str| *word == "shaderdb";
+                    let concerns = [
+                        words.iter().any(|it| names_corpus(it) && !is_about_gl(it)),
+                        words.iter().any(is_about_gl),
+                    ];
                     let is_bare = part[0].1 == sentence
+                        && concerns != [true; 2]
                         && words.iter().all(|word| PLAIN_WORDS.contains(word));
                     claims.push(Claim {
                         text: sentence.to_owned(),
                         gpus: GpuMentions::in_text(sentence),
+                        concerns,
                         own_line: is_bare.then_some(part[0].0),
                     });
                 }

@@ -20,6 +20,8 @@ pub struct Effect {
     pub heading: String,
     pub totals: String,
     pub affected: String,
+    /// Whether the block is shader-db's paragraphs.
+    pub is_gl: bool,
     pub affects_shaders: bool,
     /// Be it only in what compiles.
     pub changes_anything: bool,
@@ -40,7 +42,10 @@ pub enum Flaw {
 pub fn refreshed(message: &str, effects: &[Effect]) -> (String, Vec<Flaw>) {
     let (mut text, flaws) = edited(message, effects);
     // Removing a block may leave a second one to its GPU.
-    for _ in message.matches("Totals") {
+    for _ in message
+        .matches("Totals")
+        .chain(message.matches(blocks::SHARED))
+    {
         text = edited(&text, effects).0;
     }
     (text, flaws)
@@ -86,9 +91,9 @@ fn edited(message: &str, effects: &[Effect]) -> (String, Vec<Flaw>) {
         }
     }
     for claim in claims::find(&lines) {
-        let mut concerned = effects
-            .iter()
-            .filter(|it| claim.gpus.closeness(&it.gpu).is_some());
+        let mut concerned = effects.iter().filter(|it| {
+            claim.concerns[usize::from(it.is_gl)] && claim.gpus.closeness(&it.gpu).is_some()
+        });
         if concerned.clone().any(|it| it.changes_anything) {
             // Without a block in its place, nothing would tell of the change.
             let line = claim
@@ -124,7 +129,8 @@ fn assign<'a>(blocks: &'a [Block], effects: &[Effect]) -> Vec<Option<&'a Block>>
     for closeness in [Closeness::Chip, Closeness::Group, Closeness::Unnamed] {
         for &index in &order {
             let fits = |block: &&Block| {
-                Heading::closeness(&block.heading, &effects[index]) == Some(closeness)
+                block.is_gl == effects[index].is_gl
+                    && Heading::closeness(&block.heading, &effects[index]) == Some(closeness)
             };
             if let Some(place) = free
                 .iter()

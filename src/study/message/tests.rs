@@ -10,6 +10,7 @@ const TRAILERS: &str =
 
 fn effect(gpu: &str, label: Option<&str>, affects_shaders: bool) -> Effect {
     Effect {
+        is_gl: false,
         gpu: gpu.to_owned(),
         label: label.map(str::to_owned),
         heading: format!(

@@ -1,0 +1,284 @@
+//! OpenGL programs, as `.shader_test` files hold them.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::foz::{Entry, EntryId, Tag};
+use super::{Bundle, Object};
+use crate::digest::Digest;
+use crate::run::log::SUFFIX;
+use crate::run::{Hash, decoded};
+
+/// The largest real ones have under 1 MiB.
+const MAX_MIB: u64 = 64;
+
+/// Each section with OpenGL's number for its kind of shader.
+const SECTIONS: [(&str, u32); 10] = [
+    ("vertex shader", 0x8b31),
+    ("tessellation control shader", 0x8e88),
+    ("tessellation evaluation shader", 0x8e87),
+    ("geometry shader", 0x8dd9),
+    ("fragment shader", 0x8b30),
+    ("compute shader", 0x91b9),
+    ("task shader", 0x955a),
+    ("mesh shader", 0x9559),
+    ("vertex program", 0x8620),
+    ("fragment program", 0x8804),
+];
+
+/// A file of the corpus.
+pub(super) struct ProgramFile {
+    pub name: String,
+    pub hash: Hash,
+    pub path: PathBuf,
+}
+
+impl ProgramFile {
+    pub fn new(path: PathBuf) -> Self {
+        let name = path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        Self {
+            hash: Hash::of_name(&name),
+            name,
+            path,
+        }
+    }
+}
+
+pub fn is_program(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|end| end.eq_ignore_ascii_case(&SUFFIX[1..]))
+}
+
+/// With plain line ends, whatever it was saved with.
+pub(super) fn read_text(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| {
+            decoded(file)
+                .take((MAX_MIB << 20) + 1)
+                .read_to_end(&mut bytes)
+        })
+        .context("it cannot be read (check its permissions)")?;
+    ensure!(
+        bytes.len() as u64 <= MAX_MIB << 20,
+        "it is over the limit of {MAX_MIB} MiB for a program"
+    );
+    let text = String::from_utf8(bytes)
+        .unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into_owned());
+    Ok(if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n")
+    } else {
+        text
+    })
+}
+
+impl Bundle {
+    /// One that holds the text of a `.shader_test`.
+    pub fn of_program(text: String) -> Self {
+        let (id, digest) = (
+            EntryId {
+                tag: Tag::Program,
+                hash: Hash(0),
+            },
+            Digest::of([&text]),
+        );
+        let pipeline = Object {
+            entry: Entry::raw(id, text.into_bytes()),
+            digest,
+        };
+        Self {
+            application: None,
+            dependencies: Vec::new(),
+            pipeline,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Profile {
+    #[default]
+    Compatibility,
+    Core,
+    Es,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Program<'a> {
+    pub profile: Profile,
+    /// As in `#version`, or 0 for ARB's assembly language.
+    pub glsl: u32,
+    /// OpenGL's, in tenths, or 0.
+    pub gl: u32,
+    pub extensions: Vec<&'a str>,
+    pub is_separable: bool,
+    pub attributes: Vec<(&'a str, u32)>,
+    /// Each with OpenGL's number for its kind, and the name of its section.
+    pub shaders: Vec<(u32, &'static str, &'a str)>,
+}
+
+impl<'a> Program<'a> {
+    pub fn parse(text: &'a str) -> Result<Self> {
+        let mut headers = Vec::new();
+        for bracket in memchr::memchr_iter(b'[', text.as_bytes()) {
+            let start = text[..bracket].trim_end_matches([' ', '\t']).len();
+            if start == 0 || text.as_bytes()[start - 1] == b'\n' {
+                let line = text[bracket..]
+                    .split_inclusive('\n')
+                    .next()
+                    .unwrap_or_default();
+                headers.extend(header(line).map(|name| (name, start, bracket + line.len())));
+            }
+        }
+        ensure!(
+            headers.iter().any(|it| it.0 == "require"),
+            "it has no [require] section, so it is no .shader_test"
+        );
+        let mut program = Self::default();
+        for (index, (name, _, start)) in headers
+            .iter()
+            .enumerate()
+            .take_while(|(_, it)| it.0 != "test")
+        {
+            let body = &text[*start..headers.get(index + 1).map_or(text.len(), |it| it.1)];
+            match (name.as_str(), SECTIONS.iter().find(|it| it.0 == name)) {
+                (_, Some(&(name, kind))) => program.shaders.push((kind, name, body)),
+                ("require", _) => program.require(body)?,
+                ("vertex data", _) => {}
+                _ => bail!("it has the section [{name}], which holds no shader's source"),
+            }
+        }
+        ensure!(
+            !program.shaders.is_empty(),
+            "it has no shader, such as a [fragment shader] section"
+        );
+        let assembly = program
+            .shaders
+            .iter()
+            .filter(|it| it.1.ends_with("program"))
+            .count();
+        if assembly > 0 {
+            ensure!(
+                assembly == program.shaders.len(),
+                "it mixes GLSL and ARB programs"
+            );
+            (program.profile, program.glsl) = (Profile::Compatibility, 0);
+        }
+        ensure!(
+            assembly > 0 || program.glsl > 0,
+            "its [require] section names no version, such as `GLSL >= 1.50`"
+        );
+        program.is_separable |= program.shaders.len() == 1;
+        Ok(program)
+    }
+
+    /// Piglit has many more requirements, which concern only drawing.
+    fn require(&mut self, section: &'a str) -> Result<()> {
+        let mut needs_compatibility = false;
+        for line in section
+            .lines()
+            .map(|line| line.split('#').next().unwrap_or_default().trim())
+        {
+            if let Some((subject, version)) = line.split_once(">=") {
+                let hundredths = || {
+                    let number = version
+                        .trim()
+                        .parse::<f64>()
+                        .ok()
+                        .filter(|it| (1.0..100.0).contains(it));
+                    number
+                        .map(|it| (it * 100.0).round() as u32)
+                        .with_context(|| format!("`{line}` has no version"))
+                };
+                match Vec::from_iter(subject.to_uppercase().split_whitespace())[..] {
+                    ["GLSL"] => self.glsl = hundredths()?,
+                    ["GLSL", "ES"] => (self.glsl, self.profile) = (hundredths()?, Profile::Es),
+                    ["GL", "COMPAT"] => (self.gl, needs_compatibility) = (hundredths()? / 10, true),
+                    ["GL", ..] => self.gl = hundredths()? / 10,
+                    _ => {}
+                }
+                continue;
+            }
+            match Vec::from_iter(line.split_whitespace())[..] {
+                [extension] if extension.starts_with("GL_") => self.extensions.push(extension),
+                [sso, on] if sso.eq_ignore_ascii_case("SSO") => {
+                    self.is_separable = on.eq_ignore_ascii_case("ENABLED")
+                }
+                ["BindAttribLoc", name, index] if index.parse::<u32>().is_ok() => {
+                    self.attributes.push((name, index.parse()?))
+                }
+                ["BindAttribLoc", ..] => bail!("`{line}` is not BindAttribLoc NAME INDEX"),
+                _ => {}
+            }
+        }
+        if self.profile != Profile::Es && self.glsl > 130 && !needs_compatibility {
+            self.profile = Profile::Core;
+        }
+        Ok(())
+    }
+}
+
+/// The name of the section that a line opens. GLSL has brackets too, as in `[[unroll]]`.
+fn header(line: &str) -> Option<String> {
+    let words = Vec::from_iter(
+        line.trim()
+            .strip_prefix('[')?
+            .strip_suffix(']')?
+            .split_whitespace(),
+    );
+    let name = words.join(" ").to_lowercase();
+    let is_prose = words.len() > 1
+        && name
+            .bytes()
+            .all(|it| it.is_ascii_alphabetic() || it == b' ');
+    (is_prose || name == "require" || name == "test").then_some(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    #[test]
+    fn the_requirements_choose_the_context() {
+        let parse = |requirements: &str| {
+            let text = format!(
+                "# title\n[require]\n{requirements}\n[vertex shader]\na\n[i]\n [Fragment Shader] \nb\n[test]\n[what ever]\n"
+            );
+            Program::parse(text.leak()).unwrap()
+        };
+        let plain = parse("GL >= 3.2\nGLSL >= 1.50\nGL_ARB_a\nGL_MAX_B >= 4\nBindAttribLoc tint 3");
+        assert_eq!(
+            (plain.profile, plain.glsl, plain.gl, plain.is_separable),
+            (Profile::Core, 150, 32, false)
+        );
+        assert_eq!(
+            (plain.extensions, plain.attributes),
+            (vec!["GL_ARB_a"], vec![("tint", 3)])
+        );
+        assert_eq!(
+            Vec::from_iter(plain.shaders.iter().map(|it| it.2)),
+            ["a\n[i]\n", "b\n"]
+        );
+        assert_eq!(parse("GLSL >= 1.30").profile, Profile::Compatibility);
+        assert_eq!(parse("GLSL ES >= 3.10").profile, Profile::Es);
+        assert!(parse("GLSL >= 4.10\nSSO ENABLED").is_separable);
+    }
+
+    proptest! {
+        #![proptest_config(seeded(512))]
+
+        #[test]
+        fn no_text_panics(text in "(\\[require\\]|\\[vertex (shader|program)\\]|\\[test\\]|GLSL >= |1.5|é|\\[|\n| ){0,14}") {
+            prop_assert!(Program::parse(&text).map_or(true, |it| !it.shaders.is_empty()));
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! One statistic's changes as shader-db's `report.py` counts them.
+
+use super::{Change, Comparison, Detail, Pair, Statistic};
+use crate::run::Origin;
+use crate::run::log::line::{COMPACTED, PROMOTED};
+
+const LOOPS: &str = "loops";
+
+pub struct Measurement<'a, 'b> {
+    pub statistic: &'b Statistic<'a>,
+    pub all: Change,
+    /// Each from the smallest change to the largest.
+    pub helped: Vec<(&'b Pair<'a>, Change)>,
+    pub hurt: Vec<(&'b Pair<'a>, Change)>,
+    pub detail: Detail,
+}
+
+impl<'a> Comparison<'a> {
+    /// In the driver's order. Unless `ignores_loops`, a shader whose number of loops has changed counts
+    /// only for that, since unrolling makes its other figures mislead.
+    pub fn measurements(&self, ignores_loops: bool) -> Vec<Measurement<'a, '_>> {
+        let mut statistics = Vec::from_iter(self.statistics());
+        if self.filter.statistics.is_empty() {
+            let order = Vec::from_iter(
+                self.before
+                    .shaders()
+                    .iter()
+                    .take(1)
+                    .flat_map(|it| self.before.columns_of(it)),
+            );
+            statistics.retain(|it| ![COMPACTED, PROMOTED].contains(&it.before.name()));
+            statistics.sort_by_key(|it| {
+                order
+                    .iter()
+                    .position(|own| own.name() == it.before.name())
+                    .unwrap_or(usize::MAX)
+            });
+        }
+        let [before, after] = [self.before, self.after]
+            .map(|run| run.columns().into_iter().find(|it| it.name() == LOOPS));
+        let keeps_loops = |pair: &&Pair| {
+            before
+                .zip(after)
+                .is_none_or(|(old, new)| old.amount(pair.before) == new.amount(pair.after))
+        };
+        let mut all = Vec::from_iter(self.matched());
+        // Ties keep the order of a log's lines.
+        match self.before.origin() {
+            Origin::Log => all.sort_by_key(|pair| pair.before.arrival()),
+            _ => all.sort_by_cached_key(|pair| (pair.app(), self.before.name_of(pair.before.hash))),
+        }
+        let steady = Vec::from_iter(
+            all.iter()
+                .copied()
+                .filter(|pair| ignores_loops || keeps_loops(pair)),
+        );
+        let measure = |statistic| {
+            let is_loops = Statistic::is_named(statistic, LOOPS);
+            Measurement::new(statistic, if is_loops { &all } else { &steady })
+        };
+        statistics.into_iter().map(measure).collect()
+    }
+}
+
+impl<'a, 'b> Measurement<'a, 'b> {
+    fn new(statistic: &'b Statistic<'a>, pairs: &[&'b Pair<'a>]) -> Self {
+        let (mut all, mut changed) = (Change::default(), Vec::new());
+        for (pair, change) in pairs
+            .iter()
+            .filter_map(|&pair| Some((pair, statistic.change(pair)?)))
+        {
+            if !pair.is_noise() {
+                all += change;
+                changed.extend(change.differs().then_some((pair, change)));
+            }
+        }
+        let detail = Detail::of(statistic, &Vec::from_iter(changed.iter().map(|it| it.1)));
+        let (mut helped, mut hurt): (Vec<_>, Vec<_>) = changed
+            .into_iter()
+            .partition(|it| statistic.is_helped_by(it.1));
+        for (list, sign) in [(&mut helped, -1.0), (&mut hurt, 1.0)] {
+            let size = |&Change { before, after }: &Change| match before.to_f64() {
+                0.0 => after.to_f64(),
+                old => sign * (after.to_f64() - old) / old,
+            };
+            list.sort_by(|one, other| size(&one.1).total_cmp(&size(&other.1)));
+        }
+        Self {
+            statistic,
+            all,
+            helped,
+            hurt,
+            detail,
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! The text of shader-db's `report.py`.
+
+use std::io::{Result, Write};
+
+use super::detail::{MEAN, MEDIAN, inconclusive, percentage, percentages};
+use super::{Format, Report};
+use crate::diff::{Change, Comparison, Conclusion, Measurement, Pair, Sizes, WhichRun};
+use crate::run::log::line::scheduler_mode;
+use crate::run::{Run, Shader};
+use crate::words::one_line;
+
+/// The script gives these no distribution, nor a remark on each other.
+const SPILLING: [&str; 2] = ["spills", "fills"];
+const LABEL_WIDTH: usize = 50;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ShaderDbOptions {
+    pub summary_only: bool,
+    pub changes_only: bool,
+    pub ignores_loops: bool,
+}
+
+pub fn write(reports: &[Report], out: &mut dyn Write) -> anyhow::Result<()> {
+    for (index, report) in reports.iter().enumerate() {
+        if reports.len() > 1 {
+            writeln!(
+                out,
+                "{}{}",
+                if index > 0 { "\n" } else { "" },
+                report.heading()
+            )?;
+        }
+        report
+            .partial_notice()
+            .iter()
+            .try_for_each(|notice| writeln!(out, "*** {notice}\n"))?;
+        let comparison = &report.comparison;
+        write_body(comparison, report.options.shader_db, out)?;
+        writeln!(
+            out,
+            "\nTotal CPU time (seconds): {}",
+            change_of(comparison.before.cpu_seconds, comparison.after.cpu_seconds)
+        )?;
+        let mut rest = Vec::new();
+        report
+            .further_blocks()
+            .iter()
+            .try_for_each(|(_, block)| writeln!(rest, "{block}"))?;
+        report.write_notices(Format::Commit, &mut rest)?;
+        if !rest.is_empty() {
+            writeln!(out, "\n{}", String::from_utf8_lossy(&rest).trim_end())?;
+        }
+    }
+    Ok(())
+}
+
+/// What `-s -c` prints, short of the time. Each line is ended.
+pub fn paragraphs(comparison: &Comparison, ignores_loops: bool) -> String {
+    let (mut text, options) = (
+        Vec::new(),
+        ShaderDbOptions {
+            summary_only: true,
+            changes_only: true,
+            ignores_loops,
+        },
+    );
+    write_body(comparison, options, &mut text).expect("writing to memory cannot fail");
+    String::from_utf8_lossy(&text).trim_end().to_owned() + "\n"
+}
+
+fn write_body(
+    comparison: &Comparison,
+    options: ShaderDbOptions,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let measurements = comparison.measurements(options.ignores_loops);
+    let [lost, gained] = WhichRun::BOTH.map(|side| {
+        Vec::from_iter(
+            comparison
+                .only_in(side)
+                .map(|(app, shader)| label(comparison, side, app, shader)),
+        )
+    });
+    let counts = [lost.len(), gained.len()];
+    if !options.summary_only {
+        for measurement in &measurements {
+            for (word, changes) in [("helped", &measurement.helped), ("HURT", &measurement.hurt)] {
+                let name = name_of(measurement);
+                let lines = changes.iter().map(|&(pair, change)| {
+                    let label = label(comparison, WhichRun::Before, pair.app(), pair.before) + ": ";
+                    format!(
+                        "{name} {word}:   {label:<LABEL_WIDTH$}{}{}",
+                        sums(change),
+                        remarks(comparison, &name, pair)
+                    )
+                });
+                write_list(lines.collect(), out)?;
+            }
+        }
+        for (title, mut labels) in [("LOST:   ", lost), ("GAINED: ", gained)] {
+            labels.sort();
+            write_list(
+                labels
+                    .iter()
+                    .map(|label| format!("{title}{label}"))
+                    .collect(),
+                out,
+            )?;
+        }
+    }
+    let has_moved = |it: &&Measurement| it.helped.len() + it.hurt.len() > 0;
+    for measurement in measurements
+        .iter()
+        .filter(|it| has_moved(it) || !options.changes_only)
+    {
+        write_paragraph(measurement, out)?;
+    }
+    if counts != [0, 0] || !options.changes_only {
+        writeln!(out, "LOST:   {}\nGAINED: {}", counts[0], counts[1])?;
+    } else if !measurements.iter().any(|it| has_moved(&it)) {
+        writeln!(out, "No changes.")?;
+    }
+    Ok(())
+}
+
+fn write_list(lines: Vec<String>, out: &mut dyn Write) -> Result<()> {
+    if lines.is_empty() {
+        Ok(())
+    } else {
+        writeln!(out, "{}\n", lines.join("\n"))
+    }
+}
+
+fn write_paragraph(measurement: &Measurement, out: &mut dyn Write) -> Result<()> {
+    let (name, detail) = (name_of(measurement), &measurement.detail);
+    let counts = [measurement.helped.len(), measurement.hurt.len()];
+    writeln!(
+        out,
+        "total {name} in shared programs: {}",
+        sums(measurement.all)
+    )?;
+    writeln!(out, "{name} in affected programs: {}", sums(detail.changed))?;
+    writeln!(out, "helped: {}\nHURT: {}", counts[0], counts[1])?;
+    if SPILLING.contains(&&*name) {
+        return writeln!(out);
+    }
+    for (side, (word, padding, sizes)) in
+        [("helped", "", detail.helped), ("HURT", "  ", detail.hurt)]
+            .into_iter()
+            .enumerate()
+    {
+        if let Some(Sizes { absolute, percent }) =
+            sizes.filter(|_| counts[side] > 2 || counts[1 - side] > 0)
+        {
+            // The script drops the half of a median, which must not cost a fraction its all.
+            let is_whole = absolute.min.fract() == 0.0 && absolute.max.fract() == 0.0;
+            let median = if is_whole {
+                absolute.median.trunc()
+            } else {
+                (absolute.median * 1e6).round() / 1e6
+            };
+            writeln!(
+                out,
+                "{word} stats (abs){padding} min: {} max: {} {MEAN}: {:.2} {MEDIAN}: {median}",
+                absolute.min, absolute.max, absolute.mean
+            )?;
+            writeln!(out, "{word} stats (rel){padding} {}", percentages(percent))?;
+        }
+    }
+    if let Some((value, relative)) = detail.value_interval.zip(detail.percent_interval) {
+        let opening = format!("95% mean confidence interval for {name}");
+        writeln!(out, "{opening} value: {:.2} {:.2}", value.low, value.high)?;
+        writeln!(
+            out,
+            "{opening} %-change: {} {}",
+            percentage(relative.low),
+            percentage(relative.high)
+        )?;
+        let (first, rest) = name.split_at(name.chars().next().map_or(0, char::len_utf8));
+        let title = first.to_uppercase() + &rest.to_lowercase();
+        match detail.conclusion {
+            Conclusion::Helped => writeln!(out, "{title} are helped.")?,
+            Conclusion::Hurt => writeln!(out, "{title} are HURT.")?,
+            other => writeln!(out, "{}", inconclusive(other))?,
+        }
+    }
+    writeln!(out)
+}
+
+fn name_of(measurement: &Measurement) -> String {
+    match measurement.statistic.before.name() {
+        "inst" => "instructions".to_owned(),
+        name => one_line(name),
+    }
+}
+
+fn label(comparison: &Comparison, side: WhichRun, app: usize, shader: &Shader) -> String {
+    let run = comparison.run(side);
+    let again = (shader.occurrence > 1).then(|| format!(":{}", shader.occurrence));
+    match run.is_gl() {
+        true => one_line(&format!(
+            "{} {}{}",
+            run.file_of(shader),
+            run.executable(shader),
+            again.unwrap_or_default()
+        )),
+        false => comparison.key_in(side, app, shader),
+    }
+}
+
+/// On the spills of a shader that had some, and on Intel's scheduler.
+fn remarks(comparison: &Comparison, name: &str, pair: &Pair) -> String {
+    let value = |run: &Run, shader, name| {
+        run.columns_of(shader)
+            .find(|it| it.name() == name)?
+            .amount(shader)
+    };
+    let change = |name| {
+        Some(Change {
+            before: value(comparison.before, pair.before, name)?,
+            after: value(comparison.after, pair.after, name)?,
+        })
+    };
+    let mut text = String::new();
+    if let [Some(spills), Some(fills)] = SPILLING.map(change)
+        && !SPILLING.contains(&name)
+        && spills.before.min(fills.before).millionths() > 0
+        && (spills.differs() || fills.differs())
+    {
+        text = format!(" (spills: {}; fills: {})", sums(spills), sums(fills));
+    }
+    match [
+        comparison.before.line_of(pair.before),
+        comparison.after.line_of(pair.after),
+    ]
+    .map(scheduler_mode)
+    {
+        [Some(old), Some(new)] if old != new => {
+            text + &one_line(&format!(" (scheduled: {old} -> {new})"))
+        }
+        [Some(old), _] => text + &one_line(&format!(" (scheduled: {old})")),
+        _ => text,
+    }
+}
+
+fn sums(change: Change) -> String {
+    change_of(change.before.to_f64(), change.after.to_f64())
+}
+
+fn change_of(before: f64, after: f64) -> String {
+    let [old, new] = [before, after].map(|it| {
+        if it - it.floor() < 0.01 {
+            format!("{}", it.floor())
+        } else {
+            format!("{it:.2}")
+        }
+    });
+    match before == 0.0 || after == 0.0 {
+        true => format!("{old} -> {new}"),
+        false => format!(
+            "{old} -> {new} ({})",
+            percentage((after / before - 1.0) * 100.0)
+        ),
+    }
+}
