@@ -4,6 +4,7 @@
 mod causes;
 mod generate;
 mod measure;
+mod opengl;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -35,11 +36,11 @@ fn main() -> Result<()> {
             .map_or(root.join("target/drivers"), PathBuf::from),
         scratch: tempfile::tempdir()?,
     };
-    let lines: [(&str, Line); 14] = [
+    let lines: &[(&str, Line)] = &[
         ("small", Bench::small),
         ("heavy", Bench::heavy),
-        ("report-135946", |bench| bench.report("135946", 3)),
-        ("report-1359460", |bench| bench.report("1359460", 1)),
+        ("report-usual", |bench| bench.report("135946", 3)),
+        ("report-tenfold", |bench| bench.report("1359460", 1)),
         ("scaling-blur", |bench| bench.scaling(generate::BLUR)),
         ("scaling-hash", |bench| bench.scaling(generate::HASH)),
         ("start", Bench::start),
@@ -48,6 +49,8 @@ fn main() -> Result<()> {
         ("grep", Bench::grep),
         ("reduce-crash", Bench::reduce_crash),
         ("reduce-loss", Bench::reduce_loss),
+        ("gl-run", Bench::gl_run),
+        ("gl-report", Bench::gl_report),
         ("samplers", Bench::samplers),
         ("driver-cache", Bench::driver_cache),
     ];

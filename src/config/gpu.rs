@@ -173,7 +173,7 @@ mod tests {
             ("tu116", "NVIDIA", "168"),
             ("tu117", "NVIDIA", "167"),
             ("gb202", "NVIDIA", "1b2"),
-            ("m1", "Apple", ""),
+            ("m1", "Apple", "m1"),
             ("adl", "Intel", "adl"),
         ] {
             let gpu = Gpu::parse(text).unwrap();

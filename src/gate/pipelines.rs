@@ -92,18 +92,18 @@ impl Judging<'_> {
             .map(|failed| ((failed.app, failed.id.hash), failed.failure))
             .collect();
         let failure_of = |(app, shader): Missing| failures.get(&(app, shader.hash)).copied();
-        let at_other_width = stages_at_other_widths(comparison);
+        let in_other_variant = stages_in_other_variants(comparison);
         let for_rule = self.waivers.for_rule(Subject::Check(Check::LostShaders));
         let picker = comparison.after.picker();
         let is_left_out = left_out_by(&picker, comparison);
-        let (mut lost, mut widths, mut left_out) = (Vec::new(), Vec::new(), 0);
+        let (mut lost, mut variants, mut left_out) = (Vec::new(), Vec::new(), 0);
         for missing @ (app, shader) in comparison.only_in(WhichRun::Before) {
             let stage = comparison.before.stage(shader);
             let in_run = Some((comparison.before, shader));
             if failure_of(missing).is_some_and(|failure| failure.kind.is_drivers_fault()) {
                 // The rule on new failures has judged its pipeline.
-            } else if at_other_width.contains(&(app, shader.hash, stage)) {
-                widths.push(missing);
+            } else if in_other_variant.contains(&(app, shader.hash, stage)) {
+                variants.push(missing);
             } else if is_left_out(app, shader.hash) {
                 left_out += 1;
             } else if let Some(waiver) = self.waivers.find(&for_rule, app, shader.hash, in_run) {
@@ -120,7 +120,11 @@ impl Judging<'_> {
         let violation =
             (lost.count > 0).then(|| Violation::LostShaders(lost, cause_of_losses(comparison)));
         self.decide(Rule::Check(Check::LostShaders), violation);
-        self.excuse(Excuse::OtherWidth, &widths, |missing| (key(missing), None));
+        let excuse = match comparison.is_gl() {
+            true => Excuse::OtherVariant,
+            false => Excuse::OtherWidth,
+        };
+        self.excuse(excuse, &variants, |missing| (key(missing), None));
         if left_out > 0 {
             self.remark(Remark::LeftOut(left_out));
         }
@@ -214,11 +218,14 @@ fn cause_of_losses(comparison: &Comparison) -> Option<LossCause> {
 }
 
 /// The missing shaders whose pipeline still has their stage, at another width. ANV chooses the
-/// widths as it compiles, so nearly any change adds some and drops some.
-fn stages_at_other_widths<'a>(comparison: &Comparison<'a>) -> HashSet<(usize, Hash, &'a str)> {
+/// widths as it compiles, so nearly any change adds some and drops some. An OpenGL driver also
+/// chooses how many variants of a stage to compile.
+fn stages_in_other_variants<'a>(comparison: &Comparison<'a>) -> HashSet<(usize, Hash, &'a str)> {
     let (before, after) = (comparison.before, comparison.after);
     let mut found = HashSet::new();
-    if (before.stages().chain(after.stages())).all(|stage| without_width(stage) == stage) {
+    let is_gl = comparison.is_gl();
+    if !is_gl && (before.stages().chain(after.stages())).all(|stage| without_width(stage) == stage)
+    {
         return found;
     }
     let mut missing: HashMap<_, Vec<&str>> = HashMap::new();
@@ -229,7 +236,7 @@ fn stages_at_other_widths<'a>(comparison: &Comparison<'a>) -> HashSet<(usize, Ha
     for (app, shader) in matched.chain(comparison.only_in(WhichRun::After)) {
         let present = after.stage(shader);
         for &stage in missing.get(&(app, shader.hash)).into_iter().flatten() {
-            if stage != present && without_width(stage) == without_width(present) {
+            if (is_gl || stage != present) && without_width(stage) == without_width(present) {
                 found.insert((app, shader.hash, stage));
             }
         }

@@ -197,6 +197,7 @@ pub enum Excuse {
     NeverTried,
     Flaky,
     OtherWidth,
+    OtherVariant,
     Unstable,
 }
 

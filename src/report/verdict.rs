@@ -314,6 +314,10 @@ fn excuse_words(excuse: Excuse) -> (&'static str, &'static str) {
         Excuse::NeverTried => ("pipeline", "not in the base, and unsupported or damaged"),
         Excuse::Flaky => ("pipeline", "flaky (failed once, then compiled)"),
         Excuse::OtherWidth => ("shader", "gone at one SIMD width, and there at another"),
+        Excuse::OtherVariant => (
+            "shader",
+            "gone as one variant or SIMD width of a stage, and there as another",
+        ),
         Excuse::Unstable => (
             "shader",
             "unstable (differing between identical compiles) and in no sum",

@@ -360,7 +360,7 @@ impl Description<'_> {
         self.name.eq_ignore_ascii_case(name)
             || self.column.eq_ignore_ascii_case(name)
             // NVK prints its count under another name, but one option should serve every driver.
-            || (self.role == Instructions && name.eq_ignore_ascii_case("Instrs"))
+            || (self.role == Instructions && ["Instrs", "instructions"].iter().any(|it| name.eq_ignore_ascii_case(it)))
     }
 
     /// Whether it has a sum.

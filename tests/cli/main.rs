@@ -15,6 +15,7 @@ mod html;
 mod index;
 mod loose;
 mod merge;
+mod opengl;
 mod passes;
 mod reference;
 mod report;

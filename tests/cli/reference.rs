@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use crate::support::{Finished, Sandbox, driver, finish, required, shared, skip};
+use crate::support::{Finished, Sandbox, driver, finish, mesa26, required, shared, skip};
 
 /// The cells that repeat from run to run, by column.
 type Row = BTreeMap<String, String>;
@@ -36,7 +36,7 @@ fn rows(csv: &str) -> Vec<Row> {
 }
 
 /// Skips the test if the run had another build of `mesa`, whose numbers differ for good reason.
-fn is_reference_build(run: &Finished, mesa: &str) -> bool {
+pub fn is_reference_build(run: &Finished, mesa: &str) -> bool {
     assert!(run.stderr.contains(", Mesa "), "{}", run.stderr);
     let (_, version) = VERSIONS.iter().find(|(name, _)| *name == mesa).unwrap();
     let is_same = run.stderr.contains(version);
@@ -54,6 +54,9 @@ fn replay(folder: &str, name: &str) -> Option<(Vec<Row>, Vec<Row>)> {
     let mut words = name.split('-');
     let (mesa, gpu) = (words.next().unwrap(), words.next().unwrap());
     let (root, driver) = (shared("")?, driver(mesa)?);
+    if gpu == "dg2" {
+        mesa26()?;
+    }
     let sandbox = Sandbox::new();
     let mut command = sandbox.command(&format!("run fossils/{folder} --no-cache --gpu {gpu}"));
     command.current_dir(&root).args(driver);
@@ -94,6 +97,7 @@ references! {
     samples_on_radv_26: "sascha-willems", "mesa26-navi31", 418;
     samples_on_turnip: "sascha-willems", "mesa26-a740", 621;
     samples_on_nvk: "sascha-willems", "mesa26-ga102", 429;
+    samples_on_anv: "sascha-willems", "mesa26-dg2", 664;
     apps_on_radv_25: "apps", "mesa25-navi21", 809;
     apps_on_radv_26: "apps", "mesa26-navi31", 809;
     features_on_radv_25: "features", "mesa25-navi21", 173;

@@ -64,6 +64,14 @@ pub fn driver(mesa: &str) -> Option<Vec<String>> {
     Some(options)
 }
 
+/// [`driver`] for Mesa 26, as part of a line. Debian packages no shim for Intel, so the shared one is linked in.
+pub fn mesa26() -> Option<String> {
+    let (options, name) = (driver("mesa26")?, "libintel_noop_drm_shim.so");
+    let place = format!("{}/lib/x86_64-linux-gnu/{name}", options[1]);
+    let _ = std::os::unix::fs::symlink(shared(&format!("drivers/{name}"))?, place);
+    shlex::try_join(options[..2].iter().map(String::as_str)).ok()
+}
+
 /// An empty working folder, with a home and a cache of its own.
 pub struct Sandbox {
     root: TempDir,

@@ -143,3 +143,30 @@ proptest! {
         prop_assert!(once.matches(NEW).count() >= changes.iter().filter(|&&it| it).count());
     }
 }
+
+#[test]
+fn shader_dbs_paragraphs_are_refreshed_apart_from_the_fossils_block() {
+    let paragraphs = |after| {
+        format!(
+            "total instructions in shared programs: 100 -> {after} (-1.00%)\ninstructions in affected programs: 50 -> 49 (-2.00%)\n\
+             helped: 1\nHURT: 0\n\nLOST:   0\nGAINED: 1\n"
+        )
+    };
+    let gl = Effect {
+        is_gl: true,
+        heading: "shader-db (navi21):".to_owned(),
+        affected: paragraphs(99),
+        ..effect("navi21", None, true)
+    };
+    let effects = [effect("navi21", None, true), gl];
+    let message = |fossils: &str, programs: &str| {
+        format!(
+            "nir: x\n\nfossil-db (navi21):\n{fossils}\nshader-db (navi21):\n{programs}\n{TRAILERS}"
+        )
+    };
+    let fresh = message(NEW, &paragraphs(99));
+    assert_eq!(refreshed(&message(OLD, &paragraphs(7)), &effects).0, fresh);
+    let claim = format!("nir: x\n\nNo shader-db changes.\n\n{TRAILERS}");
+    assert_eq!(refreshed(&claim, &effects).0, fresh);
+    assert!(refreshed(&fresh, &effects).1.is_empty());
+}

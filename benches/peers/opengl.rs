@@ -1,0 +1,86 @@
+//! The lines for OpenGL, beside shader-db's `run` and `report.py`.
+
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Result, ensure};
+
+use crate::measure::{self, median_of, seconds};
+use crate::{BINARY, Bench, CORES, against_peer};
+
+const LOGGED_SHADERS: usize = 100_000;
+
+impl Bench {
+    pub fn gl_run(&self) -> Result<()> {
+        let corpus = self.shared.join("shader-db/shaders");
+        let run = || self.run(&corpus, "mesa26", "gl.txt");
+        let cold = median_of(3, || {
+            seconds(run().env("SHADERSTAT_CACHE_DIR", tempfile::tempdir()?.path()))
+        })?;
+        let cached = median_of(7, || seconds(&mut run()))?;
+        let peer = env::var_os("SHADER_DB_RUN").map(|program| {
+            median_of(3, || {
+                let mut command = Command::new(self.shared.join("tools/with-driver"));
+                command
+                    .arg(&self.drivers)
+                    .args(["mesa26", "navi21"])
+                    .arg(&program);
+                seconds(command.arg(format!("-j{CORES}")).arg(&corpus))
+            })
+        });
+        let peer = peer.transpose()?;
+        against_peer("531 programs on radeonsi, empty cache", cold, peer, 1.0);
+        against_peer("the same again, cached", cached, peer, 100.0);
+        Ok(())
+    }
+
+    /// Two real logs, repeated under other folders.
+    pub fn gl_report(&self) -> Result<()> {
+        let mut logs = Vec::new();
+        for name in ["a630.txt", "a630-nouboopt.txt"] {
+            let log = fs::read_to_string(self.shared.join("shader-db/reference").join(name))?;
+            // The script keeps only the last line of a stage, so it gets just one.
+            let mut seen = std::collections::HashSet::new();
+            let lines = Vec::from_iter(
+                log.lines()
+                    .filter(|line| seen.insert(line.split(':').next())),
+            );
+            let copies =
+                (0..).flat_map(|copy| lines.iter().map(move |line| format!("copy{copy}/{line}\n")));
+            fs::write(
+                self.file(name),
+                String::from_iter(copies.take(LOGGED_SHADERS)),
+            )?;
+            logs.push(self.file(name).display().to_string());
+        }
+        let (words, folder) = (["-s", "-c", &logs[0], &logs[1]], self.scratch.path());
+        let ours = measure::cost(5, &[&[BINARY, "report"], &words[..]].concat(), folder)?;
+        let peer = env::var_os("SHADER_DB_RUN").map(|run| {
+            let script = Path::new(&run)
+                .with_file_name("report.py")
+                .display()
+                .to_string();
+            measure::cost(1, &[&["python3", &script], &words[..]].concat(), folder)
+        });
+        let peer = peer.transpose()?;
+        let first_lines = |text: &[u8]| {
+            text.split(|&byte| byte == b'\n')
+                .take(4)
+                .collect::<Vec<_>>()
+                .concat()
+        };
+        ensure!(
+            peer.iter()
+                .all(|peer| first_lines(&peer.stdout) == first_lines(&ours.stdout)),
+            "the report's first paragraph differs from the peer's"
+        );
+        against_peer(
+            "report on 100,000 shaders",
+            ours.seconds,
+            peer.map(|it| it.seconds),
+            30.0,
+        );
+        Ok(())
+    }
+}
