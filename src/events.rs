@@ -33,6 +33,8 @@ pub struct Notice {
 pub enum Progress {
     /// The share of the corpus that is read, from 0 to 1.
     Reading(f64),
+    /// The share of the loose shaders that are made into pipelines, from 0 to 1.
+    Preparing(f64),
     /// The last line of the build's log.
     Building(String),
     Compiling {

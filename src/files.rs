@@ -100,6 +100,16 @@ pub fn write_output(
     }
 }
 
+/// The last part of `path`, as text.
+pub fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().display().to_string()
+}
+
+/// In either letter case.
+pub fn has_suffix(path: &Path, suffix: &str) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(suffix))
+}
+
 /// `path` as seen from the working folder.
 pub fn relative(path: &Path) -> PathBuf {
     relative_to(path, &std::env::current_dir().unwrap_or_default())

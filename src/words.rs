@@ -31,6 +31,15 @@ pub fn one_line(text: &str) -> String {
     plain.replace(char::is_control, " ")
 }
 
+/// Some of `items`, and how many more there are. Nothing for none.
+pub fn first_few(items: impl IntoIterator<Item: std::fmt::Display>) -> Option<String> {
+    const SHOWN: usize = 5;
+    let mut items = items.into_iter();
+    let mut shown = Vec::from_iter(items.by_ref().take(SHOWN).map(|it| it.to_string()));
+    shown.extend(Some(items.count()).filter(|&it| it > 0).map(|it| format!("and {it} more")));
+    (!shown.is_empty()).then(|| shown.join("; "))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -274,6 +274,10 @@ impl Rig {
         }
     }
 
+    pub fn corpus(&self) -> crate::config::Recipe {
+        crate::config::Recipe::of([self.path("corpus")])
+    }
+
     pub fn options(&self, jobs: usize, limits: Limits) -> WorkOptions {
         let told = self.told.clone();
         let events = Events::to(move |event| match event {

@@ -52,8 +52,9 @@ impl Judged<'_> {
         let alike = saved
             .as_ref()
             .filter(|it| real_paths(it) == real_paths(&head));
+        let updatable = alike.filter(|it| it.shaders == head.shaders);
         let (verb, recipe) =
-            match alike.and_then(|it| overrides(&it.configuration, &head.configuration)) {
+            match updatable.and_then(|it| overrides(&it.configuration, &head.configuration)) {
                 Some(configuration) => {
                     let (revisions, limits) = (head.revisions, head.limits);
                     (

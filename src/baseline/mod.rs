@@ -97,9 +97,13 @@ impl<'a> Baseline<'a> {
             Ok(rest) if rest != Path::new("") => rest.to_owned(),
             _ => path.clone(),
         };
-        let paths = Vec::from_iter(recipe.paths.iter().map(below_here));
+        let corpus = Recipe {
+            paths: recipe.paths.iter().map(below_here).collect(),
+            shader_tables: self.settings.shader_tables.clone(),
+            ..recipe.clone()
+        };
         let mut engine = Engine::open(
-            &paths,
+            &corpus,
             &[recipe.configuration.api],
             WorkOptions {
                 folder: root.clone(),
@@ -156,6 +160,7 @@ pub fn overridden(saved: Recipe, options: Recipe) -> Recipe {
     configuration.env.retain(|_, value| !value.is_empty());
     Recipe {
         configuration,
+        shaders: saved.shaders.overridden_by(&options.shaders),
         revisions: options.revisions.or(saved.revisions),
         ..saved
     }

@@ -52,6 +52,8 @@ pub struct UpdateArgs {
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
     #[command(flatten)]
+    shaders: super::options::ShaderArgs,
+    #[command(flatten)]
     losses: LossArgs,
     #[command(flatten)]
     configuration: ConfigurationArgs,
@@ -118,10 +120,11 @@ fn update(args: &UpdateArgs, settings: &Settings, console: &Console) -> Result<(
     );
     let words = files::shell_line(recipe.clone().relative_to(&settings.root).words());
     terminal::say(format_args!("{} was saved with: {words}", args.name));
-    let overrides = args
-        .configuration
-        .recipe(settings)?
-        .anchored_at(&options.folder);
+    let overrides = Recipe {
+        shaders: args.shaders.options(),
+        ..args.configuration.recipe(settings)?
+    };
+    let overrides = overrides.anchored_at(&options.folder);
     replace(
         &baseline,
         &baseline.make(baseline::overridden(recipe, overrides), options)?,

@@ -168,7 +168,7 @@ impl<'a> Turn<'a> {
         let selections = self.selections(again)?;
         let cancel = revisions.cancel.clone();
         let mut engine = Engine::open(
-            &self.corpus.paths,
+            &self.corpus,
             &Vec::from_iter(self.plans.iter().map(api_of)),
             WorkOptions {
                 cancel,
@@ -296,6 +296,7 @@ impl<'a> Turn<'a> {
         };
         let recipe = Recipe {
             paths: self.corpus.paths.clone(),
+            shaders: self.corpus.shaders.clone(),
             configuration: Configuration {
                 // A revision stays one, rather than the path that it was built to.
                 driver: stated.driver.clone(),

@@ -4,9 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
+use super::options::ShaderArgs;
 use super::{Console, Status, terminal};
 use crate::cache::Cache;
-use crate::corpus::{find_files, foz, loose};
+use crate::config::{Recipe, Settings, cache_folder};
+use crate::corpus::loose::{self, ShaderFile};
+use crate::corpus::{find_files, foz};
 use crate::files::{self, Outputs};
 use crate::words::counted;
 
@@ -23,37 +26,49 @@ pub struct Args {
     /// Exit with status 1 if a file is left out
     #[arg(long)]
     strict: bool,
+
+    #[command(flatten)]
+    shaders: ShaderArgs,
 }
 
 pub fn execute(args: Args, console: &Console) -> Result<Status> {
     ensure!(
-        !loose::is_shader(&args.output),
+        ShaderFile::of(&args.output).is_none(),
         "{} is the name of a shader; give -o a name that ends in .foz",
         args.output.display()
     );
     let outputs = Outputs::new([&args.output])?;
     let events = console.events(true);
-    let (shaders, others): (Vec<_>, Vec<_>) = find_files(&args.paths, &events)?
-        .into_iter()
-        .partition(|file| loose::is_shader(file));
-    if let Some(named) = others.iter().find(|file| args.paths.contains(file)) {
+    let corpus = Recipe {
+        shaders: args.shaders.options(),
+        shader_tables: Settings::load()?.shader_tables,
+        ..Recipe::of(args.paths.clone())
+    };
+    let mut found = find_files(&args.paths, &events)?;
+    if let Some(named) = (found.others.iter().chain(&found.programs)).find(|file| args.paths.contains(file)) {
         bail!(
-            "{} is not a loose shader; name a folder, a .spv file, or GLSL such as a.frag",
+            "{} is not a loose shader; name a folder, a .spv file, or GLSL such as a.frag (compile other languages to .spv first)",
             named.display()
         );
     }
-    for file in others
-        .iter()
-        .filter(|file| !file.is_file() && !crate::corpus::program::is_program(file))
-    {
+    for file in found.others.iter().filter(|file| !file.is_file()) {
         terminal::warn(format_args!(
             "left out {}, which cannot be read",
             file.display()
         ));
     }
-    outputs.spare("shader", &shaders)?;
-    let packed = loose::pack(&shaders, &Cache::off(&events))?;
-    for problem in &packed.problems {
+    outputs.spare("shader", found.shaders.iter().map(|it| &it.path))?;
+    let mut maker = loose::Maker {
+        corpus: &corpus,
+        cache: &Cache::open(&cache_folder()?, Cache::limit()?, &events),
+        events: &events,
+        passed_over: &mut found.passed_over,
+        remarks: Default::default(),
+    };
+    let packed = loose::pack(found.shaders, &mut maker)?;
+    outputs.spare("included file", &packed.included)?;
+    found.passed_over.note().into_iter().for_each(terminal::note);
+    for (_, problem) in &packed.problems {
         terminal::warn(format_args!("left out {problem}"));
     }
     let pipelines = packed

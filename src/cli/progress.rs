@@ -63,8 +63,12 @@ impl Bar {
                     share,
                 )
             }
-            Progress::Reading(share) => {
-                let line = format!("indexing the corpus: {:.0}%", share * 100.0);
+            Progress::Reading(share) | Progress::Preparing(share) => {
+                let work = match progress {
+                    Progress::Reading(_) => "indexing the corpus",
+                    _ => "compiling GLSL",
+                };
+                let line = format!("{work}: {:.0}%", share * 100.0);
                 let left = self.start.elapsed().as_secs_f64() * (1.0 / share - 1.0);
                 (
                     vec![Some(line), eta(Duration::try_from_secs_f64(left).ok())],

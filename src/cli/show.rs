@@ -81,7 +81,7 @@ fn extract(args: &ShowArgs, output: &Path, console: &Console) -> Result<()> {
     ensure!(
         !corpus.is_gl(chosen.pipeline),
         "{key} is an OpenGL program, and its own file is all that a bug report needs: {}",
-        corpus.files_of(chosen.pipeline)[0].display()
+        corpus.input_of(chosen.pipeline).paths[0].display()
     );
     files::write_atomically(output, |out| Ok(bundle.write_archive(out)?))?;
     let (objects, output) = (

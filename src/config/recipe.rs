@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::limits::size_text;
-use super::{Configuration, Limits, Names, RevisionSettings, StatedDriver, parse_variable};
+use super::{Configuration, Limits, Names, RevisionSettings, ShaderOptions, ShaderTable, StatedDriver, parse_define, parse_spec, parse_variable};
 use crate::files;
 use crate::run::Selection;
 use crate::run::listing::{Count, Counted};
@@ -14,6 +14,10 @@ use crate::run::listing::{Count, Counted};
 pub struct Recipe {
     /// The corpus.
     pub paths: Vec<PathBuf>,
+    /// For all loose shaders. They override the tables.
+    pub shaders: ShaderOptions,
+    /// From `shaderstat.toml`, where any command finds them again, so they have no words.
+    pub shader_tables: Vec<ShaderTable>,
     /// Its shard is no part of a recipe.
     pub selection: Selection,
     pub configuration: Configuration,
@@ -24,6 +28,14 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// All of the corpus at `paths`, or with none the built-in one.
+    pub fn of(paths: impl IntoIterator<Item = PathBuf>) -> Self {
+        Self {
+            paths: paths.into_iter().collect(),
+            ..Self::default()
+        }
+    }
+
     /// With its paths relative to `folder`, for stored files.
     pub fn relative_to(self, folder: &Path) -> Self {
         let configuration = self.configuration.relative_to(folder);
@@ -43,7 +55,8 @@ impl Recipe {
         configuration: Configuration,
         rewrite: impl Fn(&Path) -> PathBuf,
     ) -> Self {
-        for path in self.paths.iter_mut().chain(&mut self.revisions.repo) {
+        let paths = self.paths.iter_mut().chain(&mut self.shaders.includes);
+        for path in paths.chain(&mut self.revisions.repo) {
             *path = rewrite(path);
         }
         Self {
@@ -64,6 +77,9 @@ impl Recipe {
             Some(value) => words.extend([format!("--{option}"), value]),
             None => {}
         };
+        (self.shaders.defines.iter()).for_each(|(name, value)| add("define", Some(format!("{name}={value}"))));
+        (self.shaders.includes.iter()).for_each(|it| add("include", Some(files::argument(it))));
+        (self.shaders.specs.iter()).for_each(|(id, value)| add("spec", Some(format!("{id}={value}"))));
         (self.selection.only.iter()).for_each(|key| add("only", Some(key.clone())));
         add(
             "sample",
@@ -122,6 +138,9 @@ impl Recipe {
                 .with_context(|| format!("{word} has no value"))?;
             let (stated, text) = (&mut recipe.configuration, value.to_owned());
             match option {
+                "define" => recipe.shaders.defines.extend([parse_define(value)?]),
+                "include" => recipe.shaders.includes.push(text.into()),
+                "spec" => recipe.shaders.specs.extend([parse_spec(value)?]),
                 "only" => recipe.selection.only.push(text),
                 "sample" => {
                     recipe.selection.sample_percent = Some(value.trim_end_matches('%').parse()?)
@@ -186,6 +205,8 @@ mod tests {
             let [only, gpu, wrapper, spirv_opt, value, build] = texts;
             let recipe = Recipe {
                 paths: vec!["a b".into()],
+                shaders: ShaderOptions { defines: [("A".into(), "-b = c".into())].into(), includes: vec!["z".into(), "a".into()], specs: [(3, "-1".into())].into() },
+                shader_tables: Vec::new(),
                 selection: Selection { only: Vec::from_iter(only), sample_percent, ..Selection::default() },
                 configuration: Configuration {
                     driver: Some(StatedDriver::Path("-build".into())),

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use super::RevisionSettings;
 use super::configuration::{Configuration, StatedDriver, parse_variable};
 use super::gate_settings::{GateSettings, Names};
+use super::shaders::{ShaderTable, WrittenTable};
 use crate::files;
 
 const FILE_NAME: &str = "shaderstat.toml";
@@ -25,6 +26,9 @@ pub struct Settings {
     defaults: Defaults,
     pub revisions: RevisionSettings,
     pub gate: GateSettings,
+    shaders: Vec<toml::Spanned<WrittenTable>>,
+    #[serde(skip)]
+    pub shader_tables: Vec<ShaderTable>,
     /// Where each line of the file ends.
     #[serde(skip)]
     line_ends: Vec<usize>,
@@ -120,7 +124,7 @@ impl Settings {
             .with_context(|| format!("cannot read {} (it must be UTF-8 text)", path.display()))?;
         Self::parse(&text, root).with_context(|| {
             format!(
-                "{} is not valid; mend it as docs/configurations.md and docs/gate.md show",
+                "{} is not valid; mend it as docs/configurations.md, docs/gate.md and docs/shader-options.md show",
                 path.display()
             )
         })
@@ -135,6 +139,11 @@ impl Settings {
             .repo
             .take()
             .map(|path| settings.resolve(&path));
+        let check = |table: &toml::Spanned<WrittenTable>| {
+            let checked = table.get_ref().checked(&|path| settings.resolve(path));
+            checked.with_context(|| format!("[[shaders]] in {}", settings.place(table)))
+        };
+        settings.shader_tables = settings.shaders.iter().map(check).collect::<Result<_>>()?;
         Ok(settings)
     }
 

@@ -1,4 +1,5 @@
-//! One archive, the loose shaders of one stem, or the OpenGL programs of one folder.
+//! One archive, the captures of one game, the loose shaders of one stem, or the OpenGL programs of
+//! one folder.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -7,48 +8,69 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::archive::Archive;
+use super::captures::Capture;
 use super::discover::Input;
-use super::graph::{Content, Graph};
+use super::foz;
+use super::graph::Content;
+use super::loose::{Built, Group};
 use super::meter::Meter;
+use super::part::{Part, nearest_first};
 use super::program::{self, Program, ProgramFile};
-use super::{foz, loose};
-use crate::cache::{Cache, Topic};
+use super::steam::Game;
+use crate::cache::Cache;
+use crate::files::name_of;
 use crate::run::{self, PipelineId, PipelineKind, Problem};
 
 pub struct App {
     /// The short name that reports print.
     pub name: String,
     pub paths: run::App,
-    /// The files to name in order to run it alone.
+    /// A game has one for each part. Any other app needs them all to be run alone.
     pub files: Vec<PathBuf>,
     /// What is wrong with its files, short of any one pipeline.
     pub problems: Vec<Problem>,
-    /// The archive, or the stem of the shaders.
-    pub(super) path: PathBuf,
+    /// The archive, or the stem of the shaders. A game has none, and goes by its name.
+    pub(super) path: Option<PathBuf>,
     /// Indices into the corpus.
     pub(super) pipelines: Range<usize>,
-    /// Its own, and then the other files of its capture.
-    pub(super) archives: Vec<Arc<Archive>>,
-    pub(super) graph: Graph,
-    /// By hash. An app with these has no archive.
+    pub(super) parts: Vec<Part>,
+    /// With several parts: each pipeline's part, and its index there.
+    places: Vec<(usize, usize)>,
+    /// By hash. An app with these has no parts.
     pub(super) programs: Vec<ProgramFile>,
+    /// The files that its shaders include, and the folders that they need named for that.
+    pub(super) included: Vec<PathBuf>,
+    pub(super) include_folders: Vec<PathBuf>,
 }
 
 impl App {
     pub(super) fn all_in(input: &Input, cache: &Arc<Cache>, meter: &Meter) -> Vec<Self> {
+        let open = |path: &PathBuf| Archive::in_file(path, cache);
+        let index = |archives: &[Arc<Archive>]| {
+            (archives.par_iter()).for_each(|it| _ = it.make_index(|bytes| meter.add(bytes)));
+        };
         match input {
-            Input::Capture { named, siblings } => {
-                let open = |path: &PathBuf| Archive::in_file(path, cache);
+            Input::Capture(Capture { named, siblings }) => {
                 let capture = Vec::from_iter(named.iter().chain(siblings).map(open));
-                (capture[..named.len()].par_iter()).for_each(|archive| {
-                    archive.make_index(|bytes| meter.add(bytes));
-                });
+                index(&capture[..named.len()]);
                 let app = |(index, path): (usize, &PathBuf)| {
                     let mut archives = capture.clone();
                     archives[..=index].rotate_right(1);
-                    Self::new(path, vec![path.clone()], archives)
+                    Self::new(path, vec![path.clone()], archives, cache)
                 };
-                named.iter().enumerate().map(app).collect()
+                named.par_iter().enumerate().map(app).collect()
+            }
+            Input::Game(game) => {
+                let archives = Vec::from_iter(game.files.iter().map(open));
+                index(&archives);
+                vec![Self::of_game(game, &archives, cache)]
+            }
+            Input::Refused(path, kind) => {
+                let (what, advice) = kind.described();
+                vec![Self {
+                    problems: vec![Problem::unreadable(format!("it is {what}; {advice}"))],
+                    ..Self::empty(path, vec![path.clone()])
+                }]
             }
             Input::Programs(files) => {
                 let mut programs = Vec::from_iter(files.iter().cloned().map(ProgramFile::new));
@@ -73,36 +95,62 @@ impl App {
                     ..Self::empty(folder, files.clone())
                 }]
             }
-            Input::Loose(group) => {
-                let built = loose::build(group, cache);
-                meter.add(input.size());
-                let mut bytes = Vec::new();
-                foz::write(&mut bytes, &built.entries).expect("writing to memory cannot fail");
-                let archives = vec![Archive::in_memory(bytes, cache)];
-                let mut app = Self::new(&group.stem, group.files.clone(), archives);
-                if !built.problems.is_empty() {
-                    app.problems = built.problems.iter().map(Problem::unreadable).collect();
-                }
-                vec![app]
-            }
         }
     }
 
-    pub(super) fn new(path: &Path, files: Vec<PathBuf>, archives: Vec<Arc<Archive>>) -> Self {
-        let mut problems = Vec::from_iter(archives[0].problem());
-        let graph = Graph::new(&archives, &mut problems);
+    pub(super) fn of_shaders(group: &Group, built: Built, cache: &Arc<Cache>) -> Self {
+        let mut bytes = Vec::new();
+        foz::write(&mut bytes, &built.entries).expect("writing to memory cannot fail");
+        let archives = vec![Archive::in_memory(bytes, cache)];
+        let mut app = Self::new(&group.stem, group.files(), archives, cache);
+        if !built.problems.is_empty() {
+            app.problems = Vec::from_iter(built.problems.iter().map(|it| Problem::unreadable(&it.1)));
+        }
+        app.included = Vec::from_iter(built.included);
+        app.include_folders = built.folders_above;
+        app
+    }
+
+    pub(super) fn new(path: &Path, files: Vec<PathBuf>, archives: Vec<Arc<Archive>>, cache: &Cache) -> Self {
+        let mut app = Self::empty(path, files);
+        app.parts.push(Part::new(archives, &mut app.problems, cache));
+        app.checked_for_pipelines()
+    }
+
+    /// Each file has its own application info. A pipeline that several have counts once.
+    fn of_game(game: &Game, archives: &[Arc<Archive>], cache: &Cache) -> Self {
+        let mut app = Self::empty(game.name.as_ref(), game.files.clone());
+        let mut places = Vec::new();
+        for (part, (own, file)) in archives.iter().zip(&game.files).enumerate() {
+            let (all, mut problems) = ([vec![own.clone()], nearest_first(own, archives)], Vec::new());
+            app.parts.push(Part::new(all.concat(), &mut problems, cache));
+            app.problems.extend(problems.into_iter().map(|problem| Problem {
+                text: format!("{}: {}", name_of(file), problem.text),
+                ..problem
+            }));
+            places.extend(own.pipelines().enumerate().map(|(index, id)| (id, (part, index))));
+        }
+        places.sort_unstable();
+        places.dedup_by_key(|(id, _)| *id);
+        app.places = places.into_iter().map(|(_, place)| place).collect();
+        app.path = None;
+        app.checked_for_pipelines()
+    }
+
+    fn checked_for_pipelines(mut self) -> Self {
         // One file of a capture may hold nothing but objects for the others.
-        if problems.is_empty() && archives.iter().all(|it| it.pipelines().next().is_none()) {
-            problems.push(Problem::harmless(
+        let is_empty = |archive: &Arc<Archive>| archive.pipelines().next().is_none();
+        if self.problems.is_empty() && self.parts[0].archives.iter().all(is_empty) {
+            self.problems.push(Problem::harmless(
                 "it holds no pipelines; capture again, and let the application draw something",
             ));
         }
-        Self {
-            problems,
-            archives,
-            graph,
-            ..Self::empty(path, files)
-        }
+        self
+    }
+
+    /// The part of a pipeline that is counted within the app, and its index there.
+    pub(super) fn place(&self, pipeline: usize) -> (usize, usize) {
+        self.places.get(pipeline).copied().unwrap_or((0, pipeline))
     }
 
     fn empty(path: &Path, files: Vec<PathBuf>) -> Self {
@@ -114,10 +162,12 @@ impl App {
             },
             files,
             problems: Vec::new(),
-            path: path.to_owned(),
+            path: Some(path.to_owned()),
             pipelines: 0..0,
-            archives: Vec::new(),
-            graph: Graph::default(),
+            parts: Vec::new(),
+            places: Vec::new(),
+            included: Vec::new(),
+            include_folders: Vec::new(),
             programs: Vec::new(),
         }
     }
@@ -131,18 +181,17 @@ impl App {
             kind: PipelineKind::Program,
             hash: it.hash,
         });
-        let captured = self
-            .archives
-            .iter()
-            .take(1)
-            .flat_map(|it| it.ids())
-            .filter_map(|id| id.pipeline());
-        captured.chain(programs).collect()
+        let captured = self.parts.iter().flat_map(|part| part.archives[0].ids());
+        let mut ids = Vec::from_iter(captured.filter_map(|id| id.pipeline()).chain(programs));
+        ids.sort_unstable();
+        ids.dedup();
+        ids
     }
 
     /// Spells out the bytes of its path that are no text, as in `caf\xe9`.
     pub(super) fn spell_out_path(&mut self) {
-        let chunks = self.path.as_os_str().as_encoded_bytes().utf8_chunks();
+        let Some(path) = &self.path else { return };
+        let chunks = path.as_os_str().as_encoded_bytes().utf8_chunks();
         self.paths.database = chunks
             .map(|it| format!("{}{}", it.valid(), it.invalid().escape_ascii()))
             .collect();
@@ -152,6 +201,7 @@ impl App {
     pub(super) fn read(
         &mut self,
         wanted: &[usize],
+        corpus: &[Arc<Archive>],
         cache: &Cache,
         meter: &Meter,
     ) -> Vec<Option<Result<Content, String>>> {
@@ -169,20 +219,12 @@ impl App {
                 };
             return wanted.par_iter().map(read).collect();
         }
-        let stamps = self.archives.iter().map(|archive| archive.stamp.clone());
-        let topic = (stamps.collect::<Option<_>>()).and_then(|all| Topic::new("objects", all));
-        if let Some(graph) = cache
-            .recall(topic.as_ref())
-            .filter(|_| self.archives[0].has_index())
-        {
-            self.graph = graph;
-        }
-        if self.graph.extend(&self.archives, wanted, || meter.add(1)) {
-            cache.note(topic.as_ref(), &self.graph);
-        }
-        wanted
-            .iter()
-            .map(|&index| Some(self.graph.pipeline(index)?.map_err(str::to_owned)))
-            .collect()
+        let places = Vec::from_iter(wanted.iter().map(|&it| self.place(it)));
+        let mut by_part = vec![Vec::new(); self.parts.len()];
+        (places.iter()).for_each(|&(part, index)| by_part[part].push(index));
+        let needed = self.parts.par_iter_mut().zip(by_part).filter(|it| !it.1.is_empty());
+        needed.for_each(|(part, wanted)| part.read(&wanted, corpus, cache, meter));
+        let content = |(part, index): (usize, usize)| self.parts[part].graph.pipeline(index);
+        places.into_iter().map(content).collect()
     }
 }

@@ -7,6 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use super::compressed::{self, Unpacked, is_compressed};
 use super::foz::{self, Damage, Entry, EntryId, Index};
 use crate::cache::{Cache, FileStamp, Topic};
 use crate::run::Problem;
@@ -14,6 +15,9 @@ use crate::run::Problem;
 pub(super) enum Storage {
     File(PathBuf),
     Memory(Cow<'static, [u8]>),
+    Unpacked(Unpacked),
+    /// Why a compressed file could not be unpacked.
+    Lost(String),
 }
 
 /// An open [`Storage`]. Files are opened only while they are read: a corpus can have thousands.
@@ -25,7 +29,8 @@ pub(super) enum Reader<'a> {
 impl Storage {
     pub fn reader(&self) -> Reader<'_> {
         match self {
-            Self::File(path) => Reader::File(File::open(path)),
+            Self::File(path) | Self::Unpacked(Unpacked { path, .. }) => Reader::File(File::open(path)),
+            Self::Lost(reason) => Reader::File(Err(io::Error::other(reason.clone()))),
             Self::Memory(bytes) => Reader::Memory(bytes),
         }
     }
@@ -54,7 +59,7 @@ impl Reader<'_> {
                 (&ahead[(offset - start) as usize..]).read_exact(buffer)
             }
             Self::File(Ok(file)) => file.read_exact_at(buffer, offset),
-            Self::File(Err(error)) => Err(error.kind().into()),
+            Self::File(Err(error)) => Err(io::Error::new(error.kind(), error.to_string())),
             Self::Memory(bytes) => bytes
                 .get(offset as usize..)
                 .unwrap_or_default()
@@ -65,7 +70,10 @@ impl Reader<'_> {
 }
 
 pub(super) struct Archive {
-    pub storage: Storage,
+    /// Without links. An archive in memory has none.
+    pub path: Option<PathBuf>,
+    /// A compressed file is unpacked only when the cache lacks something of it.
+    storage: OnceLock<Storage>,
     /// From before anything was read. An archive in memory has none.
     pub stamp: Option<FileStamp>,
     cache: Arc<Cache>,
@@ -77,28 +85,55 @@ impl Archive {
     pub fn in_file(path: &Path, cache: &Arc<Cache>) -> Arc<Self> {
         // Workers open it too, whatever folder a wrapper starts them in.
         let path = crate::files::resolved(path);
-        Self::new(FileStamp::of(path.clone()).ok(), Storage::File(path), cache)
+        let storage = (!is_compressed(&path)).then(|| Storage::File(path.clone()));
+        Self::new(Some(path), storage, cache)
     }
 
     pub fn in_memory(bytes: impl Into<Cow<'static, [u8]>>, cache: &Arc<Cache>) -> Arc<Self> {
-        Self::new(None, Storage::Memory(bytes.into()), cache)
+        Self::new(None, Some(Storage::Memory(bytes.into())), cache)
     }
 
-    fn new(stamp: Option<FileStamp>, storage: Storage, cache: &Arc<Cache>) -> Arc<Self> {
+    fn new(path: Option<PathBuf>, storage: Option<Storage>, cache: &Arc<Cache>) -> Arc<Self> {
         Arc::new(Self {
-            storage,
-            stamp,
+            stamp: path.clone().and_then(|path| FileStamp::of(path).ok()),
+            path,
+            storage: storage.map(OnceLock::from).unwrap_or_default(),
             cache: cache.clone(),
             index: OnceLock::new(),
         })
     }
 
+    pub fn storage(&self) -> &Storage {
+        self.storage.get_or_init(|| match compressed::unpack(self.path.as_deref().unwrap_or("".as_ref())) {
+            Ok(unpacked) => Storage::Unpacked(unpacked),
+            Err(error) => Storage::Lost(format!("{error:#}")),
+        })
+    }
+
+    /// Whether reading any of it would mean unpacking all of it.
+    pub fn is_packed(&self) -> bool {
+        self.path.as_deref().is_some_and(is_compressed)
+    }
+
     /// Tells `passed` of the bytes that it gets through, if the cache lacks the index.
     pub fn make_index(&self, passed: impl Fn(u64)) -> &Result<Index, String> {
+        let scan = || match self.storage() {
+            Storage::Lost(reason) => Err(reason.clone()),
+            storage @ Storage::Unpacked(unpacked) => {
+                let mut index = storage.scan(drop).map_err(|cause| cause.to_string())?;
+                passed(self.path.iter().flat_map(std::fs::metadata).map(|it| it.len()).sum());
+                if unpacked.is_cut_short {
+                    index.early_end = Some(Problem::unreadable(
+                        "the compressed file is cut short; the entries before the cut are used, and a fresh copy may hold the rest",
+                    ));
+                }
+                Ok(index)
+            }
+            storage => storage.scan(&passed).map_err(|cause| cause.to_string()),
+        };
         self.index.get_or_init(|| {
             let topic = Topic::new("index", Vec::from_iter(self.stamp.clone()));
-            let index = self.cache.remembered(topic, || self.storage.scan(passed));
-            index.map_err(|cause| cause.to_string())
+            self.cache.remembered(topic, scan)
         })
     }
 

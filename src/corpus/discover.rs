@@ -1,35 +1,46 @@
 //! Walking the given paths for captures and loose shaders.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use walkdir::WalkDir;
 
-use super::loose;
+use super::captures::{Capture, captures, is_archive, is_side_file};
+use super::loose::ShaderFile;
+use super::passed_over::{PassedOver, Unread};
 use super::program::is_program;
+use super::steam::{self, Game};
 use crate::events::Events;
 use crate::files::resolved;
 use crate::run::Api;
 
+/// What some paths hold, each file once.
+#[derive(Default)]
+pub struct Found {
+    pub shaders: Vec<ShaderFile>,
+    pub programs: Vec<PathBuf>,
+    /// Archives, and whatever else was named or cannot be looked at.
+    pub others: Vec<PathBuf>,
+    pub games: Vec<Game>,
+    pub passed_over: PassedOver,
+}
+
 pub(super) enum Input {
-    /// The files of one capture: those in the corpus, and the others in their folder.
-    Capture {
-        named: Vec<PathBuf>,
-        siblings: Vec<PathBuf>,
-    },
-    Loose(loose::Group),
+    Capture(Capture),
+    Game(Game),
     /// The `.shader_test` files of one folder.
     Programs(Vec<PathBuf>),
+    /// A named file of a kind that cannot be read.
+    Refused(PathBuf, Unread),
 }
 
 impl Input {
-    /// The bytes of the files that are in the corpus.
+    /// The bytes of the archives that are in the corpus.
     pub fn size(&self) -> u64 {
-        let (Self::Capture { named: files, .. } | Self::Loose(loose::Group { files, .. })) = self
-        else {
+        let (Self::Capture(Capture { named: files, .. }) | Self::Game(Game { files, .. })) = self else {
             return 0;
         };
         files.iter().flat_map(fs::metadata).map(|it| it.len()).sum()
@@ -37,28 +48,22 @@ impl Input {
 }
 
 fn is_input(path: &Path) -> bool {
-    is_archive(path) || loose::is_shader(path) || is_program(path)
+    is_archive(path) || is_program(path) || ShaderFile::of(path).is_some()
 }
 
-fn is_archive(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|end| end.eq_ignore_ascii_case("foz"))
-}
-
-/// The files that `paths` name, and the captures and shaders in the folders that they name, each once.
-pub fn find_files(paths: &[PathBuf], events: &Events) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
+pub fn find_files(paths: &[PathBuf], events: &Events) -> Result<Found> {
+    let (mut found, mut files, mut libraries) = (Found::default(), Vec::new(), Vec::new());
     for path in paths {
-        let found = fs::metadata(path).with_context(|| {
+        let kind = fs::metadata(path).with_context(|| {
             format!(
                 "cannot open {} (name a capture, a shader or a folder)",
                 path.display()
             )
         })?;
-        if found.is_dir() {
-            let before = files.len();
-            walk(path, &mut files, events);
-            if files.len() == before {
+        if kind.is_dir() {
+            let before = files.len() + libraries.len();
+            walk(path, &mut files, &mut libraries, &mut found.passed_over, events);
+            if files.len() + libraries.len() == before {
                 events.warn(format_args!(
                     "{} holds no capture (.foz), shader (.spv, .comp, .frag, ...) or .shader_test",
                     path.display()
@@ -66,36 +71,65 @@ pub fn find_files(paths: &[PathBuf], events: &Events) -> Result<Vec<PathBuf>> {
             }
         } else {
             ensure!(
-                found.is_file(),
+                kind.is_file(),
                 "{} is not a regular file; save it as one first",
                 path.display()
             );
             files.push(path.clone());
         }
     }
-    let mut seen = HashSet::new();
-    files.retain(|file| seen.insert(resolved(file)));
-    ensure!(
-        !files.is_empty(),
-        "no pipelines were found; name a capture, a shader or a folder of them"
-    );
-    Ok(files)
+    if let Some(library) = libraries.first().cloned() {
+        found.games = steam::games(libraries, &mut found.passed_over, events);
+        if found.games.is_empty() {
+            events.warn(format_args!(
+                "Steam has no capture in {}; turn on its Shader Pre-Caching, and play a game",
+                library.join("shadercache").display()
+            ));
+        }
+    }
+    let of_games = found.games.iter().flat_map(|game| &game.files);
+    let mut seen: HashSet<_> = of_games.map(|file| resolved(file)).collect();
+    for file in files.into_iter().filter(|file| seen.insert(resolved(file))) {
+        match ShaderFile::of(&file) {
+            Some(shader) => found.shaders.push(shader),
+            None if is_program(&file) => found.programs.push(file),
+            None => found.others.push(file),
+        }
+    }
+    if seen.is_empty() {
+        match found.passed_over.note() {
+            Some(note) => bail!("no pipelines were found; shaderstat {note}"),
+            None => bail!("no pipelines were found; name a capture, a shader or a folder of them"),
+        }
+    }
+    let modules = found.shaders.iter().filter(|it| it.stage.is_none());
+    found.passed_over.credit(modules.map(|it| it.path.as_path()));
+    Ok(found)
 }
 
-fn walk(folder: &Path, files: &mut Vec<PathBuf>, events: &Events) {
-    let is_visible = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+fn walk(
+    folder: &Path,
+    files: &mut Vec<PathBuf>,
+    libraries: &mut Vec<PathBuf>,
+    passed_over: &mut PassedOver,
+    events: &Events,
+) {
+    if let Some(library) = steam::library_in(folder) {
+        return libraries.push(library);
+    }
+    let is_walked = |entry: &walkdir::DirEntry| {
+        let is_visible = entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+        let library = (is_visible && entry.file_type().is_dir()).then(|| steam::library_in(entry.path()));
+        is_visible && library.flatten().map(|it| libraries.push(it)).is_none()
     };
-    for entry in WalkDir::new(folder)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(is_visible)
-    {
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name();
+    for entry in entries.into_iter().filter_entry(is_walked) {
         match entry {
-            Ok(entry) if entry.file_type().is_file() && is_input(entry.path()) => {
-                files.push(entry.into_path());
-            }
+            Ok(entry) if entry.file_type().is_file() => match entry.into_path() {
+                path if is_archive(&path) && is_side_file(&path) => passed_over.add(Unread::SideFile, path),
+                path if is_input(&path) => files.push(path),
+                path => _ = Unread::of(&path).map(|kind| passed_over.add(kind, path)),
+            },
             Ok(_) => {}
             // It becomes an app, which says why it cannot be read.
             Err(error) => match error
@@ -119,18 +153,18 @@ fn may_be_input(path: &Path) -> bool {
     !is_hidden && (is_input(path) || !is_other_file)
 }
 
-/// Those that `apis` compile, and the API that stands for any of them that is `None`.
+/// Takes all that `apis` compile out of `found`, but for the shaders, which stay only if they do.
+/// Also gives the API that stands for any of them that is `None`.
 pub(super) fn inputs(
-    paths: &[PathBuf],
+    found: &mut Found,
     apis: &[Option<Api>],
     events: &Events,
 ) -> Result<(Vec<Input>, Api)> {
-    let (programs, others): (Vec<_>, Vec<_>) = find_files(paths, events)?
-        .into_iter()
-        .partition(|file| is_program(file));
+    let programs = std::mem::take(&mut found.programs);
     // What cannot be read may be of either kind.
-    let is_for_vulkan =
-        programs.is_empty() || others.iter().any(|file| is_input(file) || file.is_file());
+    let is_for_vulkan = programs.is_empty()
+        || !(found.shaders.is_empty() && found.games.is_empty())
+        || found.others.iter().any(|file| is_input(file) || file.is_file());
     let usual = if is_for_vulkan { Api::Vulkan } else { Api::Gl };
     let is_wanted = |is_gl| apis.iter().any(|api| api.unwrap_or(usual).is_gl() == is_gl);
     if is_for_vulkan && !programs.is_empty() && apis.contains(&None) {
@@ -160,72 +194,20 @@ pub(super) fn inputs(
         let folder = resolved(&Path::new(".").join(&alike[0]).with_file_name(""));
         folders.entry(folder).or_default().extend_from_slice(alike);
     }
-    let mut inputs = vulkan_inputs(if for_vulkan || !is_for_vulkan {
-        others
-    } else {
-        Vec::new()
-    })?;
-    inputs.extend(folders.into_values().map(Input::Programs));
-    Ok((inputs, usual))
-}
-
-fn vulkan_inputs(files: Vec<PathBuf>) -> Result<Vec<Input>> {
-    let (shaders, archives): (Vec<_>, Vec<_>) =
-        files.into_iter().partition(|file| loose::is_shader(file));
-    let mut captures: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
-    for file in archives {
-        captures.entry(capture_of(&file)).or_default().push(file);
+    let mut inputs = Vec::from_iter(folders.into_values().map(Input::Programs));
+    if is_for_vulkan && !for_vulkan {
+        *found = Found::default();
     }
-    let mut on_disk: HashMap<PathBuf, Vec<PathBuf>> = HashMap::new();
-    let folders: HashSet<_> = captures
-        .keys()
-        .filter_map(|capture| capture.parent())
-        .collect();
-    for folder in folders {
-        let entries = fs::read_dir(folder.join("."))
-            .into_iter()
-            .flatten()
-            .flatten();
-        for file in entries
-            .map(|entry| folder.join(entry.file_name()))
-            .filter(|file| is_archive(file) && file.is_file())
-        {
-            on_disk.entry(capture_of(&file)).or_default().push(file);
+    let mut archives = Vec::new();
+    for file in found.others.drain(..) {
+        match Unread::of(&file).filter(|_| !is_archive(&file)) {
+            Some(kind) => inputs.push(Input::Refused(file, kind)),
+            None => archives.push(file),
         }
     }
-    let captures = captures.into_iter().map(|(capture, named)| {
-        let mut siblings = on_disk.remove(&capture).unwrap_or_default();
-        siblings.retain(|file| !named.contains(file));
-        siblings.sort();
-        Input::Capture { named, siblings }
-    });
-    Ok(captures
-        .chain(loose::group(shaders)?.into_iter().map(Input::Loose))
-        .collect())
-}
-
-/// The recorder names the files of one capture `name.HASH.foz` and `name.HASH.N.foz`.
-fn capture_of(file: &Path) -> PathBuf {
-    let last_part = |path: &Path| {
-        path.extension()
-            .map(|end| end.to_string_lossy().into_owned())
-            .unwrap_or_default()
-    };
-    let ends_in_hash = |path: &Path| {
-        last_part(path).len() == 16
-            && last_part(path)
-                .bytes()
-                .all(|digit| digit.is_ascii_hexdigit())
-    };
-    let stem = file.with_extension("");
-    let unnumbered = stem.with_extension("");
-    if ends_in_hash(&stem) {
-        stem
-    } else if last_part(&stem).parse::<u32>().is_ok() && ends_in_hash(&unnumbered) {
-        unnumbered
-    } else {
-        file.to_owned()
-    }
+    inputs.extend(captures(archives, &mut found.passed_over).into_iter().map(Input::Capture));
+    inputs.extend(found.games.drain(..).map(Input::Game));
+    Ok((inputs, usual))
 }
 
 /// Each path without the folders that all share, whichever way they were typed.
@@ -258,20 +240,6 @@ pub(super) fn below_common_folder(paths: &[&Path]) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn numbered_files_belong_to_their_capture() {
-        let capture = |file: &str| capture_of(Path::new(file));
-        assert_eq!(
-            capture("a/x.0123456789abcdef.foz"),
-            capture("a/x.0123456789abcdef.12.foz")
-        );
-        assert_ne!(
-            capture("a/x.0123456789abcdef.1.foz"),
-            capture("a/y.0123456789abcdef.1.foz")
-        );
-        assert_ne!(capture("a/x.1.foz"), capture("a/x.2.foz"));
-    }
 
     #[test]
     fn the_common_folder_does_not_depend_on_spelling() {

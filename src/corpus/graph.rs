@@ -1,13 +1,14 @@
 //! The objects that one app's pipelines refer to, each with a digest of its content.
 
 use std::collections::{HashMap, HashSet};
+use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::archive::{Archive, Reader};
 use super::foz::{self, Damage, EntryId, Tag};
-use super::unit::{Location, Locations, Unit};
+use super::unit::{Location, Locations};
 use crate::digest::Digest;
 use crate::run::Problem;
 
@@ -45,7 +46,24 @@ struct Node {
 }
 
 /// A node's index, or why the object cannot be used.
-type Resolved = Result<u32, Box<str>>;
+type Resolved = Result<u32, Flaw>;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+enum Flaw {
+    Missing(EntryId),
+    Damaged(Box<str>),
+    TooDeep,
+}
+
+impl fmt::Display for Flaw {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Missing(id) => write!(out, "{id} is missing from the capture; put its other .foz files beside it"),
+            Self::Damaged(reason) => out.write_str(reason),
+            Self::TooDeep => write!(out, "its libraries refer to each other in a circle, or nest past the limit of {MAX_DEPTH}"),
+        }
+    }
+}
 
 /// As much as has been needed, in this run or in those before it.
 #[derive(Default, Serialize, Deserialize)]
@@ -91,11 +109,18 @@ impl Graph {
         !builder.has_met_read_error
     }
 
+    /// Has the pipelines that lack an object read again, and tells whether there are any.
+    pub fn forget_incomplete(&mut self, wanted: &[usize]) -> bool {
+        let is_incomplete = |it: &mut Resolved| matches!(it, Err(Flaw::Missing(_)));
+        let forgotten = wanted.iter().filter_map(|&it| self.pipelines[it].take_if(is_incomplete));
+        forgotten.count() > 0
+    }
+
     /// Nothing for a pipeline that is not read yet.
-    pub fn pipeline(&self, pipeline: usize) -> Option<Result<Content, &str>> {
+    pub fn pipeline(&self, pipeline: usize) -> Option<Result<Content, String>> {
         Some(match self.pipelines[pipeline].as_ref()? {
             Ok(node) => Ok(self.content(*node as usize)),
-            Err(reason) => Err(reason),
+            Err(flaw) => Err(flaw.to_string()),
         })
     }
 
@@ -128,15 +153,14 @@ impl Graph {
             .map(|found| self.content(found))
     }
 
-    pub fn unit(&self, pipeline: &Content, archives: &[Arc<Archive>]) -> Unit {
+    pub fn locations(&self, pipeline: &Content) -> Locations {
         let mut dependencies = Vec::new();
         self.gather(pipeline.node, &mut HashSet::new(), &mut dependencies);
-        let locations = Locations {
+        Locations {
             application: self.application.map(|node| self.nodes[node].location),
             dependencies,
             pipeline: self.nodes[pipeline.node].location,
-        };
-        Unit::new(locations, |source| &archives[source].storage)
+        }
     }
 
     /// Adds all that `node` refers to, each after what it refers to itself.
@@ -167,7 +191,7 @@ impl<'a> Builder<'a> {
             known: known.collect(),
             graph,
             archives,
-            own: archives[0].storage.reader(),
+            own: archives[0].storage().reader(),
             has_met_read_error: false,
         }
     }
@@ -201,33 +225,30 @@ impl<'a> Builder<'a> {
             return known.clone();
         }
         if depth > MAX_DEPTH {
-            return Err(too_deep());
+            return Err(Flaw::TooDeep);
         }
         let resolved = self.read_node(id, depth).map(|node| {
             self.graph.nodes.push(node);
             self.graph.nodes.len() as u32 - 1
         });
         // Too deep from here may be shallow enough from elsewhere.
-        if depth == 0 || resolved != Err(too_deep()) {
+        if depth == 0 || resolved != Err(Flaw::TooDeep) {
             self.known.insert(id, resolved.clone());
         }
         resolved
     }
 
-    fn read_node(&mut self, id: EntryId, depth: u8) -> Result<Node, Box<str>> {
+    fn read_node(&mut self, id: EntryId, depth: u8) -> Result<Node, Flaw> {
         let mut holders = self.archives.iter().enumerate();
         let found = holders.find_map(|(source, archive)| Some((source, archive.offset(id)?)));
         let Some((source, offset)) = found else {
             self.has_met_read_error |= self.archives.iter().any(|it| !it.has_index());
-            return Err(format!(
-                "{id} is missing from the capture; put its other .foz files beside it"
-            )
-            .into());
+            return Err(Flaw::Missing(id));
         };
-        let describe = |damage: Damage| format!("{id} {damage}; copy or capture the file again");
+        let describe = |damage: Damage| Flaw::Damaged(format!("{id} {damage}; copy or capture the file again").into());
         let entry = match source {
             0 => self.own.entry(offset),
-            _ => self.archives[source].storage.reader().entry(offset),
+            _ => self.archives[source].storage().reader().entry(offset),
         };
         self.has_met_read_error |= matches!(entry, Err(Damage::Unreadable(_)));
         let entry = entry.map_err(describe)?;
@@ -251,7 +272,7 @@ impl<'a> Builder<'a> {
         };
         let height = referred().map(|node| node.height + 1).max().unwrap_or(0);
         if height > MAX_DEPTH {
-            return Err(too_deep());
+            return Err(Flaw::TooDeep);
         }
         let own_weight = if id.tag == Tag::Module {
             entry.decoded_size().into()
@@ -279,9 +300,4 @@ impl<'a> Builder<'a> {
             references,
         })
     }
-}
-
-fn too_deep() -> Box<str> {
-    format!("its libraries refer to each other in a circle, or nest past the limit of {MAX_DEPTH}")
-        .into()
 }

@@ -10,15 +10,17 @@ pub(super) struct Meter<'a> {
     events: &'a Events,
     total: u64,
     done: AtomicU64,
+    told_as: fn(f64) -> Progress,
 }
 
 impl<'a> Meter<'a> {
-    pub fn new(total: u64, events: &'a Events) -> Self {
+    pub fn new(total: u64, told_as: fn(f64) -> Progress, events: &'a Events) -> Self {
         let (total, done) = (total.max(1), AtomicU64::new(0));
         Self {
             events,
             total,
             done,
+            told_as,
         }
     }
 
@@ -27,7 +29,7 @@ impl<'a> Meter<'a> {
         let [before, after] = [before, before + amount].map(|done| done * STEPS / self.total);
         if after > before {
             let share = after.min(STEPS) as f64 / STEPS as f64;
-            self.events.progress(Progress::Reading(share));
+            self.events.progress((self.told_as)(share));
         }
     }
 }

@@ -3,14 +3,19 @@
 mod app;
 mod archive;
 mod bundle;
+mod captures;
+mod compressed;
 mod discover;
 pub mod foz;
 mod graph;
 pub mod loose;
 mod meter;
+mod part;
+mod passed_over;
 pub mod program;
 mod select;
 pub mod spirv;
+mod steam;
 mod unit;
 
 use std::collections::HashMap;
@@ -27,17 +32,21 @@ use discover::Input;
 pub use discover::find_files;
 use graph::Content;
 use meter::Meter;
+use part::Part;
 pub use select::{ambiguity, families};
 pub use unit::{MAX_BUNDLE_SIZE, Unit};
 
 use crate::cache::Cache;
-use crate::events::Events;
-use crate::run::{self, Api, Failure, FailureKind, PipelineId, PipelineKind};
+use crate::config::{Recipe, ShaderOptions};
+use crate::events::{Events, Progress};
+use crate::run::{self, Api, Failure, FailureKind, PipelineId, PipelineKind, Remarks};
 
 /// The inputs, read far enough to list their pipelines. Only selected ones are read further.
 pub struct Corpus {
     /// As they were named.
     pub paths: Vec<PathBuf>,
+    pub shaders: ShaderOptions,
+    pub remarks: Remarks,
     /// Vulkan's, and then OpenGL's. A run has those of one kind, and counts them from its first.
     pub apps: Vec<App>,
     first_gl_app: usize,
@@ -57,22 +66,36 @@ pub struct Pipeline {
 impl Corpus {
     /// With what `apis` compile. `None` stands for [`Self::usual_api`].
     pub fn open(
-        paths: &[PathBuf],
+        recipe: &Recipe,
         apis: &[Option<Api>],
         cache: &Arc<Cache>,
         events: &Events,
     ) -> Result<Self> {
-        let (inputs, usual_api) = discover::inputs(paths, apis, events)?;
-        let meter = Meter::new(inputs.iter().map(Input::size).sum(), events);
+        let mut found = find_files(&recipe.paths, events)?;
+        let (inputs, usual_api) = discover::inputs(&mut found, apis, events)?;
+        let mut maker = loose::Maker {
+            corpus: recipe,
+            cache,
+            events,
+            passed_over: &mut found.passed_over,
+            remarks: Remarks::default(),
+        };
+        let (made, remarks) = (maker.make(found.shaders)?, maker.remarks);
+        found.passed_over.note().into_iter().for_each(|note| events.note(note));
+        let meter = Meter::new(inputs.iter().map(Input::size).sum(), Progress::Reading, events);
         let apps = (inputs.par_iter()).flat_map_iter(|input| App::all_in(input, cache, &meter));
-        Self::assemble(paths.to_vec(), apps.collect(), usual_api)
+        let loose = (made.into_par_iter()).map(|(group, built)| App::of_shaders(&group, built, cache));
+        Ok(Self {
+            remarks,
+            ..Self::assemble(recipe, apps.chain(loose).collect(), usual_api)?
+        })
     }
 
     /// The project's own shaders, packed and built into the program.
     pub fn built_in(cache: &Arc<Cache>) -> Result<Self> {
         let archive = Archive::in_memory(include_bytes!("../../assets/corpus.foz"), cache);
-        let app = App::new(Path::new("corpus"), Vec::new(), vec![archive]);
-        Self::assemble(Vec::new(), vec![app], Api::Vulkan)
+        let app = App::new(Path::new("corpus"), Vec::new(), vec![archive], cache);
+        Self::assemble(&Recipe::default(), vec![app], Api::Vulkan)
     }
 
     /// Sorts the apps of one run, and names them.
@@ -85,8 +108,12 @@ impl Corpus {
             .filter(|app| counts[&app.paths.database] > 1);
         colliding.for_each(App::spell_out_path);
         apps.sort_by(|left, right| left.paths.database.cmp(&right.paths.database));
-        let typed = Vec::from_iter(apps.iter().map(|app| Path::new(&app.paths.database)));
-        let short = discover::below_common_folder(&typed);
+        let in_folders = apps.iter().filter(|app| app.path.is_some());
+        let typed = Vec::from_iter(in_folders.map(|app| Path::new(&app.paths.database)));
+        let mut below = discover::below_common_folder(&typed).into_iter();
+        let short = Vec::from_iter(apps.iter().map(|app| {
+            (app.path.as_ref().and_then(|_| below.next())).unwrap_or(app.paths.database.clone())
+        }));
         let mut places = HashMap::new();
         for (app, path) in apps.iter().zip(&short) {
             if let Some(other) = places.insert(path, app) {
@@ -101,7 +128,7 @@ impl Corpus {
         Ok(())
     }
 
-    fn assemble(paths: Vec<PathBuf>, mut apps: Vec<App>, usual_api: Api) -> Result<Self> {
+    fn assemble(recipe: &Recipe, mut apps: Vec<App>, usual_api: Api) -> Result<Self> {
         // Something that cannot be read counts against the one kind that there is.
         let is_all_gl = usual_api.is_gl();
         apps.sort_by_key(App::is_gl);
@@ -124,7 +151,9 @@ impl Corpus {
             app.pipelines.end = pipelines.len();
         }
         let corpus = Self {
-            paths,
+            paths: recipe.paths.clone(),
+            shaders: recipe.shaders.clone(),
+            remarks: Remarks::default(),
             apps,
             first_gl_app,
             usual_api,
@@ -140,7 +169,8 @@ impl Corpus {
 
     /// Learns the content of `pipelines`, which are in order.
     pub fn read(&mut self, pipelines: &[usize], cache: &Cache, events: &Events) {
-        let meter = Meter::new(pipelines.len() as u64, events);
+        let meter = Meter::new(pipelines.len() as u64, Progress::Reading, events);
+        let on_disk = Vec::from_iter(self.archives().filter(|it| it.path.is_some()).cloned());
         let read = |app: &mut App| {
             let [start, end] = [app.pipelines.start, app.pipelines.end];
             let [from, to] = [start, end].map(|at| pipelines.partition_point(|&it| it < at));
@@ -148,7 +178,7 @@ impl Corpus {
             if wanted.is_empty() {
                 Vec::new()
             } else {
-                app.read(&wanted, cache, &meter)
+                app.read(&wanted, &on_disk, cache, &meter)
             }
         };
         let contents: Vec<_> = self.apps.par_iter_mut().map(read).collect();
@@ -173,12 +203,8 @@ impl Corpus {
     pub fn ensure_unchanged(&self) -> Result<()> {
         for app in &self.apps {
             let is_whole = || app.pipelines.clone().all(|it| self.damage(it).is_none());
-            if let Some(stamp) = app
-                .archives
-                .first()
-                .and_then(|it| it.stamp.as_ref())
-                .filter(|it| !it.is_current())
-            {
+            let stamps = app.parts.iter().filter_map(|it| it.archives[0].stamp.as_ref());
+            for stamp in stamps.filter(|it| !it.is_current()) {
                 ensure!(
                     stamp.has_at_most_grown() && is_whole(),
                     "{} changed during the run; run again",
@@ -222,18 +248,43 @@ impl Corpus {
         )
     }
 
-    /// The files to name in order to run it alone.
-    pub fn files_of(&self, pipeline: usize) -> &[PathBuf] {
-        let all = &self.apps[self.pipelines[pipeline].app].files;
-        self.program(pipeline)
-            .map_or(all, |it| std::slice::from_ref(&it.path))
+    /// What to name in order to run it alone.
+    pub fn input_of(&self, pipeline: usize) -> Recipe {
+        if let Some(program) = self.program(pipeline) {
+            return Recipe::of([program.path.clone()]);
+        }
+        let app = &self.apps[self.pipelines[pipeline].app];
+        let mut input = Recipe::of(match app.path {
+            Some(_) => app.files.clone(),
+            None => vec![app.files[app.place(pipeline - app.pipelines.start).0].clone()],
+        });
+        let part = self.part(pipeline);
+        if part.archives[0].path.is_none() {
+            input.shaders = self.shaders.clone();
+            input.shaders.includes.extend(app.include_folders.clone());
+        }
+        (input.paths).extend(self.content(pipeline).into_iter().flat_map(|it| part.lenders(it)));
+        input
+    }
+
+    /// Of a pipeline that is no OpenGL program.
+    fn part(&self, pipeline: usize) -> &Part {
+        let app = &self.apps[self.pipelines[pipeline].app];
+        &app.parts[app.place(pipeline - app.pipelines.start).0]
+    }
+
+    /// Those whose pipelines are in the corpus.
+    fn archives(&self) -> impl Iterator<Item = &Arc<Archive>> {
+        let parts = self.apps.iter().flat_map(|app| &app.parts);
+        parts.map(|part| &part.archives[0])
     }
 
     /// Every file that is read, or may be.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         self.apps.iter().flat_map(|app| {
-            let stamps = app.archives.iter().flat_map(|archive| &archive.stamp);
-            app.files.iter().chain(stamps.map(|stamp| &stamp.path))
+            let archives = app.parts.iter().take(1).flat_map(|part| &part.archives);
+            let others = archives.flat_map(|archive| &archive.path);
+            app.files.iter().chain(&app.included).chain(others)
         })
     }
 
@@ -270,16 +321,13 @@ impl Corpus {
 
     /// A selected pipeline and all that it refers to.
     pub fn unit(&self, pipeline: usize) -> Unit {
-        let Pipeline { app, content, .. } = &self.pipelines[pipeline];
-        let App {
-            graph, archives, ..
-        } = &self.apps[*app];
+        let content = &self.pipelines[pipeline].content;
         match content.as_ref().expect("selecting a pipeline reads it") {
             Ok(content) => match self.program(pipeline) {
                 Some(file) => {
                     Unit::Program(crate::files::resolved(&file.path).into(), content.digest)
                 }
-                None => graph.unit(content, archives),
+                None => self.part(pipeline).unit(content),
             },
             Err(failure) => Unit::InMemory(Err(Failure::clone(failure))),
         }

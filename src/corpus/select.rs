@@ -170,11 +170,10 @@ impl Corpus {
     /// The libraries of a pipeline that hold shaders. Those without are cheap, and nearly every
     /// link shares them.
     fn shader_libraries(&self, pipeline: usize) -> impl Iterator<Item = Content> {
-        let graph = &self.apps[self.pipelines[pipeline].app].graph;
         self.content(pipeline)
             .filter(|_| !self.is_gl(pipeline))
             .into_iter()
-            .flat_map(|content| graph.libraries(content))
+            .flat_map(move |content| self.part(pipeline).graph.libraries(content))
             .filter(|library| library.weight > 0)
     }
 }

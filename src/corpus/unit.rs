@@ -6,6 +6,7 @@ use std::ffi::OsString;
 use serde::{Deserialize, Serialize};
 
 use super::archive::{Reader, Storage};
+use super::compressed::Unpacked;
 use super::foz::EntryId;
 use super::{Bundle, Object};
 use crate::digest::Digest;
@@ -52,12 +53,15 @@ impl Unit {
             .chain([&locations.pipeline])
         {
             match source(location.source) {
-                Storage::File(path) => drop(
+                Storage::File(path) | Storage::Unpacked(Unpacked { path, .. }) => drop(
                     files
                         .entry(location.source)
                         .or_insert_with(|| path.as_os_str().to_owned()),
                 ),
                 Storage::Memory(_) => return Self::InMemory(locations.read(source)),
+                Storage::Lost(reason) => {
+                    return Self::InMemory(Err(Failure::new(FailureKind::NotTried, reason.clone())));
+                }
             }
         }
         Self::OnDisk(locations, files)
@@ -126,7 +130,7 @@ impl Locations {
             let entry = entry.ok_or_else(|| {
                 let file = match source(index) {
                     Storage::File(path) => crate::files::relative(path),
-                    Storage::Memory(_) => "the corpus".into(),
+                    _ => "the corpus".into(),
                 };
                 changed(&file)
             })?;

@@ -29,13 +29,13 @@ pub use slurm::Cluster;
 
 use crate::backend::Extras;
 use crate::cache::Cache;
-use crate::config::Limits;
+use crate::config::{Limits, Recipe};
 use crate::corpus::{Bundle, Corpus, Unit};
 use crate::events::{Event, Events, Uncompiled};
 use crate::files::Outputs;
 use crate::pool::{Batch, Done, Job, Pool};
 use crate::process::Cancel;
-use crate::run::{Api, Failure, Hash, Outcome, Provenance, Run, Selection};
+use crate::run::{Api, Failure, Hash, Outcome, Provenance, Remarks, Run, Selection};
 
 /// How the work is done, as against what is done.
 #[derive(Clone)]
@@ -80,6 +80,7 @@ pub struct Picks {
     is_narrowed: bool,
     /// The hashes of those to compile before the others.
     pub first: HashSet<Hash>,
+    remarks: Remarks,
 }
 
 impl Picks {
@@ -89,6 +90,7 @@ impl Picks {
             selection: self.selection.clone(),
             pipelines: self.pipelines.iter().copied().filter(keep).collect(),
             is_narrowed: true,
+            remarks: self.remarks.clone(),
             first: HashSet::new(),
         }
     }
@@ -97,6 +99,10 @@ impl Picks {
         Provenance {
             selection: self.selection.clone(),
             driconf: Some(side.surroundings().driconf.clone()),
+            remarks: match side.provenance.api.is_gl() {
+                true => Remarks::default(),
+                false => self.remarks.clone(),
+            },
             ..side.provenance.clone()
         }
     }
@@ -114,13 +120,13 @@ pub struct Order<'a> {
 }
 
 impl Engine {
-    /// For the captures and shaders at `paths`, or with none for the built-in corpus.
+    /// For the captures and shaders at the paths of `corpus`, or with none for the built-in ones.
     /// It holds what `apis` compile, where `None` leaves that to the corpus.
-    pub fn open(paths: &[PathBuf], apis: &[Option<Api>], mut options: WorkOptions) -> Result<Self> {
+    pub fn open(corpus: &Recipe, apis: &[Option<Api>], mut options: WorkOptions) -> Result<Self> {
         let lap = Mutex::new(Instant::now());
-        let corpus = match paths {
+        let corpus = match corpus.paths[..] {
             [] => Corpus::built_in(&options.cache)?,
-            _ => Corpus::open(paths, apis, &options.cache, &options.events)?,
+            _ => Corpus::open(corpus, apis, &options.cache, &options.events)?,
         };
         options.usual_api = corpus.usual_api;
         options.outputs.spare("file", corpus.files())?;
@@ -152,6 +158,7 @@ impl Engine {
             selection,
             pipelines,
             is_narrowed: false,
+            remarks: self.corpus.remarks.clone(),
             first: HashSet::new(),
         })
     }

@@ -97,10 +97,10 @@ impl<'a> Record<'a> {
         for copy in self.copies.of(original) {
             let (app, id) = (self.corpus.app_in_run(copy), self.corpus.pipelines[copy].id);
             let with_command = outcome.as_ref().err().map(|failure| {
-                let (files, name) = (self.corpus.files_of(copy), self.corpus.name_of(copy));
+                let (input, name) = (self.corpus.input_of(copy), self.corpus.name_of(copy));
                 Err(Failure {
                     size: self.corpus.content(copy).map_or(0, |it| it.weight),
-                    ..self.side.with_commands(failure, files, &name)
+                    ..self.side.with_commands(failure, input, &name)
                 })
             });
             self.builder

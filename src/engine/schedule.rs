@@ -125,7 +125,7 @@ mod tests {
             &Vec::from_iter((1..).zip(milliseconds.iter().map(|_| ""))),
         );
         let mut engine = Engine::open(
-            &[rig.path("corpus")],
+            &rig.corpus(),
             &[None],
             rig.options(jobs, Limits::default()),
         )

@@ -236,19 +236,20 @@ impl Side {
         recipe.relative_to(&self.workers.launch.folder).words()
     }
 
-    /// `failure` with the commands that compile its pipeline of `files` alone, if it is worth that.
+    /// `failure` with the commands that compile its pipeline of `input` alone, if it is worth that.
     pub(super) fn with_commands(
         &self,
         failure: &Failure,
-        files: &[PathBuf],
+        input: Recipe,
         name: &str,
     ) -> Failure {
         let kind = failure.kind;
-        if files.is_empty() || (!kind.is_drivers_fault() && failure.signal.is_none()) {
+        if input.paths.is_empty() || (!kind.is_drivers_fault() && failure.signal.is_none()) {
             return failure.clone();
         }
+        let input = input.anchored_at(&std::env::current_dir().unwrap_or_default());
         let mut recipe = self.recipe.clone();
-        recipe.paths = files.iter().flat_map(std::path::absolute).collect();
+        (recipe.paths, recipe.shaders) = (input.paths, input.shaders);
         let mut recipe = recipe.relative_to(&self.workers.launch.folder);
         let debug = format!(
             "shaderstat debug {}",

@@ -54,6 +54,7 @@ impl Cluster {
         for (index, side) in sides.iter().enumerate() {
             let recipe = Recipe {
                 paths: engine.corpus.paths.clone(),
+                shaders: engine.corpus.shaders.clone(),
                 selection: picks.selection.clone(),
                 configuration: side.configuration.clone(),
                 rounds,

@@ -50,6 +50,7 @@ pub fn about(comparison: &Comparison, options: &Options) -> Vec<Notice> {
     let misleading = (other_gpu(comparison).into_iter())
         .chain(other_driconf(comparison))
         .chain(other_pattern(comparison))
+        .chain(other_reading(comparison))
         .chain(partial_runs(comparison))
         .chain(idle_names(comparison, options));
     notices.extend(misleading.map(Notice::new));
@@ -137,6 +138,19 @@ fn other_pattern(comparison: &Comparison) -> Option<String> {
         "the runs count different patterns as {}, so its change means nothing",
         count.name
     ))
+}
+
+/// A CSV has no remarks, and may be of any release.
+fn other_reading(comparison: &Comparison) -> Vec<String> {
+    let [before, after] = WhichRun::BOTH.map(|side| {
+        let provenance = comparison.run(side).provenance.as_ref();
+        provenance.map(|it| it.remarks.clone()).unwrap_or_default()
+    });
+    let one_sided = WhichRun::BOTH.map(|side| comparison.only_in(side).next().is_some());
+    match comparison.affected_count() > 0 || one_sided.contains(&true) {
+        true => [before.beyond(&after, "base"), after.beyond(&before, "head")].concat(),
+        false => Vec::new(),
+    }
 }
 
 fn other_gpu(comparison: &Comparison) -> Option<String> {

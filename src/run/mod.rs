@@ -17,6 +17,7 @@ mod model;
 mod native;
 mod outcome;
 mod provenance;
+mod remarks;
 mod selection;
 mod stage;
 mod table;
@@ -39,6 +40,7 @@ pub use outcome::{
     Timing, Value,
 };
 pub use provenance::Provenance;
+pub use remarks::Remarks;
 pub use selection::{Picker, Selection, Shard};
 pub use stage::{stage_keys, without_width};
 pub use table::{Column, Shader};

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::listing::Count;
-use super::{Api, Selection};
+use super::{Api, Remarks, Selection};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Provenance {
@@ -46,6 +46,8 @@ pub struct Provenance {
     /// Why this may not be the driver that was meant, or the options.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    #[serde(default, skip_serializing_if = "Remarks::is_empty")]
+    pub remarks: Remarks,
     #[serde(default, skip_serializing_if = "Selection::is_whole")]
     pub selection: Selection,
     /// For a baseline: the arguments of `baseline save NAME` that make it again.

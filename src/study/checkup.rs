@@ -24,7 +24,7 @@ pub struct Finding {
 
 impl Checkup {
     pub fn new(options: WorkOptions) -> Result<Self> {
-        let mut engine = Engine::open(&[], &[None], options)?;
+        let mut engine = Engine::open(&Default::default(), &[None], options)?;
         engine.select(Selection::default())?;
         let corpus = engine.corpus();
         let compute = (0..corpus.pipelines.len())

@@ -158,7 +158,7 @@ impl World {
             &options.folder,
             &options.events,
         );
-        let mut engine = Engine::open(&[self.rig.path("corpus")], &[None], options)?;
+        let mut engine = Engine::open(&self.rig.corpus(), &[None], options)?;
         let picks = engine.select(Selection::default())?;
         let bench = Workbench {
             engine,

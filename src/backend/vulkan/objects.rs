@@ -239,7 +239,7 @@ impl<'a, 'bundle> Builder<'a, 'bundle> {
         let decoded = self.decode::<vk::ShaderModuleCreateInfo>(&payload.info)?;
         let words = payload.spirv()?;
         let module = Declarations::scan(&words)?;
-        support::module::check(&self.device.support, &module)?;
+        support::module::check(&self.device.support, &module, &words)?;
         // SAFETY: the create info is decoded and checked, and the handle is fresh.
         let handle = unsafe {
             let result = (self.device.raw).create_shader_module(&decoded.info.code(&words), None);

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
+use super::ShaderArgs;
 use crate::baseline::Baseline;
 use crate::build::Revisions;
 use crate::config::{Configuration, Recipe, Settings};
@@ -19,7 +20,7 @@ const PART: &str = "Part of the corpus";
 
 #[derive(Args, Clone, Default)]
 pub struct CorpusArgs {
-    /// Captures (.foz), shaders (.spv, .comp, .frag, ...) and folders of them
+    /// Captures (.foz), shaders (.spv, .comp, .frag, ...), folders of them, or a Steam library
     /// [default: the base's if it is a baseline, else those in shaderstat.toml]
     #[arg(value_name = "PATH", help_heading = None)]
     pub paths: Vec<PathBuf>,
@@ -39,20 +40,28 @@ pub struct CorpusArgs {
     /// Shard I of N, from 1 to N
     #[arg(long, value_name = "I/N", help_heading = PART)]
     shard: Option<Shard>,
+    #[command(flatten)]
+    shaders: ShaderArgs,
 }
 
 /// `typed`, or else the corpus of `base`, if that is a baseline's file, or else the default one.
+/// Loose shaders are compiled as that baseline's were, unless `shaders` override that.
 pub fn corpus_or_default(
     typed: &[PathBuf],
+    shaders: &ShaderArgs,
     base: Option<&Path>,
     settings: &Settings,
 ) -> Result<Recipe> {
+    let stored = base.and_then(|file| Baseline::in_file(file, settings)?.stored_recipe());
+    let inherited = stored.as_ref().map(|it| it.shaders.clone());
     let mut corpus = Recipe {
         paths: typed.to_vec(),
+        shaders: inherited.unwrap_or_default().overridden_by(&shaders.options()),
+        shader_tables: settings.shader_tables.clone(),
         ..Recipe::default()
     };
     if typed.is_empty() {
-        match base.and_then(|file| Baseline::in_file(file, settings)?.stored_recipe()) {
+        match stored {
             Some(Recipe {
                 paths, selection, ..
             }) => {
@@ -77,7 +86,7 @@ impl CorpusArgs {
         settings: &Settings,
         outputs: &Outputs,
     ) -> Result<Recipe> {
-        let mut corpus = corpus_or_default(&self.paths, base, settings)?;
+        let mut corpus = corpus_or_default(&self.paths, &self.shaders, base, settings)?;
         outputs.spare("list of keys", &self.only_from)?;
         let mut only = self.only.clone();
         for file in &self.only_from {
@@ -125,7 +134,7 @@ impl CorpusArgs {
     ) -> Result<Workbench> {
         let selection = self.selection(corpus, heads)?;
         let mut engine = Engine::open(
-            &corpus.paths,
+            corpus,
             &Vec::from_iter(heads.iter().map(|it| it.api)),
             options,
         )?;

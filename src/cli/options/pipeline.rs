@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow, ensure};
 use clap::Args;
 
-use super::{ConfigurationArgs, SideArgs, WorkArgs, corpus_or_default};
+use super::{ConfigurationArgs, ShaderArgs, SideArgs, WorkArgs, corpus_or_default};
 use crate::baseline;
 use crate::cli::Console;
 use crate::config::Settings;
@@ -25,6 +25,8 @@ pub struct PipelineArgs {
     /// [default: as for `compare`]
     #[arg(value_name = "PATH", help_heading = None)]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    shaders: ShaderArgs,
     #[command(flatten)]
     pub sides: SideArgs,
     #[command(flatten)]
@@ -49,7 +51,7 @@ impl PipelineArgs {
     pub fn open(&self, outputs: Outputs, settings: &Settings, console: &Console) -> Result<Chosen> {
         let base = self.sides.or_defaults(&self.configuration, settings).base;
         let base = base.and_then(|text| baseline::find(&settings.root, &text));
-        let corpus = corpus_or_default(&self.paths, base.as_deref(), settings)?;
+        let corpus = corpus_or_default(&self.paths, &self.shaders, base.as_deref(), settings)?;
         // Unless an API is named, the key tells.
         let named = self
             .plans(settings)
@@ -58,7 +60,7 @@ impl PipelineArgs {
         let apis = named.map_or(vec![Some(Api::Vulkan), Some(Api::Gl)], |api| {
             vec![Some(api)]
         });
-        let mut engine = Engine::open(&corpus.paths, &apis, self.work.options(outputs, console)?)?;
+        let mut engine = Engine::open(&corpus, &apis, self.work.options(outputs, console)?)?;
         let (pipeline, stage) = engine.corpus().identify(&self.key)?;
         engine.select_one(pipeline);
         Ok(Chosen {

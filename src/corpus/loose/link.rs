@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::interface::{feeds, linked_by_name, unwritten_input};
 use super::reflect::Shader;
 use super::stage::Stage;
 use crate::digest::Digest;
@@ -13,6 +14,15 @@ pub struct ShaderInFile {
     /// Of the file and all that it includes.
     pub digest: Digest,
     pub shader: Shader,
+    pub language: Language,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Language {
+    SpirV,
+    Glsl,
+    /// GLSL whose stages link by name.
+    OpenGlGlsl,
 }
 
 impl ShaderInFile {
@@ -59,4 +69,36 @@ pub fn pipelines(mut sources: Vec<ShaderInFile>) -> BTreeMap<String, Vec<ShaderI
         }
     }
     pipelines
+}
+
+/// Splits a pipeline wherever a stage reads what the one before it does not write, and adds each
+/// reason to `reasons`. The last part keeps the name, and so its key.
+pub fn agreeing_parts(
+    name: &str,
+    sources: Vec<ShaderInFile>,
+    reasons: &mut Vec<String>,
+) -> Vec<(String, Vec<ShaderInFile>)> {
+    let (mut parts, mut part) = (Vec::new(), Vec::<ShaderInFile>::new());
+    for mut after in sources {
+        if let Some(before) = (part.last()).filter(|it| feeds(it.shader.stage, after.shader.stage)) {
+            let is_by_name = after.language != Language::SpirV
+                && [before.language, after.language].contains(&Language::OpenGlGlsl);
+            let renumbered = is_by_name.then(|| linked_by_name(&before.shader, &after.shader));
+            let linked = renumbered.flatten().unwrap_or(after.shader.clone());
+            match unwritten_input(&before.shader, &linked) {
+                None => after.shader = linked,
+                Some(location) => {
+                    reasons.push(format!(
+                        "{} reads location {location}, which {} does not write with that type",
+                        after.file, before.file
+                    ));
+                    let name = format!("{name} to {}", before.shader.stage.extension());
+                    parts.push((name, std::mem::take(&mut part)));
+                }
+            }
+        }
+        part.push(after);
+    }
+    parts.push((name.to_owned(), part));
+    parts
 }

@@ -1,81 +1,149 @@
 //! Loose shaders: GLSL and SPIR-V files, made into pipelines by reflection.
 
+mod build;
+mod file;
 mod glslang;
+mod group;
+mod interface;
 mod link;
 mod pack;
 mod partner;
 mod pipeline;
 mod reflect;
 mod sources;
+mod specialize;
 mod stage;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashSet};
 use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 
-use self::link::ShaderInFile;
+pub use self::build::Built;
+pub use self::file::{ShaderFile, may_be_glsl, opening};
+pub use self::group::Group;
+use self::link::{Language, ShaderInFile};
 pub use self::pack::pack;
 use self::reflect::Shader;
-use self::stage::{glsl_stage, stem};
+use super::meter::Meter;
+use super::passed_over::{PassedOver, Unread};
 use super::Bundle;
-use super::foz::Entry;
 use crate::cache::Cache;
+use crate::config::{FittingTables, Recipe};
 use crate::digest::Digest;
-use crate::run::Hash;
+use crate::events::{Events, Progress};
+use crate::files::{self, name_of};
+use crate::run::{Hash, Remarks};
+use crate::words::first_few;
 
 /// The largest real shaders have a few MiB.
 const MAX_FILE_MIB: u64 = 64;
 
-/// The files of one folder that share a stem. They make one app.
-#[derive(Debug)]
-pub struct Group {
-    /// The files' folder and their stem, such as `corpus/post/bloom`.
-    pub stem: PathBuf,
-    pub files: Vec<PathBuf>,
+/// Makes the loose shaders of one corpus into pipelines.
+pub struct Maker<'a> {
+    pub corpus: &'a Recipe,
+    pub cache: &'a Cache,
+    pub events: &'a Events,
+    pub passed_over: &'a mut PassedOver,
+    pub remarks: Remarks,
 }
 
-/// What a group became.
-#[derive(Debug, Default)]
-pub struct Built {
-    /// A complete archive: application info, modules, layouts and pipelines. A pipeline's hash
-    /// follows the last component of the stem and the pipeline's kind, not the content.
-    pub entries: Vec<Entry>,
-    /// For each file that is left out: its name without the folder, and the compiler's message.
-    pub problems: Vec<String>,
-}
-
-/// Whether a file's name marks it as a loose shader.
-pub fn is_shader(path: &Path) -> bool {
-    stem(path).is_some()
-}
-
-/// Sorts files, for which [`is_shader`] holds, into groups, in the order of their stems. Fails if
-/// there is GLSL but no compiler for it.
-pub fn group(files: Vec<PathBuf>) -> Result<Vec<Group>> {
-    if files.iter().any(|file| glsl_stage(file).is_some()) {
-        glslang::program()?;
+impl Maker<'_> {
+    /// Each group, with pipeline hashes that follow its stem's last part.
+    pub fn make(&mut self, files: Vec<ShaderFile>) -> Result<Vec<(Group, Built)>> {
+        self.make_as(files, |groups| groups.iter().map(|it| name_of(&it.stem)).collect())
     }
-    let mut groups: BTreeMap<PathBuf, BTreeSet<PathBuf>> = BTreeMap::new();
-    for file in files {
-        if let Some(stem) = stem(&file).map(|stem| file.with_file_name(stem)) {
-            groups.entry(stem).or_default().insert(file);
+
+    fn make_as(
+        &mut self,
+        files: Vec<ShaderFile>,
+        names: fn(&[Group]) -> Vec<String>,
+    ) -> Result<Vec<(Group, Built)>> {
+        let groups = group::groups(files, self.corpus, self.passed_over, &mut self.remarks);
+        let members = || groups.iter().flat_map(|it| &it.members);
+        if members().any(|it| it.file.stage.is_some()) {
+            glslang::program()?;
+        }
+        for folder in BTreeSet::from_iter(members().flat_map(|it| &it.options.includes)) {
+            ensure!(
+                folder.is_dir(),
+                "{} is no folder to include files from; mend -I, or `includes` in shaderstat.toml",
+                folder.display()
+            );
+        }
+        let meter = Meter::new(groups.len() as u64, Progress::Preparing, self.events);
+        let build = |(group, name): (&Group, String)| {
+            let built = Built::of(group, &name, self.cache);
+            meter.add(1);
+            built
+        };
+        let built: Vec<_> = groups.par_iter().zip(names(&groups)).map(build).collect();
+        drop(meter);
+        let mut made = Vec::from_iter(groups.into_iter().zip(built));
+        self.excuse_included_files(&mut made);
+        self.tell(&made);
+        Ok(made)
+    }
+
+    /// A file that others include need not compile alone, whatever its name.
+    fn excuse_included_files(&mut self, made: &mut Vec<(Group, Built)>) {
+        let included = made.iter().flat_map(|(_, built)| &built.included);
+        let included: HashSet<_> = included.cloned().collect();
+        if included.is_empty() {
+            return;
+        }
+        let is_included = |path: &Path| included.contains(&files::resolved(path));
+        self.passed_over.forget(is_included);
+        for (group, built) in made.iter_mut() {
+            let is_whole_shader = |path: &Path| opening(path).is_none_or(|it| it.contains("main"));
+            let is_excused = |it: &Path| is_included(it) && !is_whole_shader(it);
+            built.problems.retain(|(path, _)| !is_excused(path));
+            group.members.retain(|it| !is_excused(&it.file.path));
+        }
+        made.retain(|(group, _)| !group.members.is_empty());
+    }
+
+    fn tell(&mut self, made: &[(Group, Built)]) {
+        let all = || made.iter().map(|(_, built)| built);
+        for path in all().flat_map(|it| &it.copies) {
+            self.remarks.copies.insert(name_of(path));
+            self.passed_over.add(Unread::Copy, path.clone());
+        }
+        self.remarks.apart.extend(all().flat_map(|it| it.apart.clone()));
+        if let Some(reasons) = first_few(&self.remarks.apart) {
+            self.events.note(format_args!(
+                "stages that disagree are compiled apart, each with partners: {reasons}"
+            ));
+        }
+        let unset = BTreeSet::from_iter(all().flat_map(|it| &it.unset_workgroups));
+        if let Some(shaders) = first_few(unset) {
+            self.events.note(format_args!(
+                "a specialization constant that is not set leaves a workgroup size of 1, which no application runs; set it with --spec ID=VALUE: {shaders}"
+            ));
+        }
+        let (typed, tables) = (&self.corpus.shaders, &self.corpus.shader_tables);
+        let defines = (typed.defines.keys()).filter(|&name| !all().any(|it| it.used_defines.contains(name)));
+        let specs = (typed.specs.keys()).filter(|id| !all().any(|it| it.used_specs.contains(id)));
+        // A shader that does not compile has shown none of its constants.
+        let specs = specs.filter(|_| all().all(|it| it.problems.is_empty()));
+        let idle = (defines.map(|name| format!("-D {name}"))).chain(specs.map(|id| format!("--spec {id}")));
+        if let Some(options) = first_few(idle) {
+            self.events.warn(format_args!(
+                "no loose shader has a use for these, and captures cannot be changed: {options}"
+            ));
+        }
+        let mut members = made.iter().flat_map(|(group, _)| &group.members);
+        if !tables.is_empty() && !made.is_empty() && members.all(|it| FittingTables::of(&it.file.path, tables).is_empty()) {
+            self.events.note_in_passing(
+                "no [[shaders]] table fits any of these shaders; globs start at the folder of shaderstat.toml",
+            );
         }
     }
-    let groups = groups.into_iter().map(|(stem, files)| Group {
-        stem,
-        files: Vec::from_iter(files),
-    });
-    Ok(groups.collect())
-}
-
-/// Compiles and reflects one group. Groups are built in parallel.
-pub fn build(group: &Group, cache: &Cache) -> Built {
-    build_as(group, &file_name(&group.stem), cache)
 }
 
 /// The pipeline that a file with just this module would be.
@@ -85,6 +153,7 @@ pub fn bundle_of(module: &[u8]) -> Option<Bundle> {
         file: String::new(),
         digest,
         shader,
+        language: Language::SpirV,
     };
     let sources = Shader::all_in(module)
         .ok()?
@@ -95,71 +164,17 @@ pub fn bundle_of(module: &[u8]) -> Option<Bundle> {
     Bundle::assemble(&pipeline::entries(Hash(digest.short()), &sources).ok()?)
 }
 
+/// The pipeline of one file, compiled without options.
+pub fn bundle_in(path: &Path, cache: &Cache) -> Option<Bundle> {
+    let file = ShaderFile::of(path)?;
+    let name = file.stem.display().to_string();
+    let groups = group::groups(vec![file], &Recipe::default(), &mut Default::default(), &mut Default::default());
+    Bundle::assemble(&Built::of(groups.first()?, &name, cache).entries)
+}
+
 /// The suffix of a GLSL file for the first entry point of `module`.
 pub fn glsl_suffix(module: &[u8]) -> Option<&'static str> {
     Some(Shader::all_in(module).ok()?.first()?.stage.extension())
-}
-
-/// As [`build`], with pipeline hashes that follow `name`.
-fn build_as(group: &Group, name: &str, cache: &Cache) -> Built {
-    let mut built = Built::default();
-    let mut blame = |files: String, error| built.problems.push(format!("{files}: {error:#}"));
-    let mut sources = Vec::new();
-    for path in group.files.iter().filter(|path| !group.has_source_of(path)) {
-        match load(path, cache) {
-            Ok(loaded) => sources.extend(loaded),
-            Err(error) => blame(file_name(path), error),
-        }
-    }
-    for (kind, sources) in link::pipelines(sources) {
-        let hash = Hash(Digest::of([name, &kind]).short());
-        match pipeline::entries(hash, &sources) {
-            Ok(entries) => built.entries.extend(entries),
-            Err(error) => {
-                let mut files: Vec<&str> = sources.iter().map(|source| &*source.file).collect();
-                files.dedup();
-                blame(files.join(", "), error);
-            }
-        }
-    }
-    built.tidied()
-}
-
-impl Built {
-    /// Sorts the entries, and keeps one of each object that pipelines share.
-    fn tidied(mut self) -> Self {
-        self.entries.sort_by_key(|entry| entry.id);
-        self.entries.dedup_by_key(|entry| entry.id);
-        self
-    }
-}
-
-impl Group {
-    /// Whether `path` is the `a.frag.spv` of an `a.frag`, and so a copy that may be out of date.
-    fn has_source_of(&self, path: &Path) -> bool {
-        let compiled_stage = glsl_stage(&path.with_extension(""));
-        let is_source = |file: &PathBuf| glsl_stage(file) == compiled_stage;
-        glsl_stage(path).is_none() && compiled_stage.is_some() && self.files.iter().any(is_source)
-    }
-}
-
-fn load(path: &Path, cache: &Cache) -> Result<Vec<ShaderInFile>> {
-    let (module, digest) = match glsl_stage(path) {
-        Some(stage) => glslang::compile(path, stage, cache)?,
-        None => {
-            let module = read_file(path)?;
-            let digest = Digest::of([&module]);
-            (module, digest)
-        }
-    };
-    let shaders = Shader::all_in(&module)
-        .map_err(|error| anyhow!("{error:#}; compile it again, or ask spirv-val what is wrong"))?;
-    let sources = shaders.into_iter().map(|shader| ShaderInFile {
-        file: file_name(path),
-        digest,
-        shader,
-    });
-    Ok(sources.collect())
 }
 
 fn read_file(path: &Path) -> Result<Vec<u8>> {
@@ -167,18 +182,11 @@ fn read_file(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-        .with_context(|| format!("cannot read {} (check its permissions)", file_name(path)))?;
+        .with_context(|| format!("cannot read {} (check its permissions)", name_of(path)))?;
     ensure!(
         bytes.len() as u64 <= limit,
         "{} is over the limit of {MAX_FILE_MIB} MiB for a shader; leave it out",
-        file_name(path)
+        name_of(path)
     );
     Ok(bytes)
-}
-
-fn file_name(path: &Path) -> String {
-    path.file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned()
 }

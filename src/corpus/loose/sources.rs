@@ -1,21 +1,35 @@
 //! A GLSL shader and all that it includes. glslang compiles copies of them, because it refuses a
-//! byte-order mark.
+//! byte-order mark, and so that the cache's key holds all that it reads.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, iter};
 
 use anyhow::{Result, ensure};
 
-use super::{file_name, read_file};
+use super::{read_file};
 use crate::digest::Digest;
+use crate::files::name_of;
 
 const MAX_SOURCE_FILES: usize = 1000;
 
+#[derive(Default)]
 pub struct Sources {
-    /// Each file's real path, and its name as seen from the shader's folder.
-    files: Vec<(PathBuf, PathBuf)>,
-    folder: PathBuf,
+    /// The shader, and then what it includes.
+    pub files: Vec<Original>,
+    /// The text of each file that glslang gets, by name.
+    pub copies: BTreeMap<String, String>,
+    /// Those of the folders to search in which something was found.
+    pub used_folders: Vec<PathBuf>,
     pub digest: Digest,
+}
+
+pub struct Original {
+    /// Without links.
+    pub real: PathBuf,
+    /// The folder in which the search for it began, and its path from there.
+    folder: PathBuf,
+    name: PathBuf,
 }
 
 /// The shader itself is copy 0.
@@ -24,69 +38,72 @@ pub fn copy_name(index: usize) -> String {
 }
 
 impl Sources {
-    pub fn copy(shader: &Path, scratch: &Path) -> Result<Self> {
-        let mut sources = Self {
-            files: vec![(shader.to_owned(), file_name(shader).into())],
-            folder: shader.parent().unwrap_or(shader).to_owned(),
-            digest: Digest::default(),
-        };
+    /// `folders` are searched for what is beside neither the shader nor the file that includes it.
+    pub fn read(&mut self, shader: &Path, folders: &[&PathBuf]) -> Result<()> {
+        self.files.push(Original {
+            real: shader.to_owned(),
+            folder: shader.with_file_name(""),
+            name: name_of(shader).into(),
+        });
         let mut index = 0;
-        while let Some((path, _)) = sources.files.get(index) {
+        while let Some(file) = self.files.get(index) {
             ensure!(
                 index < MAX_SOURCE_FILES,
                 "it includes over {MAX_SOURCE_FILES} files; give its .spv instead"
             );
-            let bytes = read_file(path)?;
+            let bytes = read_file(&file.real)?;
             let text = String::from_utf8_lossy(&bytes);
-            let mut text = text.trim_start_matches('\u{feff}').to_owned();
-            if index == 0 {
-                ensure!(
-                    text.contains("version"),
-                    "it has no #version line; add one, and save it as UTF-8"
-                );
-            }
+            let text = text.trim_start_matches('\u{feff}');
+            ensure!(
+                index > 0 || has_version(text),
+                "it has no #version line; add one and save it as UTF-8 or, if it is HLSL or another language, compile it to .spv first"
+            );
             let lines = text.lines().map(str::as_bytes);
-            sources.digest = Digest::of(iter::once(sources.digest.as_ref()).chain(lines));
-            text = sources.redirect_includes(&text, index, scratch)?;
+            self.digest = Digest::of(iter::once(self.digest.as_ref()).chain(lines));
+            let mut text = self.redirect_includes(text, index, folders);
             if index == 0 && text.lines().any(|line| included_name(line).is_some()) {
                 text = enable_includes(&text);
             }
-            fs::write(scratch.join(copy_name(index)), text)?;
+            self.copies.insert(copy_name(index), text);
             index += 1;
         }
-        Ok(sources)
+        Ok(())
     }
 
     /// Points each `#include` at a copy. One that names no file stays, for glslang to judge.
-    fn redirect_includes(&mut self, text: &str, from: usize, scratch: &Path) -> Result<String> {
-        let includer = self.files[from].1.clone();
+    fn redirect_includes(&mut self, text: &str, from: usize, folders: &[&PathBuf]) -> String {
         let mut redirected = String::with_capacity(text.len());
         for (number, line) in (1..).zip(text.lines()) {
-            match included_name(line).and_then(|name| Some((name, self.add(&includer, name)?))) {
+            match included_name(line).and_then(|name| Some((name, self.add(from, name, folders)?))) {
                 Some((name, to)) => {
                     let relay = format!("include-{from}-{number}.glsl");
-                    let guarded = include_once_at_a_time(from, number, to);
-                    fs::write(scratch.join(&relay), guarded)?;
-                    redirected +=
-                        &line.replacen(&format!("\"{name}\""), &format!("\"{relay}\""), 1);
+                    redirected += &line.replacen(name, &format!("\"{relay}\""), 1);
+                    (self.copies).insert(relay, include_once_at_a_time(from, number, to));
                 }
                 None => redirected += line,
             }
             redirected.push('\n');
         }
-        Ok(redirected)
+        redirected
     }
 
-    /// Looks beside the including file, then beside the shader.
-    fn add(&mut self, includer: &Path, name: &str) -> Option<usize> {
-        let name = name.replace('\\', "/");
-        let found = [includer.with_file_name(&name), name.into()]
-            .into_iter()
-            .find(|name| self.folder.join(name).is_file())?;
-        let path = fs::canonicalize(self.folder.join(&found)).ok()?;
-        let known = self.files.iter().position(|(known, _)| *known == path);
+    /// `written` has its quotes or angle brackets.
+    fn add(&mut self, from: usize, written: &str, folders: &[&PathBuf]) -> Option<usize> {
+        let name = PathBuf::from(written[1..written.len() - 1].replace('\\', "/"));
+        let includer = &self.files[from];
+        let beside = [
+            (&includer.folder, includer.name.with_file_name(&name)),
+            (&self.files[0].folder, name.clone()),
+        ];
+        let elsewhere = folders.iter().map(|&it| (it, name.clone()));
+        let (folder, name) = (beside.into_iter().chain(elsewhere)).find(|(folder, name)| folder.join(name).is_file())?;
+        let (real, folder) = (fs::canonicalize(folder.join(&name)).ok()?, folder.clone());
+        if folders.contains(&&folder) && !self.used_folders.contains(&folder) {
+            self.used_folders.push(folder.clone());
+        }
+        let known = self.files.iter().position(|known| known.real == real);
         known.or_else(|| {
-            self.files.push((path, found));
+            self.files.push(Original { real, folder, name });
             Some(self.files.len() - 1)
         })
     }
@@ -94,22 +111,33 @@ impl Sources {
     /// Gives the copies that a message of glslang's names the names of their originals.
     pub fn with_own_names(&self, message: &str) -> String {
         let mut message = message.replace("./source-", "source-");
-        for (index, (_, name)) in self.files.iter().enumerate() {
-            message = message.replace(&copy_name(index), &name.to_string_lossy());
+        for (index, file) in self.files.iter().enumerate() {
+            message = message.replace(&copy_name(index), &file.name.to_string_lossy());
         }
         message
     }
 }
 
 /// What follows `#name` on a line.
-fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
+pub fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
     let rest = line.trim_start().strip_prefix('#')?;
     rest.trim_start().strip_prefix(name)
 }
 
+pub fn has_version(text: &str) -> bool {
+    let after_comments = text.lines().flat_map(|line| line.split("*/"));
+    (after_comments.into_iter()).any(|part| directive(part, "version").is_some())
+}
+
+/// With its quotes or angle brackets.
 fn included_name(line: &str) -> Option<&str> {
-    let quoted = directive(line, "include")?.trim_start().strip_prefix('"')?;
-    Some(quoted.split_once('"')?.0)
+    let rest = directive(line, "include")?.trim_start();
+    let closing = match rest.chars().next()? {
+        '"' => '"',
+        '<' => '>',
+        _ => return None,
+    };
+    Some(&rest[..rest[1..].find(closing)? + 2])
 }
 
 /// Stands for the `#include` on one line. glslang would follow a cycle until memory runs out, and

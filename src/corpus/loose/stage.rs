@@ -1,14 +1,11 @@
-//! Shader stages, and the file names that stand for them.
-
-use std::ffi::OsStr;
-use std::path::Path;
+//! Shader stages, and the words that stand for them.
 
 use spirv::ExecutionModel;
 
 use crate::corpus::spirv::stage_of;
 
 /// Graphics stages are in the order in which data flows through them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Stage {
     Vertex,
     TessControl,
@@ -45,7 +42,34 @@ const STAGES: [(Stage, &str, ExecutionModel); 14] = [
     (Stage::Callable, "rcall", ExecutionModel::CallableKHR),
 ];
 
+/// What file names and `#pragma shader_stage` call stages, apart from glslang's extensions.
+#[rustfmt::skip]
+const OTHER_WORDS: [(Stage, &[&str]); 11] = [
+    (Stage::Vertex, &["vs", "vsh", "vertex", "glslv"]),
+    (Stage::TessControl, &["tcs", "tesscontrol"]),
+    (Stage::TessEvaluation, &["tes", "tesseval"]),
+    (Stage::Geometry, &["gs", "gsh", "geometry"]),
+    (Stage::Fragment, &["fs", "fsh", "fragment", "glslf"]),
+    (Stage::Compute, &["cs", "csh", "compute"]),
+    (Stage::RayGeneration, &["raygen"]),
+    (Stage::Miss, &["miss"]),
+    (Stage::ClosestHit, &["closest"]),
+    (Stage::AnyHit, &["anyhit"]),
+    (Stage::Intersection, &["intersect"]),
+];
+
 impl Stage {
+    pub fn from_extension(word: &str) -> Option<Self> {
+        let mut stages = STAGES.into_iter();
+        stages.find_map(|(stage, known, _)| known.eq_ignore_ascii_case(word).then_some(stage))
+    }
+
+    pub fn from_word(word: &str) -> Option<Self> {
+        let is_it = |words: &[&str]| words.iter().any(|it| it.eq_ignore_ascii_case(word));
+        let other = OTHER_WORDS.into_iter().find(|it| is_it(it.1));
+        Self::from_extension(word).or(other.map(|it| it.0))
+    }
+
     /// glslang's name for the stage, which is also its file extension.
     pub fn extension(self) -> &'static str {
         STAGES[self as usize].1
@@ -68,31 +92,6 @@ impl Stage {
     pub fn is_ray_tracing(self) -> bool {
         self >= Self::RayGeneration
     }
-}
-
-/// The stem of a shader's file; `None` for any other file, such as an included `.glsl`.
-pub fn stem(path: &Path) -> Option<&OsStr> {
-    let name = path.file_name()?;
-    let without_spv = strip_extension(name, "spv");
-    let without_stage = strip_stage(without_spv.unwrap_or(name));
-    without_stage.map(|(stem, _)| stem).or(without_spv)
-}
-
-/// The stage of a GLSL file. A SPIR-V module names its own.
-pub fn glsl_stage(path: &Path) -> Option<Stage> {
-    strip_stage(path.file_name()?).map(|(_, stage)| stage)
-}
-
-fn strip_stage(name: &OsStr) -> Option<(&OsStr, Stage)> {
-    let name = strip_extension(name, "glsl").unwrap_or(name);
-    let strip = |(stage, extension, _)| Some((strip_extension(name, extension)?, stage));
-    STAGES.into_iter().find_map(strip)
-}
-
-fn strip_extension<'a>(name: &'a OsStr, extension: &str) -> Option<&'a OsStr> {
-    let name = Path::new(name);
-    let matches = name.extension()?.eq_ignore_ascii_case(extension);
-    name.file_stem().filter(|_| matches)
 }
 
 #[cfg(test)]

@@ -346,12 +346,7 @@ impl<'a> Reduction<'a> {
         };
         let file = self.tools.folder().join(format!("test.{suffix}"));
         fs::write(&file, &text).with_context(|| crate::process::no_room(&file))?;
-        let built = loose::group(vec![file])
-            .map(|groups| loose::build(&groups[0], &self.engine.options().cache));
-        let Some(bundle) = built
-            .ok()
-            .and_then(|built| Bundle::assemble(&built.entries))
-        else {
+        let Some(bundle) = loose::bundle_in(&file, &self.engine.options().cache) else {
             return Ok(None);
         };
         let outcomes = self.engine.try_bundle(&self.sides, &bundle, true)?;

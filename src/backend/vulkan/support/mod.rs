@@ -3,6 +3,7 @@
 //!
 //! The decoder asks about single values. The submodules hold the rules that span several.
 
+mod atomics;
 mod graphics;
 pub mod layouts;
 pub mod module;

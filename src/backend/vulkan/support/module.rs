@@ -1,6 +1,8 @@
 //! A shader module's version, capabilities and extensions, whether it uses them or not.
 
-use super::Support;
+use spirv::Capability;
+
+use super::{Support, atomics};
 use crate::backend::vulkan::declarations::Declarations;
 use crate::backend::vulkan::refusal::{Checked, unsupported};
 use crate::backend::vulkan::registry::{self, Item, SPIRV_CAPABILITIES};
@@ -12,7 +14,18 @@ static GROUPS: Item = Item {
     needs: "VK_AMD_shader_ballot",
 };
 
-pub fn check(support: &Support, module: &Declarations) -> Checked {
+/// Without one of these, a module's functions need not be read.
+const ATOMICS: [Capability; 7] = [
+    Capability::Int64Atomics,
+    Capability::AtomicFloat16AddEXT,
+    Capability::AtomicFloat32AddEXT,
+    Capability::AtomicFloat64AddEXT,
+    Capability::AtomicFloat16MinMaxEXT,
+    Capability::AtomicFloat32MinMaxEXT,
+    Capability::AtomicFloat64MinMaxEXT,
+];
+
+pub fn check(support: &Support, module: &Declarations, words: &[u32]) -> Checked {
     let (major, minor) = module.version;
     let needs = match module.version {
         (1, 0) => "",
@@ -45,6 +58,11 @@ pub fn check(support: &Support, module: &Declarations) -> Checked {
             )));
         };
         support.require(name, needs)?;
+    }
+    if ATOMICS.iter().any(|&it| module.capabilities.contains(&(it as u32))) {
+        for feature in atomics::features(words) {
+            support.require("an atomic operation", &feature)?;
+        }
     }
     Ok(())
 }

@@ -4,6 +4,6 @@ mod module;
 mod shader;
 mod types;
 
-pub use module::Variable;
+pub use module::{NoEntryPoint, Variable, words};
 pub use shader::{Shader, Slot, Varying};
 pub use types::{Decorations, Image, Number, Scalar, Type};

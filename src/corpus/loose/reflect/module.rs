@@ -14,6 +14,10 @@ const MAX_TYPE_DEPTH: u32 = 255;
 /// Types share their parts, so a short module can describe a vast one.
 const MAX_TYPE_PARTS: u64 = 1 << 22;
 
+#[derive(Debug, thiserror::Error)]
+#[error("it has no entry point, so it is a library; link it into a shader with spirv-link, or leave it out")]
+pub struct NoEntryPoint;
+
 #[derive(Debug, Default)]
 pub struct Module {
     pub words: Vec<u32>,
@@ -35,6 +39,11 @@ pub struct EntryPoint {
 /// A variable outside any function.
 #[derive(Debug)]
 pub struct Variable {
+    pub id: u32,
+    /// Its own, or its block's: the one that OpenGL links it by.
+    pub name: Option<String>,
+    /// Whether any function reads it or takes a part of it.
+    pub is_used: bool,
     pub class: StorageClass,
     pub ty: Rc<Type>,
     pub decorations: Decorations,
@@ -46,12 +55,13 @@ impl Module {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let words = words(bytes)?;
         let mut parser = Parser::default();
-        let mut last = None;
+        let (mut last, mut is_past_entry_points) = (None, false);
         for instruction in instructions(&words) {
             let instruction = instruction.map_err(|WrongLength { position }| {
                 anyhow!("the SPIR-V is cut short or damaged at word {position}")
             })?;
             last = instruction.op;
+            is_past_entry_points |= last.is_some_and(|op| op.is_type() || op == Op::Source);
             if let Some(op) = instruction.op {
                 let damaged = || {
                     format!(
@@ -68,6 +78,10 @@ impl Module {
         let entry_points = &parser.module.entry_points;
         let is_defined = |entry: &EntryPoint| parser.functions.contains(&entry.function);
         ensure!(
+            !entry_points.is_empty() || !(is_whole || is_past_entry_points),
+            NoEntryPoint
+        );
+        ensure!(
             is_whole && entry_points.iter().all(is_defined),
             "the SPIR-V is cut short"
         );
@@ -83,7 +97,8 @@ impl Module {
     }
 }
 
-fn words(bytes: &[u8]) -> Result<Vec<u32>> {
+/// In either byte order.
+pub fn words(bytes: &[u8]) -> Result<Vec<u32>> {
     let (words, rest) = bytes.as_chunks();
     let byte_orders: [fn([u8; 4]) -> u32; 2] = [u32::from_le_bytes, u32::from_be_bytes];
     let decode = byte_orders
@@ -112,6 +127,7 @@ struct Parser {
     decorations: HashMap<(u32, Option<u32>), Decorations>,
     types: HashMap<u32, Defined>,
     pointees: HashMap<u32, u32>,
+    names: HashMap<u32, String>,
     /// Specialization constants have their default values.
     constants: HashMap<u32, u32>,
     functions: BTreeSet<u32>,
@@ -131,6 +147,15 @@ impl Parser {
             (Op::ExecutionMode, &[function, mode, ref rest @ ..]) => {
                 let mode = ExecutionMode::from_u32(mode).map(|mode| (mode, first_or_zero(rest)));
                 self.module.modes.entry(function).or_default().extend(mode);
+            }
+            (Op::Name, &[id, ref name @ ..]) => {
+                self.names.insert(id, String::from_utf8_lossy(&string(name)).into_owned());
+            }
+            (Op::Load | Op::CopyObject, &[_, _, pointer, ..]) | (Op::CopyMemory, &[_, pointer, ..]) => {
+                self.note_access(pointer, &[]);
+            }
+            (Op::FunctionCall, &[_, _, _, ref arguments @ ..]) | (Op::ExtInst, &[_, _, _, _, ref arguments @ ..]) if !self.functions.is_empty() => {
+                arguments.iter().for_each(|&it| self.note_access(it, &[]));
             }
             (Op::Decorate, &[id, ref rest @ ..]) => self.decorate((id, None), rest),
             (Op::MemberDecorate, &[id, index, ref rest @ ..]) => {
@@ -222,7 +247,11 @@ impl Parser {
             self.parts_of_variables <= MAX_TYPE_PARTS,
             "the variables' types have over {MAX_TYPE_PARTS} parts"
         );
+        let is_block = matches!(defined.ty.innermost(), Type::Struct(_, it) if it.has(Decoration::Block));
         let variable = Variable {
+            id,
+            name: self.names.get(if is_block { pointee } else { &id }).cloned(),
+            is_used: false,
             class: StorageClass::from_u32(class).context("unknown storage class")?,
             ty: defined.ty,
             decorations: self.decorations_of(id, None),
@@ -234,6 +263,7 @@ impl Parser {
 
     fn note_access(&mut self, base: u32, indices: &[u32]) {
         if let Some(variable) = self.module.variables.get_mut(&base) {
+            variable.is_used = true;
             for (seen, index) in variable.indices.iter_mut().zip(indices) {
                 seen.extend(self.constants.get(index));
             }
@@ -251,6 +281,10 @@ impl Parser {
     fn define_type(&mut self, op: Op, id: u32, operands: &[u32]) -> Result<()> {
         if let (Op::TypePointer, &[_, pointee]) = (op, operands) {
             self.pointees.insert(id, pointee);
+        }
+        // An array of blocks goes by the name of its block.
+        if let (Op::TypeArray, Some(name)) = (op, self.names.get(&first_or_zero(operands))) {
+            self.names.insert(id, name.clone());
         }
         let inner = match op {
             Op::TypeStruct => operands,

@@ -61,8 +61,8 @@ impl Shader {
         let module = Rc::new(Module::parse(bytes)?);
         let count = module.entry_points.len();
         ensure!(
-            (1..=MAX_ENTRY_POINTS).contains(&count),
-            "it has {count} entry points, not 1 to {MAX_ENTRY_POINTS}"
+            count <= MAX_ENTRY_POINTS,
+            "it has {count} entry points, over the limit of {MAX_ENTRY_POINTS}"
         );
         (0..count).map(|index| Self::new(&module, index)).collect()
     }
@@ -144,6 +144,12 @@ impl Shader {
     /// What it hands to the stage after it, or to colour attachments.
     pub fn outputs(&self) -> Vec<Varying> {
         self.passed(StorageClass::Output)
+    }
+
+    /// For one vertex or primitive.
+    pub fn varying_of(&self, variable: &Variable) -> Varying {
+        let ty = self.per_vertex_type(variable).unwrap_or(&variable.ty);
+        Varying::new(ty, &variable.decorations)
     }
 
     pub fn uses(&self, class: StorageClass, built_in: BuiltIn) -> bool {

@@ -44,7 +44,7 @@ proptest! {
         for (position, word) in changes {
             *position.get_mut(module.as_chunks_mut().0) = word.to_le_bytes();
         }
-        let source = |shader| ShaderInFile { file: String::new(), digest: Digest::default(), shader };
+        let source = |shader| ShaderInFile { file: String::new(), digest: Digest::default(), shader, language: link::Language::SpirV };
         let sources = Shader::all_in(&module).into_iter().flatten().map(source);
         for sources in link::pipelines(sources.collect()).values() {
             if let Ok(entries) = pipeline::entries(Hash(1), sources) {
@@ -106,7 +106,7 @@ fn vast_types_are_refused() {
         };
         built_from(&[("a.spv", shader_with((10..10 + levels).map(level)))])
     };
-    assert_eq!(nested(254, 1).problems, [""; 0]);
+    assert_eq!(nested(254, 1).problems, []);
     nested(100_000, 1).assert_problem("over 255 levels deep");
     nested(60, 2).assert_problem("over 4194304 parts");
     let long = shader_with([(Op::TypeArray, vec![11, 10, 2])]);

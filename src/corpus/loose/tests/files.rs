@@ -1,10 +1,9 @@
 //! File names, includes, and sources as users save them.
 
-use std::path::{Path, PathBuf};
 
 use super::{built_from, compiled, linked, sample};
 use crate::corpus::foz::Tag;
-use crate::corpus::loose::{Built, group, is_shader};
+use crate::corpus::loose::{Built, ShaderFile, group::groups};
 
 const TWICE: &str = "#version 460\n#include \"lib/twice.glsl\"\n\
     layout(binding = 0) buffer B { float x; };\nvoid main() { x = twice(x); }\n";
@@ -21,16 +20,17 @@ fn a_name_gives_the_stem() {
         "d/a.b.comp",
         "e/a.rgen",
     ];
-    let groups = group(files.map(PathBuf::from).into()).unwrap();
+    let files = files.map(|it| ShaderFile::of(it.as_ref()).unwrap()).into();
+    let groups = groups(files, &Default::default(), &mut Default::default(), &mut Default::default());
     let found = groups
         .iter()
-        .map(|group| (group.stem.to_str().unwrap(), group.files.len()));
+        .map(|group| (group.stem.to_str().unwrap(), group.members.len()));
     assert_eq!(
         Vec::from_iter(found),
         [("d/a", 6), ("d/a.b", 1), ("e/a", 1)]
     );
     for other in ["common.glsl", "a.foz", "frag", ".frag", "a.frag.orig"] {
-        assert!(!is_shader(Path::new(other)), "{other}");
+        assert!(ShaderFile::of(other.as_ref()).is_none(), "{other}");
     }
 }
 
@@ -66,7 +66,7 @@ fn the_way_a_source_is_saved_changes_nothing() {
             ),
             ("lib/two.glsl", save("#define TWO \\\n 2.0\n")),
         ]);
-        assert_eq!(built.problems, [""; 0]);
+        assert_eq!(built.problems, []);
         built.modules()
     };
     let clean = build("a.comp", str::to_owned);
@@ -133,7 +133,7 @@ fn a_cycle_of_includes_is_an_error_unless_a_guard_ends_it() {
     let guarded = format!("#ifndef ONCE\n#define ONCE\n{library}#endif");
     assert_eq!(
         built_from(&[("a.comp", TWICE), ("lib/twice.glsl", &guarded)]).problems,
-        [""; 0]
+        []
     );
 }
 

@@ -13,9 +13,11 @@ use std::sync::Mutex;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Built, build, glsl_stage, glslang, group};
+use super::sources::Sources;
+use super::{Built, Group, Maker, ShaderFile, glslang};
+use crate::config::Recipe;
 use crate::corpus::foz::Tag;
-use crate::testing::no_cache;
+use crate::testing::{no_cache, silence};
 
 fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -36,9 +38,19 @@ fn built_from(files: &[(&str, impl AsRef<[u8]>)]) -> Built {
         fs::write(&path, content).unwrap();
         paths.push(path);
     }
-    let groups = group(paths).unwrap();
-    assert_eq!(groups.len(), 1);
-    build(&groups[0], &no_cache())
+    let shaders = paths.iter().filter_map(|it| ShaderFile::of(it)).collect();
+    let [(_, built)]: [(Group, Built); 1] = with_maker(|it| it.make(shaders)).unwrap().try_into().unwrap();
+    built
+}
+
+fn with_maker<T>(work: impl FnOnce(&mut Maker) -> T) -> T {
+    work(&mut Maker {
+        corpus: &Recipe::default(),
+        cache: &no_cache(),
+        events: &silence(),
+        passed_over: &mut Default::default(),
+        remarks: Default::default(),
+    })
 }
 
 /// Builds samples as if they had one stem.
@@ -49,7 +61,7 @@ fn linked(names: &[&str]) -> Built {
     let built = built_from(&Vec::from_iter(
         renamed.iter().map(String::as_str).zip(contents),
     ));
-    assert_eq!(built.problems, [""; 0]);
+    assert_eq!(built.problems, []);
     built
 }
 
@@ -79,7 +91,7 @@ impl Built {
     #[track_caller]
     fn assert_problem(&self, text: &str) {
         assert!(
-            matches!(&self.problems[..], [only] if only.contains(text)),
+            matches!(&self.problems[..], [only] if only.1.contains(text)),
             "no {text:?} in {:?}",
             self.problems
         );
@@ -91,9 +103,10 @@ fn compiled(name: &str) -> Vec<u8> {
     static MODULES: Mutex<BTreeMap<String, Vec<u8>>> = Mutex::new(BTreeMap::new());
     let path = project("tests/data/loose").join(name);
     let compile = || {
-        glslang::compile(&path, glsl_stage(&path).unwrap(), &no_cache())
-            .unwrap()
-            .0
+        let (stage, mut sources) = (ShaderFile::of(&path).unwrap().stage, Sources::default());
+        sources.read(&path, &[]).unwrap();
+        let compiled = glslang::compile(&sources, stage.unwrap(), &BTreeMap::new(), &no_cache());
+        compiled.unwrap().module
     };
     let mut modules = MODULES.lock().unwrap();
     modules

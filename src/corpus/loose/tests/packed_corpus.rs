@@ -12,7 +12,7 @@ use crate::corpus::find_files;
 use crate::corpus::foz::{self, Entry, EntryId, Index};
 use crate::corpus::loose::pipeline::SOURCES_KEY;
 use crate::corpus::loose::{glslang, pack};
-use crate::testing::{no_cache, silence};
+use crate::testing::silence;
 
 /// Other versions compile the same source to other SPIR-V.
 const PACKED_WITH: &str = "Glslang Version: 11:12.0.0\n";
@@ -36,10 +36,10 @@ fn infos(entries: &[Entry]) -> BTreeMap<EntryId, Value> {
 
 #[test]
 fn the_packed_corpus_is_up_to_date() {
-    let mut files = find_files(&[project("corpus")], &silence()).unwrap();
-    files.retain(|file| !file.starts_with(project("corpus/mesa-commits")));
-    let fresh = pack(&files, &no_cache()).unwrap();
-    assert_eq!(fresh.problems, [""; 0]);
+    let mut files = find_files(&[project("corpus")], &silence()).unwrap().shaders;
+    files.retain(|file| !file.path.starts_with(project("corpus/mesa-commits")));
+    let fresh = super::with_maker(|maker| pack(files, maker)).unwrap();
+    assert_eq!(fresh.problems, []);
     let (fresh, committed) = (infos(&fresh.entries), infos(&committed()));
 
     let sources = |infos: &BTreeMap<EntryId, Value>| {

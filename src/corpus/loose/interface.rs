@@ -1,0 +1,77 @@
+//! What one stage passes to the next, and whether the two agree on it.
+
+use std::collections::HashMap;
+
+use spirv::{Decoration, Op, StorageClass};
+
+use super::reflect::{Number, Shader, Slot, Variable};
+use super::stage::Stage;
+use crate::corpus::spirv::{bytes, instructions};
+
+/// Few stages have more resources, and drivers keep a table as long as the highest binding.
+const BINDINGS_FOR_A_STAGE: u32 = 64;
+
+/// Whether no partner stands between the two in a pipeline that has no stage between them.
+pub fn feeds(before: Stage, after: Stage) -> bool {
+    use Stage::{Fragment, Geometry, Mesh, TessControl, TessEvaluation, Vertex};
+    matches!(
+        (before, after),
+        (Vertex, TessControl)
+            | (TessControl, TessEvaluation)
+            | (Vertex | TessEvaluation, Geometry)
+            | (Vertex | TessEvaluation | Geometry | Mesh, Fragment)
+    )
+}
+
+/// A location that `after` reads, and at which `before` has nothing of that type. A driver takes
+/// such an input as undefined, and folds away whatever depends on it.
+pub fn unwritten_input(before: &Shader, after: &Shader) -> Option<u32> {
+    let mut written: HashMap<u32, Vec<Slot>> = HashMap::new();
+    for slot in before.outputs().iter().flat_map(|it| it.slots()) {
+        written.entry(slot.location).or_default().push(slot);
+    }
+    let kind = |slot: &Slot| (slot.scalar.number == Number::Float, slot.scalar.bits);
+    let is_written = |read: &Slot| {
+        let mut there = written.get(&read.location).into_iter().flatten();
+        there.any(|it| kind(it) == kind(read) && it.components >= read.components)
+    };
+    let used = (after.variables_in(StorageClass::Input).into_iter()).filter(|it| it.is_used);
+    let read = used.flat_map(|variable| after.varying_of(variable).slots());
+    read.filter(|it| !is_written(it)).map(|it| it.location).min()
+}
+
+/// `after`, with its inputs where `before` has the outputs of their names, as OpenGL links them.
+/// Nothing unless all that it uses are found so.
+pub fn linked_by_name(before: &Shader, after: &Shader) -> Option<Shader> {
+    let location = |variable: &Variable| variable.decorations.get(Decoration::Location);
+    let outputs = before.variables_in(StorageClass::Output).into_iter();
+    let outputs: HashMap<_, _> = outputs.filter_map(|it| Some((it.name.as_ref()?, location(it)?))).collect();
+    let mut moves = HashMap::new();
+    for input in after.variables_in(StorageClass::Input) {
+        match input.name.as_ref().and_then(|name| outputs.get(name)) {
+            Some(&place) => _ = moves.insert(input.id, place),
+            None if input.is_used && location(input).is_some() => return None,
+            None => {}
+        }
+    }
+    let mut words = after.words().to_vec();
+    redecorate(&mut words, Decoration::Location, |id| moves.get(&id).copied());
+    Shader::all_in(&Vec::from_iter(bytes(&words))).ok()?.pop()
+}
+
+/// Gives each resource a binding of its own. OpenGL counts each kind of resource from 0, and
+/// glslang does so for each stage.
+pub fn separate_bindings(words: &mut [u32], stage: Stage) {
+    let mut free = stage as u32 * BINDINGS_FOR_A_STAGE..;
+    redecorate(words, Decoration::Binding, |_| free.next());
+}
+
+fn redecorate(words: &mut [u32], decoration: Decoration, mut value_for: impl FnMut(u32) -> Option<u32>) {
+    let changes = instructions(words).flatten().filter_map(|it| match (it.op?, it.operands) {
+        (Op::Decorate, &[id, what, _]) if what == decoration as u32 => Some((it.position + 3, value_for(id)?)),
+        _ => None,
+    });
+    for (position, value) in Vec::from_iter(changes) {
+        words[position] = value;
+    }
+}

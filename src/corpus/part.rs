@@ -1,0 +1,94 @@
+//! The pipelines of one archive, and the other archives that supply what they refer to.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::archive::Archive;
+use super::captures::{capture_of, distance};
+use super::graph::{Content, Graph};
+use super::meter::Meter;
+use super::unit::Unit;
+use crate::cache::{Cache, Topic};
+use crate::run::Problem;
+
+pub(super) struct Part {
+    /// Its own, the other files of its capture, and once those do not do, the rest of the corpus.
+    pub archives: Vec<Arc<Archive>>,
+    pub graph: Graph,
+    /// Once it is, contents point into this very graph.
+    is_read: bool,
+    /// The cache has no key for a graph that depends on the whole corpus.
+    has_borrowed: bool,
+}
+
+impl Part {
+    /// For the first of `archives`, which are those of one capture.
+    pub fn new(archives: Vec<Arc<Archive>>, problems: &mut Vec<Problem>, cache: &Cache) -> Self {
+        problems.extend(archives[0].problem());
+        let topic = topic("application", &archives).filter(|_| archives[0].is_packed());
+        let graph = cache.recall(topic.as_ref()).unwrap_or_else(|| {
+            let graph = Graph::new(&archives, problems);
+            if problems.is_empty() {
+                cache.note(topic.as_ref(), &graph);
+            }
+            graph
+        });
+        Self {
+            archives,
+            graph,
+            is_read: false,
+            has_borrowed: false,
+        }
+    }
+
+    /// Learns the content of `wanted`, from the cache or else from the files.
+    pub fn read(&mut self, wanted: &[usize], corpus: &[Arc<Archive>], cache: &Cache, meter: &Meter) {
+        let topic = topic("objects", &self.archives).filter(|_| !self.has_borrowed);
+        if !std::mem::replace(&mut self.is_read, true)
+            && self.archives[0].has_index()
+            && let Some(graph) = cache.recall(topic.as_ref())
+        {
+            self.graph = graph;
+        }
+        if self.graph.extend(&self.archives, wanted, || meter.add(1)) {
+            cache.note(topic.as_ref(), &self.graph);
+        }
+        if corpus.len() > 1 && self.graph.forget_incomplete(wanted) {
+            if !std::mem::replace(&mut self.has_borrowed, true) {
+                self.archives.extend(nearest_first(&self.archives[0], corpus));
+            }
+            self.graph.extend(&self.archives, wanted, || ());
+        }
+    }
+
+    pub fn unit(&self, pipeline: &Content) -> Unit {
+        Unit::new(self.graph.locations(pipeline), |source| self.archives[source].storage())
+    }
+
+    /// The files that `pipeline` needs, and that naming its own would not bring in.
+    pub fn lenders(&self, pipeline: &Content) -> Vec<PathBuf> {
+        let locations = self.graph.locations(pipeline);
+        let used = locations.dependencies.iter().chain(&locations.application);
+        let sources = BTreeSet::from_iter(used.map(|it| it.source));
+        let own = self.archives[0].path.as_deref().map(capture_of);
+        let paths = sources.into_iter().filter_map(|it| self.archives[it].path.clone());
+        paths.filter(|path| Some(capture_of(path)) != own).collect()
+    }
+}
+
+/// All of `archives` but `own`.
+pub(super) fn nearest_first(own: &Archive, archives: &[Arc<Archive>]) -> Vec<Arc<Archive>> {
+    let mut others = Vec::from_iter(archives.iter().filter(|it| it.path != own.path).cloned());
+    let key = |other: &Arc<Archive>| {
+        let (own, other) = own.path.as_ref().zip(other.path.clone())?;
+        Some((capture_of(own) != capture_of(&other), distance(own, &other), other))
+    };
+    others.sort_by_cached_key(key);
+    others
+}
+
+fn topic(name: &str, archives: &[Arc<Archive>]) -> Option<Topic> {
+    let stamps = archives.iter().map(|archive| archive.stamp.clone());
+    Topic::new(name, stamps.collect::<Option<_>>()?)
+}

@@ -1,0 +1,48 @@
+//! What was decided about a corpus's loose shaders. It explains runs that differ although the
+//! compiler does not.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::words::first_few;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Remarks {
+    /// For each pair of stages that is not linked, the reason.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub apart: BTreeSet<String>,
+    /// The names of the `.spv` files that are left out in favour of their sources.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub copies: BTreeSet<String>,
+    /// The sources with less usual names that are linked with others, which once had a partner.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub joined: BTreeSet<String>,
+    /// Defines and specialization constants.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub options: BTreeSet<String>,
+}
+
+impl Remarks {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// A sentence for each kind of which the run `label` has something that the other lacks.
+    pub fn beyond(&self, other: &Self, label: &str) -> Vec<String> {
+        let kinds = [
+            (&self.apart, &other.apart, "compiles apart these stages, which disagree"),
+            (&self.copies, &other.copies, "leaves out these compiled copies of its sources"),
+            (&self.joined, &other.joined, "links these files with the other stages of their name"),
+            (&self.options, &other.options, "compiles loose shaders with"),
+        ];
+        let sentence = |(own, others, deed): (&BTreeSet<String>, _, &str)| {
+            let items = first_few(own.difference(others))?;
+            Some(format!(
+                "shaders may differ whatever the compiler does, since only the {label} {deed}: {items}"
+            ))
+        };
+        kinds.into_iter().filter_map(sentence).collect()
+    }
+}
