@@ -7,7 +7,7 @@ packages_for() {
   case $1 in
     run) echo gcc libc6-dev libvulkan1 mesa-vulkan-drivers ;;
     shaders) echo glslang-tools ;;
-    test) packages_for run; packages_for shaders; echo spirv-tools git gdb binutils python3-mako chromium bsdutils ninja-build util-linux ;;
+    test) packages_for run; packages_for shaders; echo spirv-tools git gdb binutils python3-mako chromium bsdutils ninja-build util-linux xz-utils ;;
     lint) echo shellcheck ;;
     bench) packages_for run; packages_for shaders; echo time python3 spirv-tools ;;
     mesa) packages_for run; packages_for shaders

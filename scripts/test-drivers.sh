@@ -4,11 +4,11 @@
 #   DIR/mesa25      Mesa from bookworm-backports, which runs on the system's libraries
 #   DIR/mesa26      Mesa from trixie-backports, with all its libraries and a Vulkan 1.4 loader
 #   DIR/validation  Khronos's validation layer from trixie, which runs on mesa26's libraries
+#   DIR/glslang     glslang from trixie, with all its libraries
 #
-# With names after DIR, it unpacks those instead. The case studies build Mesa 26 with these:
+# With names after DIR, it unpacks those instead. The case studies build Mesa 26 with these too:
 #
 #   DIR/source26    The upstream archive in the source package of that Mesa
-#   DIR/glslang     glslang from trixie, with all its libraries
 #   DIR/backports   Meson and libdrm from bookworm-backports
 #
 # A folder that is complete is left alone. Needs Debian 12 on x86-64, and no root.
@@ -46,6 +46,8 @@ Dir::State { Lists "$work/lists"; Status "$2"; };
 Dir::Cache "$work";
 APT { Sandbox::User "$(id -un)"; Install-Recommends "false"; Default-Release "$1-backports"; };
 Acquire { Languages "none"; Retries "3"; };
+// Nothing is installed, so another apt that is at work need not be waited for.
+Debug::NoLocking "true";
 EOF
   apt=(apt-get --config-file "$work/apt.conf" -qq --yes)
   "${apt[@]}" update --error-on=any
@@ -106,7 +108,7 @@ exec {lock}<"$root"
 flock "$lock"
 
 shift
-(($# > 0)) || set -- mesa25 mesa26 validation
+(($# > 0)) || set -- mesa25 mesa26 validation glslang
 for name; do
   case $name in
     mesa25) provide "$name" fetch_mesa bookworm /var/lib/dpkg/status ;;

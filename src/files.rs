@@ -107,7 +107,8 @@ pub fn name_of(path: &Path) -> String {
 
 /// In either letter case.
 pub fn has_suffix(path: &Path, suffix: &str) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(suffix))
+    path.extension()
+        .is_some_and(|it| it.eq_ignore_ascii_case(suffix))
 }
 
 /// `path` as seen from the working folder.

@@ -36,7 +36,11 @@ pub fn first_few(items: impl IntoIterator<Item: std::fmt::Display>) -> Option<St
     const SHOWN: usize = 5;
     let mut items = items.into_iter();
     let mut shown = Vec::from_iter(items.by_ref().take(SHOWN).map(|it| it.to_string()));
-    shown.extend(Some(items.count()).filter(|&it| it > 0).map(|it| format!("and {it} more")));
+    shown.extend(
+        Some(items.count())
+            .filter(|&it| it > 0)
+            .map(|it| format!("and {it} more")),
+    );
     (!shown.is_empty()).then(|| shown.join("; "))
 }
 

@@ -49,7 +49,11 @@ pub fn execute(args: &DemoArgs, console: &Console) -> Result<Status> {
         env: [(name.to_owned(), value.to_owned())].into(),
         ..Configuration::default()
     });
-    let mut engine = Engine::open(&Default::default(), &[None], args.work.options(outputs, console)?)?;
+    let mut engine = Engine::open(
+        &Default::default(),
+        &[None],
+        args.work.options(outputs, console)?,
+    )?;
     let bench = Workbench {
         picks: engine.select(Selection::default())?,
         revisions: args.configuration.revisions(&settings, engine.options()),

@@ -45,7 +45,9 @@ pub fn execute(args: Args, console: &Console) -> Result<Status> {
         ..Recipe::of(args.paths.clone())
     };
     let mut found = find_files(&args.paths, &events)?;
-    if let Some(named) = (found.others.iter().chain(&found.programs)).find(|file| args.paths.contains(file)) {
+    if let Some(named) =
+        (found.others.iter().chain(&found.programs)).find(|file| args.paths.contains(file))
+    {
         bail!(
             "{} is not a loose shader; name a folder, a .spv file, or GLSL such as a.frag (compile other languages to .spv first)",
             named.display()
@@ -67,7 +69,11 @@ pub fn execute(args: Args, console: &Console) -> Result<Status> {
     };
     let packed = loose::pack(found.shaders, &mut maker)?;
     outputs.spare("included file", &packed.included)?;
-    found.passed_over.note().into_iter().for_each(terminal::note);
+    found
+        .passed_over
+        .note()
+        .into_iter()
+        .for_each(terminal::note);
     for (_, problem) in &packed.problems {
         terminal::warn(format_args!("left out {problem}"));
     }

@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::limits::size_text;
-use super::{Configuration, Limits, Names, RevisionSettings, ShaderOptions, ShaderTable, StatedDriver, parse_define, parse_spec, parse_variable};
+use super::{
+    Configuration, Limits, Names, RevisionSettings, ShaderOptions, ShaderTable, StatedDriver,
+    parse_define, parse_spec, parse_variable,
+};
 use crate::files;
 use crate::run::Selection;
 use crate::run::listing::{Count, Counted};
@@ -77,9 +80,11 @@ impl Recipe {
             Some(value) => words.extend([format!("--{option}"), value]),
             None => {}
         };
-        (self.shaders.defines.iter()).for_each(|(name, value)| add("define", Some(format!("{name}={value}"))));
+        (self.shaders.defines.iter())
+            .for_each(|(name, value)| add("define", Some(format!("{name}={value}"))));
         (self.shaders.includes.iter()).for_each(|it| add("include", Some(files::argument(it))));
-        (self.shaders.specs.iter()).for_each(|(id, value)| add("spec", Some(format!("{id}={value}"))));
+        (self.shaders.specs.iter())
+            .for_each(|(id, value)| add("spec", Some(format!("{id}={value}"))));
         (self.selection.only.iter()).for_each(|key| add("only", Some(key.clone())));
         add(
             "sample",

@@ -104,16 +104,23 @@ impl App {
         let archives = vec![Archive::in_memory(bytes, cache)];
         let mut app = Self::new(&group.stem, group.files(), archives, cache);
         if !built.problems.is_empty() {
-            app.problems = Vec::from_iter(built.problems.iter().map(|it| Problem::unreadable(&it.1)));
+            app.problems =
+                Vec::from_iter(built.problems.iter().map(|it| Problem::unreadable(&it.1)));
         }
         app.included = Vec::from_iter(built.included);
         app.include_folders = built.folders_above;
         app
     }
 
-    pub(super) fn new(path: &Path, files: Vec<PathBuf>, archives: Vec<Arc<Archive>>, cache: &Cache) -> Self {
+    pub(super) fn new(
+        path: &Path,
+        files: Vec<PathBuf>,
+        archives: Vec<Arc<Archive>>,
+        cache: &Cache,
+    ) -> Self {
         let mut app = Self::empty(path, files);
-        app.parts.push(Part::new(archives, &mut app.problems, cache));
+        app.parts
+            .push(Part::new(archives, &mut app.problems, cache));
         app.checked_for_pipelines()
     }
 
@@ -122,13 +129,22 @@ impl App {
         let mut app = Self::empty(game.name.as_ref(), game.files.clone());
         let mut places = Vec::new();
         for (part, (own, file)) in archives.iter().zip(&game.files).enumerate() {
-            let (all, mut problems) = ([vec![own.clone()], nearest_first(own, archives)], Vec::new());
-            app.parts.push(Part::new(all.concat(), &mut problems, cache));
-            app.problems.extend(problems.into_iter().map(|problem| Problem {
-                text: format!("{}: {}", name_of(file), problem.text),
-                ..problem
-            }));
-            places.extend(own.pipelines().enumerate().map(|(index, id)| (id, (part, index))));
+            let (all, mut problems) = (
+                [vec![own.clone()], nearest_first(own, archives)],
+                Vec::new(),
+            );
+            app.parts
+                .push(Part::new(all.concat(), &mut problems, cache));
+            app.problems
+                .extend(problems.into_iter().map(|problem| Problem {
+                    text: format!("{}: {}", name_of(file), problem.text),
+                    ..problem
+                }));
+            places.extend(
+                own.pipelines()
+                    .enumerate()
+                    .map(|(index, id)| (id, (part, index))),
+            );
         }
         places.sort_unstable();
         places.dedup_by_key(|(id, _)| *id);
@@ -222,7 +238,11 @@ impl App {
         let places = Vec::from_iter(wanted.iter().map(|&it| self.place(it)));
         let mut by_part = vec![Vec::new(); self.parts.len()];
         (places.iter()).for_each(|&(part, index)| by_part[part].push(index));
-        let needed = self.parts.par_iter_mut().zip(by_part).filter(|it| !it.1.is_empty());
+        let needed = self
+            .parts
+            .par_iter_mut()
+            .zip(by_part)
+            .filter(|it| !it.1.is_empty());
         needed.for_each(|(part, wanted)| part.read(&wanted, corpus, cache, meter));
         let content = |(part, index): (usize, usize)| self.parts[part].graph.pipeline(index);
         places.into_iter().map(content).collect()

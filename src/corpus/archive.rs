@@ -29,7 +29,9 @@ pub(super) enum Reader<'a> {
 impl Storage {
     pub fn reader(&self) -> Reader<'_> {
         match self {
-            Self::File(path) | Self::Unpacked(Unpacked { path, .. }) => Reader::File(File::open(path)),
+            Self::File(path) | Self::Unpacked(Unpacked { path, .. }) => {
+                Reader::File(File::open(path))
+            }
             Self::Lost(reason) => Reader::File(Err(io::Error::other(reason.clone()))),
             Self::Memory(bytes) => Reader::Memory(bytes),
         }
@@ -104,9 +106,11 @@ impl Archive {
     }
 
     pub fn storage(&self) -> &Storage {
-        self.storage.get_or_init(|| match compressed::unpack(self.path.as_deref().unwrap_or("".as_ref())) {
-            Ok(unpacked) => Storage::Unpacked(unpacked),
-            Err(error) => Storage::Lost(format!("{error:#}")),
+        self.storage.get_or_init(|| {
+            match compressed::unpack(self.path.as_deref().unwrap_or("".as_ref())) {
+                Ok(unpacked) => Storage::Unpacked(unpacked),
+                Err(error) => Storage::Lost(format!("{error:#}")),
+            }
         })
     }
 
@@ -121,7 +125,13 @@ impl Archive {
             Storage::Lost(reason) => Err(reason.clone()),
             storage @ Storage::Unpacked(unpacked) => {
                 let mut index = storage.scan(drop).map_err(|cause| cause.to_string())?;
-                passed(self.path.iter().flat_map(std::fs::metadata).map(|it| it.len()).sum());
+                passed(
+                    self.path
+                        .iter()
+                        .flat_map(std::fs::metadata)
+                        .map(|it| it.len())
+                        .sum(),
+                );
                 if unpacked.is_cut_short {
                     index.early_end = Some(Problem::unreadable(
                         "the compressed file is cut short; the entries before the cut are used, and a fresh copy may hold the rest",

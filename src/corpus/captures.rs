@@ -23,7 +23,9 @@ pub fn is_side_file(path: &Path) -> bool {
     let name = name_of(&plain_name(path));
     let is_in = |start| (path.ancestors().skip(1).take(4)).any(|it| name_of(it).starts_with(start));
     (name.starts_with("replay_cache.") && name != "replay_cache.foz")
-        || ["foz_cache", "transcoded_"].iter().any(|start| name.starts_with(start))
+        || ["foz_cache", "transcoded_"]
+            .iter()
+            .any(|start| name.starts_with(start))
         || name.ends_with("_whitelist.foz")
         || is_in("fozmediav")
         || is_in("mesa_shader_cache")
@@ -41,9 +43,14 @@ pub fn captures(mut archives: Vec<PathBuf>, passed_over: &mut PassedOver) -> Vec
     }
     let mut on_disk: HashMap<PathBuf, Vec<PathBuf>> = HashMap::new();
     for folder in HashSet::<_>::from_iter(captures.keys().filter_map(|it| it.parent())) {
-        let entries = fs::read_dir(folder.join(".")).into_iter().flatten().flatten();
+        let entries = fs::read_dir(folder.join("."))
+            .into_iter()
+            .flatten()
+            .flatten();
         let files = entries.map(|entry| folder.join(entry.file_name()));
-        for file in files.filter(|file| is_archive(file) && !seen.contains(&plain_name(file)) && file.is_file()) {
+        for file in files
+            .filter(|file| is_archive(file) && !seen.contains(&plain_name(file)) && file.is_file())
+        {
             on_disk.entry(capture_of(&file)).or_default().push(file);
         }
     }
@@ -60,7 +67,10 @@ pub fn captures(mut archives: Vec<PathBuf>, passed_over: &mut PassedOver) -> Vec
 pub fn capture_of(file: &Path) -> PathBuf {
     let last_part = |path: &Path| path.extension().unwrap_or_default().display().to_string();
     let ends_in_hash = |path: &Path| {
-        last_part(path).len() == 16 && last_part(path).bytes().all(|digit| digit.is_ascii_hexdigit())
+        last_part(path).len() == 16
+            && last_part(path)
+                .bytes()
+                .all(|digit| digit.is_ascii_hexdigit())
     };
     let file = plain_name(file);
     let stem = file.with_extension("");

@@ -41,12 +41,16 @@ pub struct Unpacked {
 pub fn unpack(path: &Path) -> Result<Unpacked> {
     let file = File::open(path).context("cannot be read (check the path and its permissions)")?;
     let size = file.metadata()?.len();
-    let limit = size.saturating_mul(MAX_GROWTH).clamp(ANY_GROWTH_UP_TO, MAX_UNPACKED);
+    let limit = size
+        .saturating_mul(MAX_GROWTH)
+        .clamp(ANY_GROWTH_UP_TO, MAX_UNPACKED);
     let mut source: Box<dyn Read> = match BufReader::new(file) {
         file if has_suffix(path, "gz") => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
-        file if has_suffix(path, "xz") => {
-            Box::new(lzma_rust2::XzReader::new_mem_limit(file, true, MAX_XZ_MEMORY_KIB))
-        }
+        file if has_suffix(path, "xz") => Box::new(lzma_rust2::XzReader::new_mem_limit(
+            file,
+            true,
+            MAX_XZ_MEMORY_KIB,
+        )),
         file => Box::new(zstd::Decoder::with_buffer(file)?),
     };
     let folder = Scratch::new()?;
@@ -57,8 +61,12 @@ pub fn unpack(path: &Path) -> Result<Unpacked> {
         let length = match source.read(&mut block) {
             Ok(0) => break false,
             Ok(length) => length,
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof && written > 0 => break true,
-            Err(error) => bail!("it cannot be unpacked ({error}); download it again, and check that its suffix tells its format"),
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof && written > 0 => {
+                break true;
+            }
+            Err(error) => bail!(
+                "it cannot be unpacked ({error}); download it again, and check that its suffix tells its format"
+            ),
         };
         written += length as u64;
         ensure!(

@@ -40,7 +40,8 @@ pub(super) enum Input {
 impl Input {
     /// The bytes of the archives that are in the corpus.
     pub fn size(&self) -> u64 {
-        let (Self::Capture(Capture { named: files, .. }) | Self::Game(Game { files, .. })) = self else {
+        let (Self::Capture(Capture { named: files, .. }) | Self::Game(Game { files, .. })) = self
+        else {
             return 0;
         };
         files.iter().flat_map(fs::metadata).map(|it| it.len()).sum()
@@ -62,7 +63,13 @@ pub fn find_files(paths: &[PathBuf], events: &Events) -> Result<Found> {
         })?;
         if kind.is_dir() {
             let before = files.len() + libraries.len();
-            walk(path, &mut files, &mut libraries, &mut found.passed_over, events);
+            walk(
+                path,
+                &mut files,
+                &mut libraries,
+                &mut found.passed_over,
+                events,
+            );
             if files.len() + libraries.len() == before {
                 events.warn(format_args!(
                     "{} holds no capture (.foz), shader (.spv, .comp, .frag, ...) or .shader_test",
@@ -103,7 +110,9 @@ pub fn find_files(paths: &[PathBuf], events: &Events) -> Result<Found> {
         }
     }
     let modules = found.shaders.iter().filter(|it| it.stage.is_none());
-    found.passed_over.credit(modules.map(|it| it.path.as_path()));
+    found
+        .passed_over
+        .credit(modules.map(|it| it.path.as_path()));
     Ok(found)
 }
 
@@ -118,15 +127,19 @@ fn walk(
         return libraries.push(library);
     }
     let is_walked = |entry: &walkdir::DirEntry| {
-        let is_visible = entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
-        let library = (is_visible && entry.file_type().is_dir()).then(|| steam::library_in(entry.path()));
+        let is_visible =
+            entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+        let library =
+            (is_visible && entry.file_type().is_dir()).then(|| steam::library_in(entry.path()));
         is_visible && library.flatten().map(|it| libraries.push(it)).is_none()
     };
     let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name();
     for entry in entries.into_iter().filter_entry(is_walked) {
         match entry {
             Ok(entry) if entry.file_type().is_file() => match entry.into_path() {
-                path if is_archive(&path) && is_side_file(&path) => passed_over.add(Unread::SideFile, path),
+                path if is_archive(&path) && is_side_file(&path) => {
+                    passed_over.add(Unread::SideFile, path)
+                }
                 path if is_input(&path) => files.push(path),
                 path => _ = Unread::of(&path).map(|kind| passed_over.add(kind, path)),
             },
@@ -164,7 +177,10 @@ pub(super) fn inputs(
     // What cannot be read may be of either kind.
     let is_for_vulkan = programs.is_empty()
         || !(found.shaders.is_empty() && found.games.is_empty())
-        || found.others.iter().any(|file| is_input(file) || file.is_file());
+        || found
+            .others
+            .iter()
+            .any(|file| is_input(file) || file.is_file());
     let usual = if is_for_vulkan { Api::Vulkan } else { Api::Gl };
     let is_wanted = |is_gl| apis.iter().any(|api| api.unwrap_or(usual).is_gl() == is_gl);
     if is_for_vulkan && !programs.is_empty() && apis.contains(&None) {
@@ -205,7 +221,11 @@ pub(super) fn inputs(
             None => archives.push(file),
         }
     }
-    inputs.extend(captures(archives, &mut found.passed_over).into_iter().map(Input::Capture));
+    inputs.extend(
+        captures(archives, &mut found.passed_over)
+            .into_iter()
+            .map(Input::Capture),
+    );
     inputs.extend(found.games.drain(..).map(Input::Game));
     Ok((inputs, usual))
 }

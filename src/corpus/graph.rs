@@ -58,9 +58,15 @@ enum Flaw {
 impl fmt::Display for Flaw {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Missing(id) => write!(out, "{id} is missing from the capture; put its other .foz files beside it"),
+            Self::Missing(id) => write!(
+                out,
+                "{id} is missing from the capture; put its other .foz files beside it"
+            ),
             Self::Damaged(reason) => out.write_str(reason),
-            Self::TooDeep => write!(out, "its libraries refer to each other in a circle, or nest past the limit of {MAX_DEPTH}"),
+            Self::TooDeep => write!(
+                out,
+                "its libraries refer to each other in a circle, or nest past the limit of {MAX_DEPTH}"
+            ),
         }
     }
 }
@@ -112,7 +118,9 @@ impl Graph {
     /// Has the pipelines that lack an object read again, and tells whether there are any.
     pub fn forget_incomplete(&mut self, wanted: &[usize]) -> bool {
         let is_incomplete = |it: &mut Resolved| matches!(it, Err(Flaw::Missing(_)));
-        let forgotten = wanted.iter().filter_map(|&it| self.pipelines[it].take_if(is_incomplete));
+        let forgotten = wanted
+            .iter()
+            .filter_map(|&it| self.pipelines[it].take_if(is_incomplete));
         forgotten.count() > 0
     }
 
@@ -245,7 +253,9 @@ impl<'a> Builder<'a> {
             self.has_met_read_error |= self.archives.iter().any(|it| !it.has_index());
             return Err(Flaw::Missing(id));
         };
-        let describe = |damage: Damage| Flaw::Damaged(format!("{id} {damage}; copy or capture the file again").into());
+        let describe = |damage: Damage| {
+            Flaw::Damaged(format!("{id} {damage}; copy or capture the file again").into())
+        };
         let entry = match source {
             0 => self.own.entry(offset),
             _ => self.archives[source].storage().reader().entry(offset),

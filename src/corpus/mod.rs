@@ -81,10 +81,19 @@ impl Corpus {
             remarks: Remarks::default(),
         };
         let (made, remarks) = (maker.make(found.shaders)?, maker.remarks);
-        found.passed_over.note().into_iter().for_each(|note| events.note(note));
-        let meter = Meter::new(inputs.iter().map(Input::size).sum(), Progress::Reading, events);
+        found
+            .passed_over
+            .note()
+            .into_iter()
+            .for_each(|note| events.note(note));
+        let meter = Meter::new(
+            inputs.iter().map(Input::size).sum(),
+            Progress::Reading,
+            events,
+        );
         let apps = (inputs.par_iter()).flat_map_iter(|input| App::all_in(input, cache, &meter));
-        let loose = (made.into_par_iter()).map(|(group, built)| App::of_shaders(&group, built, cache));
+        let loose =
+            (made.into_par_iter()).map(|(group, built)| App::of_shaders(&group, built, cache));
         Ok(Self {
             remarks,
             ..Self::assemble(recipe, apps.chain(loose).collect(), usual_api)?
@@ -203,7 +212,10 @@ impl Corpus {
     pub fn ensure_unchanged(&self) -> Result<()> {
         for app in &self.apps {
             let is_whole = || app.pipelines.clone().all(|it| self.damage(it).is_none());
-            let stamps = app.parts.iter().filter_map(|it| it.archives[0].stamp.as_ref());
+            let stamps = app
+                .parts
+                .iter()
+                .filter_map(|it| it.archives[0].stamp.as_ref());
             for stamp in stamps.filter(|it| !it.is_current()) {
                 ensure!(
                     stamp.has_at_most_grown() && is_whole(),
@@ -263,7 +275,11 @@ impl Corpus {
             input.shaders = self.shaders.clone();
             input.shaders.includes.extend(app.include_folders.clone());
         }
-        (input.paths).extend(self.content(pipeline).into_iter().flat_map(|it| part.lenders(it)));
+        (input.paths).extend(
+            self.content(pipeline)
+                .into_iter()
+                .flat_map(|it| part.lenders(it)),
+        );
         input
     }
 

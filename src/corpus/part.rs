@@ -43,7 +43,13 @@ impl Part {
     }
 
     /// Learns the content of `wanted`, from the cache or else from the files.
-    pub fn read(&mut self, wanted: &[usize], corpus: &[Arc<Archive>], cache: &Cache, meter: &Meter) {
+    pub fn read(
+        &mut self,
+        wanted: &[usize],
+        corpus: &[Arc<Archive>],
+        cache: &Cache,
+        meter: &Meter,
+    ) {
         let topic = topic("objects", &self.archives).filter(|_| !self.has_borrowed);
         if !std::mem::replace(&mut self.is_read, true)
             && self.archives[0].has_index()
@@ -56,14 +62,17 @@ impl Part {
         }
         if corpus.len() > 1 && self.graph.forget_incomplete(wanted) {
             if !std::mem::replace(&mut self.has_borrowed, true) {
-                self.archives.extend(nearest_first(&self.archives[0], corpus));
+                self.archives
+                    .extend(nearest_first(&self.archives[0], corpus));
             }
             self.graph.extend(&self.archives, wanted, || ());
         }
     }
 
     pub fn unit(&self, pipeline: &Content) -> Unit {
-        Unit::new(self.graph.locations(pipeline), |source| self.archives[source].storage())
+        Unit::new(self.graph.locations(pipeline), |source| {
+            self.archives[source].storage()
+        })
     }
 
     /// The files that `pipeline` needs, and that naming its own would not bring in.
@@ -72,7 +81,9 @@ impl Part {
         let used = locations.dependencies.iter().chain(&locations.application);
         let sources = BTreeSet::from_iter(used.map(|it| it.source));
         let own = self.archives[0].path.as_deref().map(capture_of);
-        let paths = sources.into_iter().filter_map(|it| self.archives[it].path.clone());
+        let paths = sources
+            .into_iter()
+            .filter_map(|it| self.archives[it].path.clone());
         paths.filter(|path| Some(capture_of(path)) != own).collect()
     }
 }
@@ -82,7 +93,11 @@ pub(super) fn nearest_first(own: &Archive, archives: &[Arc<Archive>]) -> Vec<Arc
     let mut others = Vec::from_iter(archives.iter().filter(|it| it.path != own.path).cloned());
     let key = |other: &Arc<Archive>| {
         let (own, other) = own.path.as_ref().zip(other.path.clone())?;
-        Some((capture_of(own) != capture_of(&other), distance(own, &other), other))
+        Some((
+            capture_of(own) != capture_of(&other),
+            distance(own, &other),
+            other,
+        ))
     };
     others.sort_by_cached_key(key);
     others

@@ -69,16 +69,25 @@ impl Unread {
     pub fn described(self) -> (String, &'static str) {
         let (what, advice) = match self {
             Self::Language(name) => return (format!("in {name}"), "compile it to .spv first"),
-            Self::NoStage => ("GLSL of no known stage", "name it like a.frag, or add #pragma shader_stage(fragment)"),
+            Self::NoStage => (
+                "GLSL of no known stage",
+                "name it like a.frag, or add #pragma shader_stage(fragment)",
+            ),
             Self::NoVersion => ("GLSL without a #version line", "add one"),
             Self::Assembly => ("SPIR-V assembly", "make a .spv of it with spirv-as"),
             Self::Misnamed => ("SPIR-V under another suffix", "rename it to .spv"),
             Self::Packed => ("packed", "unpack it"),
-            Self::Recording => ("another tool's recording", "replay it under Fossilize's layer"),
+            Self::Recording => (
+                "another tool's recording",
+                "replay it under Fossilize's layer",
+            ),
             Self::Compiled => ("source with a .spv beside it", "the .spv is read instead"),
             Self::Copy => ("a compiled copy of GLSL", "its source is read instead"),
             Self::SecondForm => ("a compressed copy of a capture", "the capture is read once"),
-            Self::SideFile => ("kept by Steam or Mesa beside captures", "it holds no pipelines"),
+            Self::SideFile => (
+                "kept by Steam or Mesa beside captures",
+                "it holds no pipelines",
+            ),
         };
         (what.to_owned(), advice)
     }
@@ -114,10 +123,12 @@ impl PassedOver {
     pub fn note(&self) -> Option<String> {
         let line = |(kind, paths): (&Unread, &BTreeSet<PathBuf>)| {
             let ((what, advice), example) = (kind.described(), paths.first()?);
-            let example = crate::files::relative(example);
             Some(match paths.len() {
                 1 => format!("\n  1 is {what} ({}): {advice}.", example.display()),
-                count => format!("\n  {count} are like {}, which is {what}: {advice}.", example.display()),
+                count => format!(
+                    "\n  {count} are like {}, which is {what}: {advice}.",
+                    example.display()
+                ),
             })
         };
         let count = self.0.values().map(BTreeSet::len).sum();

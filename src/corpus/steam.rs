@@ -30,7 +30,8 @@ pub struct Game {
 pub fn library_in(folder: &Path) -> Option<PathBuf> {
     let is_steams = |name: String| name == LIBRARY_LIST || name.starts_with("appmanifest_");
     let is_kept = |apps: &PathBuf| {
-        children(apps).any(|it| is_steams(name_of(&it))) || apps.join("../config").join(LIBRARY_LIST).is_file()
+        children(apps).any(|it| is_steams(name_of(&it)))
+            || apps.join("../config").join(LIBRARY_LIST).is_file()
     };
     let is_apps = name_of(folder).eq_ignore_ascii_case("steamapps")
         || (folder.file_name().is_none() && resolved(folder).ends_with("steamapps"));
@@ -40,13 +41,20 @@ pub fn library_in(folder: &Path) -> Option<PathBuf> {
 }
 
 /// The games with captures in `libraries`, and in those that they list.
-pub fn games(mut libraries: Vec<PathBuf>, passed_over: &mut PassedOver, events: &Events) -> Vec<Game> {
+pub fn games(
+    mut libraries: Vec<PathBuf>,
+    passed_over: &mut PassedOver,
+    events: &Events,
+) -> Vec<Game> {
     let listed = Vec::from_iter(libraries.iter().flat_map(|it| listed_in(it, events)));
     libraries.extend(listed);
     let mut seen = HashSet::new();
     libraries.retain(|library| seen.insert(resolved(library)));
     let mut by_id: BTreeMap<String, Vec<PathBuf>> = BTreeMap::new();
-    for cache in libraries.iter().flat_map(|it| children(&it.join("shadercache"))) {
+    for cache in libraries
+        .iter()
+        .flat_map(|it| children(&it.join("shadercache")))
+    {
         let files = captures_in(&cache, passed_over);
         if !files.is_empty() {
             by_id.entry(name_of(&cache)).or_default().extend(files);
@@ -54,7 +62,9 @@ pub fn games(mut libraries: Vec<PathBuf>, passed_over: &mut PassedOver, events: 
     }
     let names = Vec::from_iter(by_id.keys().map(|id| game_name(id, &libraries, events)));
     let mut uses = HashMap::new();
-    names.iter().for_each(|name| *uses.entry(name).or_insert(0) += 1);
+    names
+        .iter()
+        .for_each(|name| *uses.entry(name).or_insert(0) += 1);
     let game = |((id, mut files), name): ((String, Vec<PathBuf>), &String)| {
         files.sort_by_cached_key(|it| (!name_of(it).starts_with("steamapp"), it.clone()));
         let name = match uses[name] {
@@ -76,7 +86,9 @@ fn captures_in(cache: &Path, passed_over: &mut PassedOver) -> Vec<PathBuf> {
             match entry {
                 Ok(entry) if entry.file_type().is_file() && is_archive(entry.path()) => {
                     // A game that is closed before it draws leaves an empty file.
-                    match is_side_file(entry.path()) || entry.metadata().is_ok_and(|it| it.len() == 0) {
+                    match is_side_file(entry.path())
+                        || entry.metadata().is_ok_and(|it| it.len() == 0)
+                    {
                         true => passed_over.add(Unread::SideFile, entry.into_path()),
                         false => files.push(entry.into_path()),
                     }
@@ -92,14 +104,26 @@ fn captures_in(cache: &Path, passed_over: &mut PassedOver) -> Vec<PathBuf> {
 
 /// The `steamapps` of the libraries that this one knows of.
 fn listed_in(apps: &Path, events: &Events) -> Vec<PathBuf> {
-    let lists = [apps.join(LIBRARY_LIST), apps.join("../config").join(LIBRARY_LIST)];
+    let lists = [
+        apps.join(LIBRARY_LIST),
+        apps.join("../config").join(LIBRARY_LIST),
+    ];
     let Some(list) = lists.iter().find(|it| it.exists()) else {
         return Vec::new();
     };
     let folders = read(list, |libraries| {
-        let numbered = libraries.iter().filter(|(key, _)| key.parse::<u32>().is_ok());
+        let numbered = libraries
+            .iter()
+            .filter(|(key, _)| key.parse::<u32>().is_ok());
         // Before 2021, an entry was just the path.
-        let path = |value: &Value| Some(value.get_str().or_else(|| text(value.get_obj()?, "path"))?.into());
+        let path = |value: &Value| {
+            Some(
+                value
+                    .get_str()
+                    .or_else(|| text(value.get_obj()?, "path"))?
+                    .into(),
+            )
+        };
         Vec::<PathBuf>::from_iter(numbered.flat_map(|(_, values)| values).filter_map(path))
     });
     let folders = folders.unwrap_or_else(|error| {
@@ -110,7 +134,10 @@ fn listed_in(apps: &Path, events: &Events) -> Vec<PathBuf> {
         Vec::new()
     });
     let find = |folder: PathBuf| {
-        let found = ["steamapps", "SteamApps"].map(|it| folder.join(it)).into_iter().find(|it| it.is_dir());
+        let found = ["steamapps", "SteamApps"]
+            .map(|it| folder.join(it))
+            .into_iter()
+            .find(|it| it.is_dir());
         if found.is_none() {
             events.warn(format_args!(
                 "the library {} that {} lists is not there, so its games are left out; mount its disk",
@@ -126,7 +153,9 @@ fn listed_in(apps: &Path, events: &Events) -> Vec<PathBuf> {
 /// Without what a key would take for a folder or a suffix. The id stands in for a game that is
 /// no longer installed.
 fn game_name(id: &str, libraries: &[PathBuf], events: &Events) -> String {
-    let mut manifests = libraries.iter().map(|it| it.join(format!("appmanifest_{id}.acf")));
+    let mut manifests = libraries
+        .iter()
+        .map(|it| it.join(format!("appmanifest_{id}.acf")));
     let name = manifests.find(|it| it.exists()).and_then(|manifest| {
         let name = read(&manifest, |state| text(state, "name").map(str::to_owned));
         let warn = |error: &anyhow::Error| {

@@ -60,7 +60,10 @@ impl Unit {
                 ),
                 Storage::Memory(_) => return Self::InMemory(locations.read(source)),
                 Storage::Lost(reason) => {
-                    return Self::InMemory(Err(Failure::new(FailureKind::NotTried, reason.clone())));
+                    return Self::InMemory(Err(Failure::new(
+                        FailureKind::NotTried,
+                        reason.clone(),
+                    )));
                 }
             }
         }

@@ -124,12 +124,8 @@ mod tests {
             "app",
             &Vec::from_iter((1..).zip(milliseconds.iter().map(|_| ""))),
         );
-        let mut engine = Engine::open(
-            &rig.corpus(),
-            &[None],
-            rig.options(jobs, Limits::default()),
-        )
-        .unwrap();
+        let mut engine =
+            Engine::open(&rig.corpus(), &[None], rig.options(jobs, Limits::default())).unwrap();
         let pipelines = engine.select(Selection::default()).unwrap().pipelines;
         let corpus = engine.corpus();
         let time = |&it: &usize| {

@@ -237,12 +237,7 @@ impl Side {
     }
 
     /// `failure` with the commands that compile its pipeline of `input` alone, if it is worth that.
-    pub(super) fn with_commands(
-        &self,
-        failure: &Failure,
-        input: Recipe,
-        name: &str,
-    ) -> Failure {
+    pub(super) fn with_commands(&self, failure: &Failure, input: Recipe, name: &str) -> Failure {
         let kind = failure.kind;
         if input.paths.is_empty() || (!kind.is_drivers_fault() && failure.signal.is_none()) {
             return failure.clone();

@@ -24,8 +24,7 @@ impl Fixture {
 
     fn on(rig: Rig, cues: &[&str], limits: Limits) -> Self {
         rig.capture("app", &Vec::from_iter((1..).zip(cues.iter().copied())));
-        let mut engine =
-            Engine::open(&rig.corpus(), &[None], rig.options(1, limits)).unwrap();
+        let mut engine = Engine::open(&rig.corpus(), &[None], rig.options(1, limits)).unwrap();
         engine.select(Selection::default()).unwrap();
         Self {
             side: rig.side(engine.options()),

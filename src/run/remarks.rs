@@ -32,9 +32,21 @@ impl Remarks {
     /// A sentence for each kind of which the run `label` has something that the other lacks.
     pub fn beyond(&self, other: &Self, label: &str) -> Vec<String> {
         let kinds = [
-            (&self.apart, &other.apart, "compiles apart these stages, which disagree"),
-            (&self.copies, &other.copies, "leaves out these compiled copies of its sources"),
-            (&self.joined, &other.joined, "links these files with the other stages of their name"),
+            (
+                &self.apart,
+                &other.apart,
+                "compiles apart these stages, which disagree",
+            ),
+            (
+                &self.copies,
+                &other.copies,
+                "leaves out these compiled copies of its sources",
+            ),
+            (
+                &self.joined,
+                &other.joined,
+                "links these files with the other stages of their name",
+            ),
             (&self.options, &other.options, "compiles loose shaders with"),
         ];
         let sentence = |(own, others, deed): (&BTreeSet<String>, _, &str)| {

@@ -1,11 +1,11 @@
 //! Loose shaders and the project's corpus, on real drivers.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use crate::support::{Sandbox, driver, finish, project, required};
+use crate::support::{Row, Sandbox, driver, finish, project, required};
 
 const DOUBLE: &str = "#version 460\nlayout(binding = 0) buffer B { float x; };\n\
     void main() { x *= 2.0; }\n";
@@ -20,14 +20,11 @@ static PACKED_SAMPLES: LazyLock<Vec<u8>> = LazyLock::new(|| {
     fs::read(sandbox.path("samples.foz")).unwrap()
 });
 
-type Row = HashMap<String, String>;
-
 /// Runs with `arguments` and gives the CSV's rows. No pipeline may fail.
 fn rows(sandbox: &Sandbox, arguments: &str, driver: &[String]) -> Vec<Row> {
     let mut command = sandbox.command(&format!("run {arguments} --strict -o run.csv"));
     finish(command.args(driver)).exits(0);
-    let mut reader = csv::Reader::from_path(sandbox.path("run.csv")).unwrap();
-    reader.deserialize().map(Result::unwrap).collect()
+    sandbox.rows("run.csv")
 }
 
 fn number(row: &Row, statistic: &str) -> u64 {
@@ -278,12 +275,18 @@ fn the_validation_layer_finds_no_fault_in_generated_pipelines() {
         "{printed}"
     );
 
-    // The layer is listening: these two stages do not agree.
-    for (sample, name) in [("stereo.vert", "a.vert"), ("dual_source.frag", "a.frag")] {
-        sandbox.write(
-            name,
-            fs::read(project(&format!("tests/data/loose/{sample}"))).unwrap(),
-        );
-    }
-    assert!(validate("a.vert a.frag").contains("Validation Error"));
+    // The layer is listening: a float cannot be at offset 2.
+    const OFFSET_0: [u8; 8] = [35, 0, 0, 0, 0, 0, 0, 0];
+    sandbox.write("a.comp", DOUBLE);
+    finish(
+        sandbox
+            .program("glslangValidator")
+            .args(["-V", "a.comp", "-o", "a.spv"]),
+    )
+    .exits(0);
+    let mut module = fs::read(sandbox.path("a.spv")).unwrap();
+    let place = module.windows(8).position(|it| it == OFFSET_0).unwrap();
+    module[place + 4] = 2;
+    sandbox.write("a.spv", module);
+    assert!(validate("a.spv").contains("Validation Error"));
 }

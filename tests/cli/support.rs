@@ -41,18 +41,24 @@ pub fn shared(path: &str) -> Option<String> {
     Some(root.join(path).display().to_string())
 }
 
-/// The options that select `mesa22` (the system's), `mesa25` or `mesa26`. `make test` unpacks the
-/// newer two into the folder that `SHADERSTAT_TEST_DRIVERS` names.
+/// The prefix of what `make test` unpacks into the folder that `SHADERSTAT_TEST_DRIVERS` names.
+pub fn unpacked(name: &str) -> Option<String> {
+    let folder =
+        std::env::var("SHADERSTAT_TEST_DRIVERS").unwrap_or_else(|_| project("target/drivers"));
+    let prefix = fs::canonicalize(format!("{folder}/{name}/usr")).ok();
+    Some(
+        required(prefix, "the drivers that `make test` unpacks")?
+            .display()
+            .to_string(),
+    )
+}
+
+/// The options that select `mesa22` (the system's), `mesa25` or `mesa26`.
 pub fn driver(mesa: &str) -> Option<Vec<String>> {
     if mesa == "mesa22" {
         return Some(Vec::new());
     }
-    let folder =
-        std::env::var("SHADERSTAT_TEST_DRIVERS").unwrap_or_else(|_| project("target/drivers"));
-    let prefix = fs::canonicalize(format!("{folder}/{mesa}/usr")).ok();
-    let prefix = required(prefix, "the drivers that `make test` unpacks")?
-        .display()
-        .to_string();
+    let prefix = unpacked(mesa)?;
     let libraries = format!("{prefix}/lib/x86_64-linux-gnu");
     let mut options = vec!["--driver".to_owned(), prefix];
     if mesa == "mesa26" {
@@ -71,6 +77,8 @@ pub fn mesa26() -> Option<String> {
     let _ = std::os::unix::fs::symlink(shared(&format!("drivers/{name}"))?, place);
     shlex::try_join(options[..2].iter().map(String::as_str)).ok()
 }
+
+pub type Row = std::collections::HashMap<String, String>;
 
 /// An empty working folder, with a home and a cache of its own.
 pub struct Sandbox {
@@ -110,6 +118,12 @@ impl Sandbox {
 
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// The rows of a CSV, by column name.
+    pub fn rows(&self, name: &str) -> Vec<Row> {
+        let mut reader = csv::Reader::from_path(self.path(name)).unwrap();
+        reader.deserialize().map(Result::unwrap).collect()
     }
 
     /// Any program, set up to run here with nothing inherited but `PATH`.
@@ -186,6 +200,14 @@ impl Finished {
             self.stdout,
             self.stderr
         );
+        self
+    }
+
+    /// Asserts that neither stream holds `text`.
+    #[track_caller]
+    pub fn omits(self, text: &str) -> Self {
+        let both = format!("{}\n{}", self.stdout, self.stderr);
+        assert!(!both.contains(text), "{text:?} is in:\n{both}");
         self
     }
 

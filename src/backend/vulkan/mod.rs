@@ -8,6 +8,7 @@ mod handle;
 mod info;
 mod objects;
 mod pipeline;
+mod primary_node;
 mod recent;
 mod refusal;
 mod registry;

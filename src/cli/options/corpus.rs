@@ -56,7 +56,9 @@ pub fn corpus_or_default(
     let inherited = stored.as_ref().map(|it| it.shaders.clone());
     let mut corpus = Recipe {
         paths: typed.to_vec(),
-        shaders: inherited.unwrap_or_default().overridden_by(&shaders.options()),
+        shaders: inherited
+            .unwrap_or_default()
+            .overridden_by(&shaders.options()),
         shader_tables: settings.shader_tables.clone(),
         ..Recipe::default()
     };

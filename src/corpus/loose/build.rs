@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 
 use super::group::{Group, Member};
 use super::link::{self, Language, ShaderInFile};
@@ -57,7 +57,9 @@ impl Built {
         (sources.iter()).for_each(|it| *counts.entry(it.file.clone()).or_insert(0) += 1);
         // Copies go only after linking, so that their sources keep the keys that they had beside them.
         let is_copy = |it: &ShaderInFile| {
-            it.language == Language::SpirV && counts[&it.file] == 1 && written.contains(&it.shader.stage)
+            it.language == Language::SpirV
+                && counts[&it.file] == 1
+                && written.contains(&it.shader.stage)
         };
         for (kind, mut sources) in link::pipelines(sources) {
             let copies = sources.extract_if(.., |it| is_copy(it));
@@ -71,7 +73,8 @@ impl Built {
                     Err(error) => {
                         let mut files = Vec::from_iter(sources.iter().map(|it| &*it.file));
                         files.dedup();
-                        (built.problems).push((beside(files[0]), format!("{}: {error:#}", files.join(", "))));
+                        (built.problems)
+                            .push((beside(files[0]), format!("{}: {error:#}", files.join(", "))));
                     }
                 }
             }
@@ -118,6 +121,11 @@ impl Built {
             self.unset_workgroups.push(format!("{file} (ID {id})"));
         }
         let shaders = Shader::all_in(&Vec::from_iter(bytes(&words))).map_err(advised)?;
+        ensure!(
+            language != Language::OpenGlGlsl
+                || !shaders.iter().any(interface::has_sampler_in_struct),
+            "it has a sampler inside a struct, of which this glslang makes invalid SPIR-V; put a newer glslang on PATH"
+        );
         let in_file = |shader| ShaderInFile {
             file: file.clone(),
             digest,
@@ -132,7 +140,10 @@ impl Built {
         let folders = Vec::from_iter(options.includes.iter().chain(&member.above));
         let read = sources.read(&member.file.path, &folders);
         (self.included).extend(sources.files.iter().skip(1).map(|it| it.real.clone()));
-        let used = member.above.iter().filter(|it| sources.used_folders.contains(it));
+        let used = member
+            .above
+            .iter()
+            .filter(|it| sources.used_folders.contains(it));
         self.folders_above.extend(used.cloned());
         let is_mentioned = |name: &&String| {
             let name = name.split('(').next().unwrap_or_default();

@@ -85,7 +85,9 @@ fn by_content(path: &Path) -> Option<(&OsStr, Stage)> {
     let name = path.file_name().filter(|_| may_be_glsl(path))?;
     let text = opening(path).filter(|text| has_version(text))?;
     let stated = text.lines().find_map(|line| {
-        let argument = directive(line, "pragma")?.trim().strip_prefix("shader_stage")?;
+        let argument = directive(line, "pragma")?
+            .trim()
+            .strip_prefix("shader_stage")?;
         Stage::from_word(argument.split(['(', ')']).nth(1)?.trim())
     });
     let by_suffix = split_stage(name, Stage::from_word);

@@ -25,6 +25,7 @@ const OUTPUT: &str = "output.spv";
 const MAX_CPU_SECONDS: u64 = 60;
 const MAX_MEMORY_GIB: u64 = 1;
 const MAX_MESSAGE_LINES: usize = 10;
+const UNKNOWN_EXTENSION: &str = "extension not supported";
 
 /// Options that get a source past a complaint. They are added only after it, so that a source
 /// which needs none compiles to what its own build gets.
@@ -81,9 +82,12 @@ pub fn compile(
     let topic = Topic::new(&name, vec![FileStamp::of(program()?)?]);
     let verdict = cache.remembered(topic, || compile_copies(sources, options))?;
     verdict.map_err(|message| {
-        let advice = match message.contains("#include") {
-            true => "name the folder that has it with -I",
-            false => "if its build defines macros, give them with -D or in a [[shaders]] table",
+        let advice = if message.contains("#include") {
+            "name the folder that has it with -I"
+        } else if message.contains(UNKNOWN_EXTENSION) {
+            "a newer glslang may have the extension; macros that its build defines are given with -D"
+        } else {
+            "if its build defines macros, give them with -D or in a [[shaders]] table"
         };
         anyhow!("{}\n({advice})", sources.with_own_names(&message))
     })
@@ -169,7 +173,8 @@ fn message(output: &Output) -> String {
         .map(str::trim)
         .filter(|line| !line.is_empty());
     let mut errors: Vec<_> = (lines.clone())
-        .filter(|line| !is_closing(line) && *line != copy_name(0) && !line.starts_with("WARNING"))
+        .filter(|line| !is_closing(line) && *line != copy_name(0))
+        .filter(|line| !line.starts_with("WARNING") || line.contains(UNKNOWN_EXTENSION))
         .take(MAX_MESSAGE_LINES)
         .collect();
     // After an error, this only follows from it.

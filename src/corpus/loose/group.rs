@@ -73,7 +73,9 @@ pub fn groups(
     }
     if !from_tables.is_empty() {
         let digest = Digest::of(from_tables).to_string();
-        (remarks.options).insert(format!("[[shaders]] tables that have the digest {digest:.8}"));
+        (remarks.options).insert(format!(
+            "[[shaders]] tables that have the digest {digest:.8}"
+        ));
     }
     groups
 }
@@ -83,12 +85,15 @@ pub fn groups(
 fn drop_twins(files: &mut Vec<ShaderFile>, passed_over: &mut PassedOver, remarks: &mut Remarks) {
     let beside = |file: &ShaderFile, name: &str| file.path.with_file_name(name.to_lowercase());
     let modules = files.iter().filter(|it| it.stage.is_none());
-    let modules: HashMap<_, _> = modules.map(|it| (beside(it, &name_of(&it.path)), it)).collect();
+    let modules: HashMap<_, _> = modules
+        .map(|it| (beside(it, &name_of(&it.path)), it))
+        .collect();
     let mut dropped = BTreeMap::new();
     for source in files.iter().filter(|it| it.stage.is_some()) {
         let find = |name: &String| modules.get(&beside(source, name));
         let copies = Vec::from_iter(source.compiled_names().iter().filter_map(find));
-        let has_module = !copies.is_empty() || find(&format!("{}.spv", source.stem.display())).is_some();
+        let has_module =
+            !copies.is_empty() || find(&format!("{}.spv", source.stem.display())).is_some();
         if has_module && (!source.has_usual_name || source.is_other_language()) {
             dropped.insert(source.path.clone(), Unread::Compiled);
             continue;
@@ -113,7 +118,10 @@ fn by_stem(files: Vec<ShaderFile>, remarks: &mut Remarks) -> BTreeMap<PathBuf, V
         let mut stem = stem_of(&file);
         if !file.has_usual_name && usual_stems.contains(&stem) {
             // A second shader for a stage would change the first one's key.
-            match [file.stage, None].iter().any(|&it| taken.contains(&(stem.clone(), it))) {
+            match [file.stage, None]
+                .iter()
+                .any(|&it| taken.contains(&(stem.clone(), it)))
+            {
                 true => stem = file.path.clone(),
                 false => drop(remarks.joined.insert(name_of(&file.path))),
             }

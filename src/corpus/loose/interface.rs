@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use spirv::{Decoration, Op, StorageClass};
 
-use super::reflect::{Number, Shader, Slot, Variable};
+use super::reflect::{Number, Shader, Slot, Type, Variable};
 use super::stage::Stage;
 use crate::corpus::spirv::{bytes, instructions};
 
@@ -37,7 +37,9 @@ pub fn unwritten_input(before: &Shader, after: &Shader) -> Option<u32> {
     };
     let used = (after.variables_in(StorageClass::Input).into_iter()).filter(|it| it.is_used);
     let read = used.flat_map(|variable| after.varying_of(variable).slots());
-    read.filter(|it| !is_written(it)).map(|it| it.location).min()
+    read.filter(|it| !is_written(it))
+        .map(|it| it.location)
+        .min()
 }
 
 /// `after`, with its inputs where `before` has the outputs of their names, as OpenGL links them.
@@ -45,7 +47,9 @@ pub fn unwritten_input(before: &Shader, after: &Shader) -> Option<u32> {
 pub fn linked_by_name(before: &Shader, after: &Shader) -> Option<Shader> {
     let location = |variable: &Variable| variable.decorations.get(Decoration::Location);
     let outputs = before.variables_in(StorageClass::Output).into_iter();
-    let outputs: HashMap<_, _> = outputs.filter_map(|it| Some((it.name.as_ref()?, location(it)?))).collect();
+    let outputs: HashMap<_, _> = outputs
+        .filter_map(|it| Some((it.name.as_ref()?, location(it)?)))
+        .collect();
     let mut moves = HashMap::new();
     for input in after.variables_in(StorageClass::Input) {
         match input.name.as_ref().and_then(|name| outputs.get(name)) {
@@ -55,8 +59,21 @@ pub fn linked_by_name(before: &Shader, after: &Shader) -> Option<Shader> {
         }
     }
     let mut words = after.words().to_vec();
-    redecorate(&mut words, Decoration::Location, |id| moves.get(&id).copied());
+    redecorate(&mut words, Decoration::Location, |id| {
+        moves.get(&id).copied()
+    });
     Shader::all_in(&Vec::from_iter(bytes(&words))).ok()?.pop()
+}
+
+/// OpenGL allows that, and SPIR-V does not. Newer versions of glslang move them out.
+pub fn has_sampler_in_struct(shader: &Shader) -> bool {
+    fn has_one(ty: &Type) -> bool {
+        let is_one =
+            |ty: &Type| matches!(ty, Type::Image(_) | Type::SampledImage(_) | Type::Sampler);
+        let mut members = ty.innermost().members().iter();
+        members.any(|member| is_one(member.ty.innermost()) || has_one(&member.ty))
+    }
+    shader.variables().any(|variable| has_one(&variable.ty))
 }
 
 /// Gives each resource a binding of its own. OpenGL counts each kind of resource from 0, and
@@ -66,11 +83,19 @@ pub fn separate_bindings(words: &mut [u32], stage: Stage) {
     redecorate(words, Decoration::Binding, |_| free.next());
 }
 
-fn redecorate(words: &mut [u32], decoration: Decoration, mut value_for: impl FnMut(u32) -> Option<u32>) {
-    let changes = instructions(words).flatten().filter_map(|it| match (it.op?, it.operands) {
-        (Op::Decorate, &[id, what, _]) if what == decoration as u32 => Some((it.position + 3, value_for(id)?)),
-        _ => None,
-    });
+fn redecorate(
+    words: &mut [u32],
+    decoration: Decoration,
+    mut value_for: impl FnMut(u32) -> Option<u32>,
+) {
+    let changes = instructions(words)
+        .flatten()
+        .filter_map(|it| match (it.op?, it.operands) {
+            (Op::Decorate, &[id, what, _]) if what == decoration as u32 => {
+                Some((it.position + 3, value_for(id)?))
+            }
+            _ => None,
+        });
     for (position, value) in Vec::from_iter(changes) {
         words[position] = value;
     }

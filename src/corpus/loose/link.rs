@@ -80,7 +80,8 @@ pub fn agreeing_parts(
 ) -> Vec<(String, Vec<ShaderInFile>)> {
     let (mut parts, mut part) = (Vec::new(), Vec::<ShaderInFile>::new());
     for mut after in sources {
-        if let Some(before) = (part.last()).filter(|it| feeds(it.shader.stage, after.shader.stage)) {
+        if let Some(before) = (part.last()).filter(|it| feeds(it.shader.stage, after.shader.stage))
+        {
             let is_by_name = after.language != Language::SpirV
                 && [before.language, after.language].contains(&Language::OpenGlGlsl);
             let renumbered = is_by_name.then(|| linked_by_name(&before.shader, &after.shader));

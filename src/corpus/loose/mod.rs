@@ -30,9 +30,9 @@ pub use self::group::Group;
 use self::link::{Language, ShaderInFile};
 pub use self::pack::pack;
 use self::reflect::Shader;
+use super::Bundle;
 use super::meter::Meter;
 use super::passed_over::{PassedOver, Unread};
-use super::Bundle;
 use crate::cache::Cache;
 use crate::config::{FittingTables, Recipe};
 use crate::digest::Digest;
@@ -56,7 +56,9 @@ pub struct Maker<'a> {
 impl Maker<'_> {
     /// Each group, with pipeline hashes that follow its stem's last part.
     pub fn make(&mut self, files: Vec<ShaderFile>) -> Result<Vec<(Group, Built)>> {
-        self.make_as(files, |groups| groups.iter().map(|it| name_of(&it.stem)).collect())
+        self.make_as(files, |groups| {
+            groups.iter().map(|it| name_of(&it.stem)).collect()
+        })
     }
 
     fn make_as(
@@ -114,7 +116,9 @@ impl Maker<'_> {
             self.remarks.copies.insert(name_of(path));
             self.passed_over.add(Unread::Copy, path.clone());
         }
-        self.remarks.apart.extend(all().flat_map(|it| it.apart.clone()));
+        self.remarks
+            .apart
+            .extend(all().flat_map(|it| it.apart.clone()));
         if let Some(reasons) = first_few(&self.remarks.apart) {
             self.events.note(format_args!(
                 "stages that disagree are compiled apart, each with partners: {reasons}"
@@ -127,18 +131,23 @@ impl Maker<'_> {
             ));
         }
         let (typed, tables) = (&self.corpus.shaders, &self.corpus.shader_tables);
-        let defines = (typed.defines.keys()).filter(|&name| !all().any(|it| it.used_defines.contains(name)));
+        let defines =
+            (typed.defines.keys()).filter(|&name| !all().any(|it| it.used_defines.contains(name)));
         let specs = (typed.specs.keys()).filter(|id| !all().any(|it| it.used_specs.contains(id)));
         // A shader that does not compile has shown none of its constants.
         let specs = specs.filter(|_| all().all(|it| it.problems.is_empty()));
-        let idle = (defines.map(|name| format!("-D {name}"))).chain(specs.map(|id| format!("--spec {id}")));
+        let idle = (defines.map(|name| format!("-D {name}")))
+            .chain(specs.map(|id| format!("--spec {id}")));
         if let Some(options) = first_few(idle) {
             self.events.warn(format_args!(
                 "no loose shader has a use for these, and captures cannot be changed: {options}"
             ));
         }
         let mut members = made.iter().flat_map(|(group, _)| &group.members);
-        if !tables.is_empty() && !made.is_empty() && members.all(|it| FittingTables::of(&it.file.path, tables).is_empty()) {
+        if !tables.is_empty()
+            && !made.is_empty()
+            && members.all(|it| FittingTables::of(&it.file.path, tables).is_empty())
+        {
             self.events.note_in_passing(
                 "no [[shaders]] table fits any of these shaders; globs start at the folder of shaderstat.toml",
             );
@@ -168,7 +177,12 @@ pub fn bundle_of(module: &[u8]) -> Option<Bundle> {
 pub fn bundle_in(path: &Path, cache: &Cache) -> Option<Bundle> {
     let file = ShaderFile::of(path)?;
     let name = file.stem.display().to_string();
-    let groups = group::groups(vec![file], &Recipe::default(), &mut Default::default(), &mut Default::default());
+    let groups = group::groups(
+        vec![file],
+        &Recipe::default(),
+        &mut Default::default(),
+        &mut Default::default(),
+    );
     Bundle::assemble(&Built::of(groups.first()?, &name, cache).entries)
 }
 

@@ -16,7 +16,9 @@ pub fn pack(shaders: Vec<ShaderFile>, maker: &mut Maker) -> Result<Built> {
         packed.included.extend(built.included);
         let folder = files::relative(&group.stem).with_file_name("");
         let with_folder = |(path, text)| (path, folder.join::<String>(text).display().to_string());
-        packed.problems.extend(built.problems.into_iter().map(with_folder));
+        packed
+            .problems
+            .extend(built.problems.into_iter().map(with_folder));
     }
     Ok(packed.tidied())
 }

@@ -7,7 +7,7 @@ use std::{fs, iter};
 
 use anyhow::{Result, ensure};
 
-use super::{read_file};
+use super::read_file;
 use crate::digest::Digest;
 use crate::files::name_of;
 
@@ -74,7 +74,8 @@ impl Sources {
     fn redirect_includes(&mut self, text: &str, from: usize, folders: &[&PathBuf]) -> String {
         let mut redirected = String::with_capacity(text.len());
         for (number, line) in (1..).zip(text.lines()) {
-            match included_name(line).and_then(|name| Some((name, self.add(from, name, folders)?))) {
+            match included_name(line).and_then(|name| Some((name, self.add(from, name, folders)?)))
+            {
                 Some((name, to)) => {
                     let relay = format!("include-{from}-{number}.glsl");
                     redirected += &line.replacen(name, &format!("\"{relay}\""), 1);
@@ -96,7 +97,8 @@ impl Sources {
             (&self.files[0].folder, name.clone()),
         ];
         let elsewhere = folders.iter().map(|&it| (it, name.clone()));
-        let (folder, name) = (beside.into_iter().chain(elsewhere)).find(|(folder, name)| folder.join(name).is_file())?;
+        let (folder, name) = (beside.into_iter().chain(elsewhere))
+            .find(|(folder, name)| folder.join(name).is_file())?;
         let (real, folder) = (fs::canonicalize(folder.join(&name)).ok()?, folder.clone());
         if folders.contains(&&folder) && !self.used_folders.contains(&folder) {
             self.used_folders.push(folder.clone());

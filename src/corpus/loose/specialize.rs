@@ -26,20 +26,30 @@ pub fn specialize(words: &mut [u32], values: &BTreeMap<u32, String>) -> Result<S
         match (instruction.op.unwrap_or(Op::Nop), instruction.operands) {
             (Op::Decorate, &[id, what, value]) => match Decoration::from_u32(what) {
                 Some(Decoration::SpecId) => _ = ids.insert(id, value),
-                Some(Decoration::BuiltIn) if value == BuiltIn::WorkgroupSize as u32 => size = Some(id),
+                Some(Decoration::BuiltIn) if value == BuiltIn::WorkgroupSize as u32 => {
+                    size = Some(id)
+                }
                 _ => {}
             },
-            (Op::ExecutionModeId, &[_, mode, x, y, z]) if mode == ExecutionMode::LocalSizeId as u32 => {
+            (Op::ExecutionModeId, &[_, mode, x, y, z])
+                if mode == ExecutionMode::LocalSizeId as u32 =>
+            {
                 sides.extend([x, y, z]);
             }
-            (Op::SpecConstantComposite, &[_, id, x, y, z]) if size == Some(id) => sides.extend([x, y, z]),
+            (Op::SpecConstantComposite, &[_, id, x, y, z]) if size == Some(id) => {
+                sides.extend([x, y, z])
+            }
             (Op::TypeBool, &[id]) => _ = types.insert(id, Scalar::BOOL),
             (Op::TypeInt, &[id, bits, 0]) => _ = types.insert(id, scalar(Number::Unsigned, bits)),
             (Op::TypeInt, &[id, bits, _]) => _ = types.insert(id, scalar(Number::Signed, bits)),
             (Op::TypeFloat, &[id, bits]) => _ = types.insert(id, scalar(Number::Float, bits)),
-            (Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse, &[ty, id, ref old @ ..]) => {
+            (
+                Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse,
+                &[ty, id, ref old @ ..],
+            ) => {
                 ones.extend((old == [1]).then_some(id));
-                let Some((&spec, text)) = ids.get(&id).and_then(|it| values.get_key_value(it)) else {
+                let Some((&spec, text)) = ids.get(&id).and_then(|it| values.get_key_value(it))
+                else {
                     continue;
                 };
                 let scalar = types.get(&ty).copied();
@@ -49,7 +59,10 @@ pub fn specialize(words: &mut [u32], values: &BTreeMap<u32, String>) -> Result<S
                 })?;
                 specialized.used.insert(spec);
                 let op = [Op::SpecConstantFalse, Op::SpecConstantTrue][usize::from(bits != 0)];
-                changes.extend(old.is_empty().then_some((instruction.position, 3 << 16 | op as u32)));
+                changes.extend(
+                    old.is_empty()
+                        .then_some((instruction.position, 3 << 16 | op as u32)),
+                );
                 let places = (instruction.position + 3..).take(old.len());
                 changes.extend(places.zip([bits as u32, (bits >> 32) as u32]));
             }
@@ -71,7 +84,9 @@ fn described(Scalar { number, bits }: Scalar) -> String {
         Number::Bool => "true or false".to_owned(),
         Number::Unsigned => format!("an unsigned integer of {bits} bits"),
         Number::Signed => format!("an integer of {bits} bits"),
-        Number::Float if bits < 32 => format!("a float of {bits} bits, given by its bits as in 0x3c00"),
+        Number::Float if bits < 32 => {
+            format!("a float of {bits} bits, given by its bits as in 0x3c00")
+        }
         Number::Float => format!("a float of {bits} bits"),
     }
 }
@@ -79,11 +94,16 @@ fn described(Scalar { number, bits }: Scalar) -> String {
 /// A narrow signed number fills its word with its sign, as SPIR-V asks.
 fn encode(text: &str, Scalar { number, bits }: Scalar) -> Option<u64> {
     let text = text.to_ascii_lowercase();
-    let hexadecimal = text.strip_prefix("0x").map(|it| i128::from_str_radix(it, 16));
+    let hexadecimal = text
+        .strip_prefix("0x")
+        .map(|it| i128::from_str_radix(it, 16));
     let integer = match text.as_str() {
         "true" => Some(1),
         "false" => Some(0),
-        _ => hexadecimal.clone().unwrap_or_else(|| text.trim_end_matches('u').parse()).ok(),
+        _ => hexadecimal
+            .clone()
+            .unwrap_or_else(|| text.trim_end_matches('u').parse())
+            .ok(),
     };
     let count = 1_i128 << bits.clamp(1, 64);
     let float = text.strip_suffix('f').unwrap_or(&text);

@@ -10,7 +10,8 @@ use crate::corpus::spirv::instructions;
 /// The features that a module's atomics need.
 pub fn features(words: &[u32]) -> BTreeSet<String> {
     // By id: the types of interest, the pointers to them, and the values that are such pointers.
-    let (mut numbers, mut pointer_types, mut pointers) = (HashMap::new(), HashMap::new(), HashMap::new());
+    let (mut numbers, mut pointer_types, mut pointers) =
+        (HashMap::new(), HashMap::new(), HashMap::new());
     let mut needed = BTreeSet::new();
     for instruction in instructions(words).flatten() {
         let Some(op) = instruction.op else { continue };
@@ -49,7 +50,9 @@ pub fn features(words: &[u32]) -> BTreeSet<String> {
 
 fn memory(class: u32) -> Option<&'static str> {
     match StorageClass::from_u32(class)? {
-        StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer | StorageClass::Uniform => Some("Buffer"),
+        StorageClass::StorageBuffer
+        | StorageClass::PhysicalStorageBuffer
+        | StorageClass::Uniform => Some("Buffer"),
         StorageClass::Workgroup => Some("Shared"),
         StorageClass::Image => Some("Image"),
         _ => None,
@@ -58,14 +61,29 @@ fn memory(class: u32) -> Option<&'static str> {
 
 fn is_atomic(op: Op) -> bool {
     (Op::AtomicLoad as u32..=Op::AtomicXor as u32).contains(&(op as u32))
-        || matches!(op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
+        || matches!(
+            op,
+            Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT
+        )
 }
 
 fn makes_pointer(op: Op) -> bool {
     use Op::*;
     matches!(
         op,
-        Variable | FunctionParameter | FunctionCall | Load | CopyObject | Select | Phi | Bitcast | ConvertUToPtr
-            | AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain | ImageTexelPointer
+        Variable
+            | FunctionParameter
+            | FunctionCall
+            | Load
+            | CopyObject
+            | Select
+            | Phi
+            | Bitcast
+            | ConvertUToPtr
+            | AccessChain
+            | InBoundsAccessChain
+            | PtrAccessChain
+            | InBoundsPtrAccessChain
+            | ImageTexelPointer
     )
 }

@@ -59,7 +59,10 @@ pub fn check(support: &Support, module: &Declarations, words: &[u32]) -> Checked
         };
         support.require(name, needs)?;
     }
-    if ATOMICS.iter().any(|&it| module.capabilities.contains(&(it as u32))) {
+    if ATOMICS
+        .iter()
+        .any(|&it| module.capabilities.contains(&(it as u32)))
+    {
         for feature in atomics::features(words) {
             support.require("an atomic operation", &feature)?;
         }

@@ -15,7 +15,9 @@ const MAX_TYPE_DEPTH: u32 = 255;
 const MAX_TYPE_PARTS: u64 = 1 << 22;
 
 #[derive(Debug, thiserror::Error)]
-#[error("it has no entry point, so it is a library; link it into a shader with spirv-link, or leave it out")]
+#[error(
+    "it has no entry point, so it is a library; link it into a shader with spirv-link, or leave it out"
+)]
 pub struct NoEntryPoint;
 
 #[derive(Debug, Default)]
@@ -149,12 +151,17 @@ impl Parser {
                 self.module.modes.entry(function).or_default().extend(mode);
             }
             (Op::Name, &[id, ref name @ ..]) => {
-                self.names.insert(id, String::from_utf8_lossy(&string(name)).into_owned());
+                self.names
+                    .insert(id, String::from_utf8_lossy(&string(name)).into_owned());
             }
-            (Op::Load | Op::CopyObject, &[_, _, pointer, ..]) | (Op::CopyMemory, &[_, pointer, ..]) => {
+            (Op::Load | Op::CopyObject, &[_, _, pointer, ..])
+            | (Op::CopyMemory, &[_, pointer, ..]) => {
                 self.note_access(pointer, &[]);
             }
-            (Op::FunctionCall, &[_, _, _, ref arguments @ ..]) | (Op::ExtInst, &[_, _, _, _, ref arguments @ ..]) if !self.functions.is_empty() => {
+            (Op::FunctionCall, &[_, _, _, ref arguments @ ..])
+            | (Op::ExtInst, &[_, _, _, _, ref arguments @ ..])
+                if !self.functions.is_empty() =>
+            {
                 arguments.iter().for_each(|&it| self.note_access(it, &[]));
             }
             (Op::Decorate, &[id, ref rest @ ..]) => self.decorate((id, None), rest),
@@ -247,10 +254,14 @@ impl Parser {
             self.parts_of_variables <= MAX_TYPE_PARTS,
             "the variables' types have over {MAX_TYPE_PARTS} parts"
         );
-        let is_block = matches!(defined.ty.innermost(), Type::Struct(_, it) if it.has(Decoration::Block));
+        let is_block =
+            matches!(defined.ty.innermost(), Type::Struct(_, it) if it.has(Decoration::Block));
         let variable = Variable {
             id,
-            name: self.names.get(if is_block { pointee } else { &id }).cloned(),
+            name: self
+                .names
+                .get(if is_block { pointee } else { &id })
+                .cloned(),
             is_used: false,
             class: StorageClass::from_u32(class).context("unknown storage class")?,
             ty: defined.ty,

@@ -1,6 +1,5 @@
 //! File names, includes, and sources as users save them.
 
-
 use super::{built_from, compiled, linked, sample};
 use crate::corpus::foz::Tag;
 use crate::corpus::loose::{Built, ShaderFile, group::groups};
@@ -21,7 +20,12 @@ fn a_name_gives_the_stem() {
         "e/a.rgen",
     ];
     let files = files.map(|it| ShaderFile::of(it.as_ref()).unwrap()).into();
-    let groups = groups(files, &Default::default(), &mut Default::default(), &mut Default::default());
+    let groups = groups(
+        files,
+        &Default::default(),
+        &mut Default::default(),
+        &mut Default::default(),
+    );
     let found = groups
         .iter()
         .map(|group| (group.stem.to_str().unwrap(), group.members.len()));

@@ -39,7 +39,10 @@ fn built_from(files: &[(&str, impl AsRef<[u8]>)]) -> Built {
         paths.push(path);
     }
     let shaders = paths.iter().filter_map(|it| ShaderFile::of(it)).collect();
-    let [(_, built)]: [(Group, Built); 1] = with_maker(|it| it.make(shaders)).unwrap().try_into().unwrap();
+    let [(_, built)]: [(Group, Built); 1] = with_maker(|it| it.make(shaders))
+        .unwrap()
+        .try_into()
+        .unwrap();
     built
 }
 

@@ -36,7 +36,9 @@ fn infos(entries: &[Entry]) -> BTreeMap<EntryId, Value> {
 
 #[test]
 fn the_packed_corpus_is_up_to_date() {
-    let mut files = find_files(&[project("corpus")], &silence()).unwrap().shaders;
+    let mut files = find_files(&[project("corpus")], &silence())
+        .unwrap()
+        .shaders;
     files.retain(|file| !file.path.starts_with(project("corpus/mesa-commits")));
     let fresh = super::with_maker(|maker| pack(files, maker)).unwrap();
     assert_eq!(fresh.problems, []);
