@@ -265,15 +265,11 @@ fn the_validation_layer_finds_no_fault_in_generated_pipelines() {
             "--env=VK_LAYER_DEBUG_ACTION=VK_DBG_LAYER_ACTION_LOG_MSG".to_owned(),
             "--env=VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation".to_owned(),
         ]);
-        let finished = finish(&mut command).exits(0);
-        finished.stdout + &finished.stderr
+        finish(&mut command)
     };
     sandbox.write("samples.foz", &*PACKED_SAMPLES);
-    let printed = validate(&format!("samples.foz {}", quoted("assets/corpus.foz")));
-    assert!(
-        !printed.contains("Validation Error") && !printed.contains("unsupported"),
-        "{printed}"
-    );
+    let corpus = format!("samples.foz {}", quoted("assets/corpus.foz"));
+    validate(&corpus).exits(0).omits("Validation Error").omits("unsupported");
 
     // The layer is listening: a float cannot be at offset 2.
     const OFFSET_0: [u8; 8] = [35, 0, 0, 0, 0, 0, 0, 0];
@@ -288,5 +284,5 @@ fn the_validation_layer_finds_no_fault_in_generated_pipelines() {
     let place = module.windows(8).position(|it| it == OFFSET_0).unwrap();
     module[place + 4] = 2;
     sandbox.write("a.spv", module);
-    assert!(validate("a.spv").contains("Validation Error"));
+    validate("a.spv").says("Validation Error");
 }
