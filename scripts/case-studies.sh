@@ -218,6 +218,25 @@ study_series() {
   check "its last line names the regression" says "$regression" <(tail -n 1 "$out")
 }
 
+study_history() {
+  local broken regression store=$work/history
+  broken=$(series_commit "$BROKEN_SUBJECT")
+  regression=$(series_commit "$REGRESSION_SUBJECT")
+  local command=(history main..series "$SHADERS" --env RADV_PERFTEST=rt --store "$store")
+
+  rm -rf "$store"
+  study history 0 "${command[@]}" -o "$work/output/history.html"
+  check "the regression is a step" says "^${regression:0:11} $REGRESSION_SUBJECT +1 .*\+"
+  check "the commit that does not build is named" says "^${broken:0:11} .* does not build"
+  check "the commits that change no code are no steps" never_says '^[0-9a-f]{11} (docs:|.*trailing spaces)'
+
+  study history-again 0 "${command[@]}"
+  check "nothing is built or compiled" never_says 'building|compiled' "$log"
+
+  study history-gate 1 gate "history:$store@$regression~" "history:$store@series" --format commit
+  check "the stored runs fail the gate" says '^Gate failed' "$log"
+}
+
 study_captures() {
   study $PHI-captures 0 compare "$captures" --base "rev:$PHI~" --head "rev:$PHI" --format commit
   check "three shaders are affected" says '^Totals from 3 '
@@ -262,6 +281,7 @@ study_fix $REMAT rgen SIGSEGV
 study_fix $JUMP rgen stitch_blocks
 study_fix $SPILL frag init_live_in_vars
 study_series
+study_history
 if [[ -d $captures ]]; then
   study_captures
 else

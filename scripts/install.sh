@@ -9,7 +9,7 @@ packages_for() {
     shaders) echo glslang-tools ;;
     test) packages_for run; packages_for shaders; echo spirv-tools git gdb binutils python3-mako chromium bsdutils ninja-build util-linux xz-utils ;;
     lint) echo shellcheck ;;
-    bench) packages_for run; packages_for shaders; echo time python3 spirv-tools ;;
+    bench) packages_for run; packages_for shaders; echo time python3 spirv-tools chromium ;;
     mesa) packages_for run; packages_for shaders
       echo git g++ dpkg-dev pkg-config meson ninja-build python3-mako python3-yaml python3-packaging libdrm-dev \
         libelf-dev libexpat1-dev zlib1g-dev bison flex xz-utils spirv-tools ;;

@@ -1,8 +1,13 @@
 //! Measures speed and memory, beside Fossilize and report-fossil.py where `FOSSILIZE_REPLAY` and
 //! `REPORT_FOSSIL` name them. Arguments pick lines by name. docs/performance.md has the method.
 
+// The tests use the rest of it.
+#[allow(dead_code)]
+#[path = "../../tests/cli/browser.rs"]
+mod browser;
 mod causes;
 mod generate;
+mod history;
 mod measure;
 mod opengl;
 
@@ -51,6 +56,7 @@ fn main() -> Result<()> {
         ("reduce-loss", Bench::reduce_loss),
         ("gl-run", Bench::gl_run),
         ("gl-report", Bench::gl_report),
+        ("history", Bench::history),
         ("samplers", Bench::samplers),
         ("driver-cache", Bench::driver_cache),
     ];

@@ -22,6 +22,8 @@ const MAX_COMMITS: usize = 100_000;
 pub struct Commit {
     pub id: String,
     pub tree: String,
+    /// The committer's, as `2024-07-31`.
+    pub date: String,
     pub subject: String,
     /// What `tree` has that the commit of `id` lacks.
     pub edits: Option<Edits>,
@@ -156,6 +158,12 @@ impl Repository {
         self.log(&["-1", &id])?.pop().with_context(unknown)
     }
 
+    /// The newest commit that both have. Nothing if this clone cannot tell.
+    pub fn common_ancestor(&self, one: &str, other: &str) -> Option<String> {
+        self.git(&["merge-base", "--end-of-options", one, other])
+            .ok()
+    }
+
     pub(super) fn has_edits_on(&self, commit: &Commit) -> bool {
         let status = [
             "--no-optional-locks",
@@ -206,12 +214,14 @@ impl Repository {
     }
 
     fn log(&self, selection: &[&str]) -> Result<Vec<Commit>> {
-        let lines = self.git(&[&["rev-list", "--format=%H %T %s"], selection, &["--"]].concat())?;
+        let lines =
+            self.git(&[&["rev-list", "--format=%H %T %cs %s"], selection, &["--"]].concat())?;
         let commit = |line: &str| {
-            let mut fields = line.splitn(3, ' ').map(str::to_owned);
+            let mut fields = line.splitn(4, ' ').map(str::to_owned);
             Some(Commit {
                 id: fields.next()?,
                 tree: fields.next()?,
+                date: fields.next()?,
                 subject: fields.next()?.replace(char::is_control, " "),
                 edits: None,
             })

@@ -84,6 +84,8 @@ fn api_of(plans: &[Plan; 2]) -> Option<crate::run::Api> {
 
 /// What became of one GPU.
 struct OnGpu {
+    /// What `show` needs after a key. Nothing for two saved runs.
+    show_arguments: Option<Vec<String>>,
     compared: Compared,
     turns: Option<Turns>,
     /// For a partial turn.
@@ -202,8 +204,10 @@ impl<'a> Turn<'a> {
             let turns = self.turns(plans);
             bench.picks.first = turns.iter().flat_map(Turns::affected).collect();
             let is_partial = !bench.picks.selection.only.is_empty();
+            let compared = study::compare(&bench, &bench.picks, plans)?;
             outcomes.push(OnGpu {
-                compared: study::compare(&bench, &bench.picks, plans)?,
+                show_arguments: self.show_arguments(plans, &compared),
+                compared,
                 last_head: turns
                     .as_ref()
                     .filter(|_| is_partial)
@@ -224,6 +228,7 @@ impl<'a> Turn<'a> {
                     runs: [base, head],
                     sides,
                 },
+            show_arguments,
             turns,
             last_head,
             picks,
@@ -232,6 +237,7 @@ impl<'a> Turn<'a> {
         {
             let mut report = args.report.report(base, head)?;
             report.add_told(notices.clone());
+            report.show_arguments = show_arguments.clone();
             let since = last_head
                 .as_ref()
                 .and_then(|last| Comparison::new(last, head, &args.report.filter()).ok());
@@ -279,6 +285,28 @@ impl<'a> Turn<'a> {
             Status::Success => Ok(verdict),
             failed => Ok(failed),
         }
+    }
+
+    fn show_arguments(&self, plans: &[Plan; 2], compared: &Compared) -> Option<Vec<String>> {
+        let CompareArgs {
+            sides,
+            configuration,
+            ..
+        } = self.args;
+        let gpus = Vec::from_iter(
+            compared
+                .sides
+                .iter()
+                .flatten()
+                .map(|it| it.configuration.gpu.clone()),
+        );
+        // Configurations that name different GPUs keep them.
+        let gpu = gpus
+            .first()?
+            .clone()
+            .filter(|_| gpus.first() == gpus.last());
+        let sides = sides.as_run(plans, &compared.sides, configuration, self.settings);
+        Some([configuration.words(&self.corpus, gpu), sides.words()].concat())
     }
 
     /// The arguments that make the base agree with the head, if the base is a baseline.

@@ -45,6 +45,13 @@ pub fn execute(args: &DemoArgs, console: &Console) -> Result<Status> {
     ));
     let mut base = args.configuration.recipe(&settings)?.configuration;
     base.gpu.get_or_insert_with(|| DEFAULT_GPU.to_owned());
+    let own = ["--demo".to_owned(), format!("--head-env={name}={value}")];
+    let show_arguments = [
+        args.configuration
+            .words(&Default::default(), base.gpu.clone()),
+        own.to_vec(),
+    ]
+    .concat();
     let head = base.clone().overridden_by(Configuration {
         env: [(name.to_owned(), value.to_owned())].into(),
         ..Configuration::default()
@@ -74,6 +81,7 @@ pub fn execute(args: &DemoArgs, console: &Console) -> Result<Status> {
     let mut report = args.report.report(base, head)?;
     if args.report.format() == Format::Html {
         study::code::illustrate(&bench.engine, &compared.sides, &mut report);
+        report.show_arguments = Some(show_arguments);
     } else {
         // With one app, the table only repeats the totals.
         report.options.hide_table = true;

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::gate_args::{GateArgs, VerdictArgs};
-use super::report::{load_both, locate, of_files};
+use super::options::SavedArgs;
+use super::report::{load_both, of_files};
 use super::report_args::ReportArgs;
 use super::{Console, Status, outputs};
 use crate::baseline::{Baseline, Judged};
@@ -14,13 +15,12 @@ use crate::study::{self, Acceptance};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A run's file (.jsonl or .csv, gzipped or not) or a baseline's name
+    /// A run's file (.jsonl or .csv, gzipped or not), a baseline's name or history:DIR@REV
     before: PathBuf,
     /// The same, after the change
     after: PathBuf,
-    /// The GPU that headings name, which a CSV does not record
-    #[arg(long, value_name = "NAME")]
-    gpu: Option<String>,
+    #[command(flatten)]
+    saved: SavedArgs,
     #[command(flatten)]
     gate: GateArgs,
     #[command(flatten)]
@@ -36,7 +36,10 @@ pub fn execute(args: Args, console: &Console) -> Result<Status> {
         args.report.output.iter().chain(&args.verdict.junit),
         &settings,
     )?;
-    let (before, after) = (locate(&args.before)?, locate(&args.after)?);
+    let (before, after) = (
+        args.saved.locate(&args.before)?,
+        args.saved.locate(&args.after)?,
+    );
     outputs.spare("run", [&before, &after])?;
     let runs @ [base, head] = &load_both(&before, &after)?;
     let update = Baseline::in_file(&before, &settings).and_then(|baseline| {
@@ -47,7 +50,12 @@ pub fn execute(args: Args, console: &Console) -> Result<Status> {
         }
         .update_from(&after)
     });
-    let mut reports = [of_files(&args.report, runs, [before, after], args.gpu)?];
+    let mut reports = [of_files(
+        &args.report,
+        runs,
+        [before, after],
+        args.saved.gpu,
+    )?];
     let typed = &console.typed;
     study::judge(&policy, &mut reports, &Acceptance { typed, update })?;
     args.verdict.emit(&reports, &args.report)

@@ -13,6 +13,7 @@ mod failures;
 mod gate;
 mod gate_args;
 mod grep;
+mod history;
 mod manual;
 mod merge;
 mod options;
@@ -75,6 +76,8 @@ enum Command {
     Series(series::SeriesArgs),
     /// Find the first commit that fails the gate against the start of a range
     Bisect(bisect::BisectArgs),
+    /// Find each commit of a range that changed a shader, and keep what it did in a store
+    History(Box<history::HistoryArgs>),
     /// Leave out each compiler pass in turn, and tabulate what it is worth
     Passes(passes::PassesArgs),
     /// Try several values of a variable or a #define, and tabulate them
@@ -138,6 +141,7 @@ fn execute(command: Command) -> Result<Status> {
         Command::Man => manual::man(Cli::command()),
         Command::Series(args) => series::execute(&args, console),
         Command::Bisect(args) => bisect::execute(&args, console),
+        Command::History(args) => history::execute(&args, console),
         Command::Passes(args) => passes::execute(&args, console),
         Command::Sweep(args) => sweep::execute(&args, console),
         Command::Run(args) => run::execute(&args, console),

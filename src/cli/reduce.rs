@@ -88,9 +88,10 @@ pub fn execute(args: &ReduceArgs, console: &Console) -> Result<Status> {
         ),
         _ => {
             let words = [
-                options
-                    .configuration
-                    .words(paths, head.configuration.gpu.clone()),
+                options.configuration.words(
+                    &crate::config::Recipe::of(paths.to_vec()),
+                    head.configuration.gpu.clone(),
+                ),
                 options.sides.words(),
             ];
             format!("compare {}", files::shell_line(words.concat()))

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
+use super::options::{SavedArgs, SideArgs};
 use super::report_args::ReportArgs;
 use super::{Status, outputs, terminal};
-use crate::baseline;
-use crate::config::Settings;
+use crate::config::{Recipe, Settings, StatedDriver};
 use crate::diff::Comparison;
 use crate::files::is_same_file;
 use crate::report::{Format, Notice, Report, SummaryFormat};
@@ -16,24 +16,23 @@ use crate::study::side_by_side;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A run's file (.jsonl or .csv, gzipped or not) or a baseline's name
+    /// A run's file (.jsonl or .csv, gzipped or not), a baseline's name or history:DIR@REV
     before: PathBuf,
     /// The same, after the change; several give a table with one row for each
     after: Vec<PathBuf>,
-    /// The GPU that headings name, which a CSV does not record
-    #[arg(long, value_name = "NAME")]
-    gpu: Option<String>,
+    #[command(flatten)]
+    saved: SavedArgs,
     #[command(flatten)]
     report: ReportArgs,
 }
 
 pub fn execute(args: Args) -> Result<Status> {
     let outputs = outputs::for_reports(&args.report.output, &Settings::unread()?)?;
-    let before = locate(&args.before)?;
+    let before = args.saved.locate(&args.before)?;
     let mut after: Vec<_> = args
         .after
         .iter()
-        .map(|it| locate(it))
+        .map(|it| args.saved.locate(it))
         .collect::<Result<_>>()?;
     outputs.spare("run", after.iter().chain([&before]))?;
     if after.len() > 1 {
@@ -49,7 +48,7 @@ pub fn execute(args: Args) -> Result<Status> {
         return Ok(Status::Success);
     };
     let runs = load_both(&before, &after)?;
-    let report = of_files(&args.report, &runs, [before, after], args.gpu)?;
+    let report = of_files(&args.report, &runs, [before, after], args.saved.gpu)?;
     args.report.emit(&[report])?;
     Ok(Status::Success)
 }
@@ -61,45 +60,25 @@ fn tabulate(args: &Args, base: &Path, others: &[PathBuf]) -> Result<Status> {
         Format::Json => SummaryFormat::Json,
         _ => bail!("a table of several runs is text or json; name two runs for this format"),
     };
-    let load = |(typed, file): (&PathBuf, &PathBuf)| {
-        Ok((typed.display().to_string(), Ok(Run::load(file)?)))
-    };
-    let tried: Vec<_> = args
-        .after
-        .iter()
-        .zip(others)
-        .map(load)
-        .collect::<Result<_>>()?;
-    let mut summary = side_by_side("Run", &Run::load(base)?, &tried, &args.report.filter())?;
-    summary.gpu = args.gpu.clone().unwrap_or(summary.gpu);
+    let files = Vec::from_iter(
+        [base]
+            .into_iter()
+            .chain(others.iter().map(PathBuf::as_path)),
+    );
+    let mut runs = Run::load_all(&files)?;
+    let labels = args.after.iter().map(|typed| typed.display().to_string());
+    let tried = Vec::from_iter(labels.zip(runs.drain(1..).map(Ok)));
+    let mut summary = side_by_side("Run", &runs[0], &tried, &args.report.filter())?;
+    summary.gpu = args.saved.gpu.clone().unwrap_or(summary.gpu);
     args.report
         .write(|out| format.write(&[summary], args.report.options().palette, out))?;
     Ok(Status::Success)
 }
 
-/// The file that an argument stands for: itself, whatever its name, or else a baseline.
-pub fn locate(argument: &Path) -> Result<PathBuf> {
-    if argument.exists() && !argument.is_dir() {
-        return Ok(argument.to_owned());
-    }
-    let (root, text) = (Settings::unread()?.root, argument.to_string_lossy());
-    if let Some(baseline) = baseline::find(&root, &text) {
-        return Ok(baseline);
-    }
-    ensure!(
-        !argument.is_dir(),
-        "{text} is a folder, not a run; `shaderstat compare` compiles a folder of captures"
-    );
-    match baseline::list(&root)?.join(", ").as_str() {
-        "" => bail!("there is no file or baseline {text}; make a run with `shaderstat run`"),
-        names => bail!("there is no file or baseline {text}; the baselines are {names}"),
-    }
-}
-
 /// Reads two runs at once.
 pub fn load_both(before: &Path, after: &Path) -> Result<[Run; 2]> {
-    let (before, after) = rayon::join(|| Run::load(before), || Run::load(after));
-    Ok([before?, after?])
+    let mut runs = Run::load_all(&[before, after])?;
+    Ok([runs.remove(0), runs.remove(0)])
 }
 
 /// The report on `runs`, which were read from `files`. `gpu` names the GPU in its headings.
@@ -114,6 +93,34 @@ pub fn of_files<'a>(
     if is_same_file(&files[0], &files[1]) {
         (report.notices).push(Notice::new("both sides are the same file".to_owned()));
     }
+    if args.format() == Format::Html {
+        report.show_arguments = Settings::load()
+            .ok()
+            .and_then(|it| show_arguments(runs, &it));
+    }
     report.files = files.map(Some);
     Ok(report)
+}
+
+/// What makes `show` compile both runs again. Only baselines and stored runs say how they were made.
+fn show_arguments(runs: &[Run; 2], settings: &Settings) -> Option<Vec<String>> {
+    let recipe = |run: &Run| {
+        let provenance = run.provenance.as_ref()?;
+        let mut recipe = Recipe::from_stored(&provenance.recipe)
+            .ok()
+            .filter(|it| !it.paths.is_empty())?;
+        let revision = provenance
+            .revision
+            .clone()
+            .filter(|_| provenance.edits.is_none());
+        recipe.configuration.driver = revision
+            .map(StatedDriver::Revision)
+            .or(recipe.configuration.driver);
+        Some(
+            recipe
+                .anchored_at(&settings.root)
+                .relative_to(&std::env::current_dir().ok()?),
+        )
+    };
+    SideArgs::words_for([recipe(&runs[0])?, recipe(&runs[1])?], settings)
 }

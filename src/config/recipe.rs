@@ -68,6 +68,13 @@ impl Recipe {
         }
     }
 
+    /// Without what `show` does not take, and without the driver.
+    pub fn for_one_pipeline(mut self) -> Self {
+        (self.selection, self.rounds, self.configuration.driver) =
+            (Selection::default(), None, None);
+        self
+    }
+
     /// The arguments of `run` or `baseline` that state it. Defaults are left out.
     pub fn words(&self) -> Vec<String> {
         let (stated, revisions, limits) = (&self.configuration, &self.revisions, self.limits);

@@ -179,6 +179,13 @@ impl Settings {
         Some(self.defaults.gpu.as_ref()?.as_slice().join(",")).filter(|list| !list.is_empty())
     }
 
+    pub fn without_defaults(self) -> Self {
+        Self {
+            defaults: Default::default(),
+            ..self
+        }
+    }
+
     /// The base and the head, as they would be typed in the working folder.
     pub fn default_sides(&self) -> [Option<String>; 2] {
         [&self.defaults.base, &self.defaults.head].map(|text| {

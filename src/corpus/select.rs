@@ -50,15 +50,19 @@ impl Corpus {
         let Some(shard) = selection.shard else {
             return Ok(picks);
         };
-        let contents = picks.iter().map(|&index| {
+        selection.shard_of = Some(self.digest_of(&picks).to_string());
+        Ok(self.shard(&picks, shard))
+    }
+
+    /// Of the keys and contents of pipelines that have been read.
+    pub fn digest_of(&self, pipelines: &[usize]) -> Digest {
+        Digest::of(pipelines.iter().map(|&index| {
             let content = self.content(index).map(|content| content.digest);
             Digest::of([
                 self.key(index).as_bytes(),
                 content.unwrap_or_default().as_ref(),
             ])
-        });
-        selection.shard_of = Some(Digest::of(contents).to_string());
-        Ok(self.shard(&picks, shard))
+        }))
     }
 
     fn check_keys(&self, keys: &[String]) -> Result<()> {

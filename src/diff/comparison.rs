@@ -10,9 +10,9 @@ use super::apps::{self, Indices};
 use super::failures::{self, shown_apps};
 use super::matching::{Effect, Matcher, Matches};
 use super::statistic::{Measures, lacking_in};
-use super::{FailedPipeline, Pair, Statistic, Tally, Total, Trend, WhichRun};
+use super::{Change, FailedPipeline, Pair, Statistic, Tally, Total, Trend, WhichRun};
 use crate::run::catalogue::stage_key;
-use crate::run::{Hash, Origin, PipelineId, Run, Shader, without_width};
+use crate::run::{Amount, Hash, Origin, PipelineId, Run, Shader, without_width};
 
 /// The part of two runs to compare. An empty list leaves nothing out.
 #[derive(Clone, Debug, Default)]
@@ -116,6 +116,19 @@ impl<'a> Comparison<'a> {
             apps,
             tally,
         })
+    }
+
+    /// Counts in the totals some more shaders, which neither run holds and which did not change.
+    /// `sum_of` gives their sum in a column.
+    pub fn add_unchanged(&mut self, shaders: usize, sum_of: impl Fn(&str) -> Amount) {
+        self.tally.matched += shaders;
+        for (statistic, total) in self.measures.quantities.iter().zip(&mut self.tally.totals) {
+            let sum = sum_of(statistic.after.name());
+            total.all += Change {
+                before: sum,
+                after: sum,
+            };
+        }
     }
 
     /// Nothing if this is of the whole runs already.

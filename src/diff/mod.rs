@@ -24,5 +24,5 @@ pub use hits::Hits;
 pub use interval::{Interval, confidence_interval};
 pub use matching::{Pair, WhichRun};
 pub use programs::Measurement;
-pub use statistic::{Change, Statistic, check_name};
+pub use statistic::{Change, Statistic, check_name, compared_columns};
 pub use tally::{Tally, Total};

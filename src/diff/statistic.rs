@@ -154,7 +154,8 @@ pub fn check_name(name: &str, runs: [&Run; 2]) -> Result<()> {
     bail!("unknown statistic {name:?}; there are {}", names.join(", "))
 }
 
-fn compared_columns(run: &Run) -> Vec<&Column> {
+/// The statistics whose change makes a shader affected.
+pub fn compared_columns(run: &Run) -> Vec<&Column> {
     // Only ANV chooses a subgroup size for each shader as it compiles.
     let has_widths = run.driver() == Some(KnownDriver::Anv);
     let mut columns = run.columns();

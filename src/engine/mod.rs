@@ -78,18 +78,21 @@ pub struct Picks {
     pub pipelines: Vec<usize>,
     /// Whether they are fewer than `selection` says.
     is_narrowed: bool,
+    /// Whether they may all be expected to fail, so that a side must not stop for that.
+    pub may_all_fail: bool,
     /// The hashes of those to compile before the others.
     pub first: HashSet<Hash>,
     remarks: Remarks,
 }
 
 impl Picks {
-    /// Those for which `keep` holds. They are compiled here, even where runs go to a cluster.
+    /// Those for which `keep` holds.
     pub fn narrowed(&self, keep: impl FnMut(&usize) -> bool) -> Self {
         Self {
             selection: self.selection.clone(),
             pipelines: self.pipelines.iter().copied().filter(keep).collect(),
             is_narrowed: true,
+            may_all_fail: self.may_all_fail,
             remarks: self.remarks.clone(),
             first: HashSet::new(),
         }
@@ -158,6 +161,7 @@ impl Engine {
             selection,
             pipelines,
             is_narrowed: false,
+            may_all_fail: false,
             remarks: self.corpus.remarks.clone(),
             first: HashSet::new(),
         })

@@ -35,7 +35,9 @@ impl<'a> Pending<'a> {
         side: &'a Side,
     ) -> Result<Self> {
         side.catch_up();
-        let may_stop = !engine.options.keeps_going && copies.originals.len() > ENOUGH_DEATHS;
+        let may_stop = !engine.options.keeps_going
+            && !picks.may_all_fail
+            && copies.originals.len() > ENOUGH_DEATHS;
         let mut missing =
             HashMap::from_iter(copies.originals.iter().map(|&it| (engine.digest(it), it)));
         let mut pending = Self {

@@ -23,6 +23,15 @@ impl Engine {
         Ok(run)
     }
 
+    /// The run of one side, whatever the cache holds.
+    pub fn run_afresh(&self, picks: &Picks, side: &Side) -> Result<Run> {
+        let picks = &self.picks_for(picks, side.provenance.api);
+        match self.cluster_for(picks) {
+            Some(cluster) => Ok(cluster.run(self, picks, &[side], Some(1))?.remove(0)),
+            None => self.run_repeatedly(picks, side, 1),
+        }
+    }
+
     fn run_repeatedly(&self, picks: &Picks, side: &Side, rounds: u32) -> Result<Run> {
         let copies = Copies::among(&self.corpus, &picks.pipelines);
         let order = Order {
@@ -60,6 +69,9 @@ impl Engine {
             record.add(pipeline, &decode(&kept), &marks);
         }
         let run = record.builder.finish();
+        if rounds == 1 {
+            return Ok(run);
+        }
         let unstable = run.shaders().iter().filter(|shader| shader.unstable);
         self.events().step(format_args!(
             "{} compiled {rounds} times: {}, {}",

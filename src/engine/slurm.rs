@@ -34,8 +34,14 @@ pub struct Cluster {
 }
 
 impl Engine {
+    /// What is less than one task's share of the corpus is not worth the wait in a queue.
     pub(super) fn cluster_for(&self, picks: &Picks) -> Option<&Cluster> {
-        self.options.cluster.as_ref().filter(|_| !picks.is_narrowed)
+        let is_large =
+            |it: &Cluster| picks.pipelines.len() * it.shards as usize > self.corpus.pipelines.len();
+        self.options
+            .cluster
+            .as_ref()
+            .filter(|it| !picks.is_narrowed || is_large(it))
     }
 }
 
@@ -51,24 +57,38 @@ impl Cluster {
         let array = Array::new(self, sides.len(), engine.events())?;
         let program = env::current_exe()?.display().to_string();
         let mut script = "#!/bin/sh\nset -e\n".to_owned();
+        let (mut selection, mut options) = (picks.selection.clone(), Vec::new());
+        if picks.is_narrowed {
+            let keys = picks
+                .pipelines
+                .iter()
+                .map(|&it| format!("\"{}\"\n", engine.corpus.key(it)));
+            fs::write(array.file("keys.txt"), String::from_iter(keys))?;
+            options.push(format!("--only-from={}", array.file("keys.txt").display()));
+            selection.only.clear();
+        }
+        options.extend(
+            (!engine.options.cache.is_on() || rounds.is_some()).then(|| "--no-cache".to_owned()),
+        );
+        options.extend(
+            (engine.options.keeps_going || picks.may_all_fail).then(|| "--keep-going".to_owned()),
+        );
         for (index, side) in sides.iter().enumerate() {
             let recipe = Recipe {
                 paths: engine.corpus.paths.clone(),
                 shaders: engine.corpus.shaders.clone(),
-                selection: picks.selection.clone(),
+                selection: selection.clone(),
                 configuration: side.configuration.clone(),
                 rounds,
                 limits: engine.options.limits,
                 ..Recipe::default()
             };
-            let mut words = [vec![program.clone(), "run".to_owned()], recipe.words()].concat();
-            words.extend((!engine.options.cache.is_on()).then(|| "--no-cache".to_owned()));
-            words.extend(
-                engine
-                    .options
-                    .keeps_going
-                    .then(|| "--keep-going".to_owned()),
-            );
+            let words = [
+                vec![program.clone(), "run".to_owned()],
+                recipe.words(),
+                options.clone(),
+            ]
+            .concat();
             let jobs = self
                 .cores
                 .map_or("\"${SLURM_CPUS_ON_NODE:-1}\"".to_owned(), |cores| {

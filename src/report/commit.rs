@@ -30,7 +30,7 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
 pub fn left_out(report: &Report) -> Result<String> {
     let mut text = Vec::new();
     exceptions::write_ignored(report, &mut text)?;
-    exceptions::write_failures(report, &mut text)?;
+    exceptions::write_failures(report, exceptions::Order::Usual, &mut text)?;
     if let Some(verdict) = &report.verdict {
         verdict.write_text(report.options.palette, &mut text)?;
     }

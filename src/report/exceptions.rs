@@ -56,10 +56,20 @@ fn write_shaders<Shader: Copy>(
     writeln!(out, "from {} apps: {named}{more}\n", apps.len())
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Order {
+    /// What changed comes first.
+    Usual,
+    /// What fails now comes first.
+    FixedLast,
+    /// What fails on both sides is left out.
+    NewsOnly,
+}
+
 /// The section of failed and flaky pipelines and of damaged files, if there are any.
-pub fn write_failures(report: &Report, out: &mut dyn Write) -> Result<()> {
+pub fn write_failures(report: &Report, order: Order, out: &mut dyn Write) -> Result<()> {
     let comparison = &report.comparison;
-    for (trend, title) in [
+    let mut trends = vec![
         (Trend::NewlyFailing, "Newly failing"),
         (Trend::Fixed, "Fixed"),
         (Trend::OnlyAfter, "Failing in 'after', absent from 'before'"),
@@ -69,7 +79,12 @@ pub fn write_failures(report: &Report, out: &mut dyn Write) -> Result<()> {
         ),
         (Trend::StillFailing, "Failing on both sides"),
         (Trend::NotTried, "Not tried"),
-    ] {
+    ];
+    trends.retain(|it| order != Order::NewsOnly || it.0 != Trend::StillFailing);
+    trends.sort_by_key(|it| {
+        order != Order::Usual && matches!(it.0, Trend::Fixed | Trend::OnlyBefore)
+    });
+    for (trend, title) in trends {
         write_pipelines(report, title, &comparison.failures_with(trend), out)?;
     }
     write_flaky(report, out)?;

@@ -127,7 +127,8 @@ fn write_parts(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         let mut text = Vec::new();
         write(report, &mut text).map(|()| fenced(&String::from_utf8_lossy(&text)))
     };
-    let failures = as_text(exceptions::write_failures)?;
+    let failures =
+        as_text(|report, out| exceptions::write_failures(report, exceptions::Order::Usual, out))?;
     if comparison.newly_failing().is_empty() {
         write_folded("Failures", &failures, out)?;
     } else {

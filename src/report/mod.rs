@@ -7,6 +7,7 @@ mod compile_time;
 mod detail;
 mod exceptions;
 mod grid;
+pub mod history;
 mod html;
 mod json;
 mod junit;
@@ -33,7 +34,7 @@ pub use blocks::{affected_block, totals_block};
 pub use code::{CodeBody, ShownCode, ShownPipeline, ShownShader};
 pub use commit::write_changes;
 pub use grid::Grid;
-pub use html::{OpcodeCount, ShaderCode, UnifiedDiff, keys_to_illustrate};
+pub use html::{OpcodeCount, ShaderCode, UnifiedDiff, keys_to_illustrate, packed};
 pub use junit::{Suite, write_junit};
 use notices::Weight;
 pub use notices::{Notice, notices_of_row, notices_of_run, write_notices};
@@ -149,6 +150,8 @@ pub struct Report<'a> {
     pub files: [Option<PathBuf>; 2],
     /// The code of some of the affected shaders, for the HTML page.
     pub code: Vec<ShaderCode>,
+    /// What `show` needs after a key to give any other shader's, where that is known.
+    pub show_arguments: Option<Vec<String>>,
 }
 
 impl<'a> Report<'a> {
@@ -173,6 +176,7 @@ impl<'a> Report<'a> {
             opcodes: None,
             files: [None, None],
             code: Vec::new(),
+            show_arguments: None,
         })
     }
 

@@ -39,6 +39,9 @@ pub struct Summary {
     /// What makes the runs less than the corpus.
     pub cuts: Vec<String>,
     pub notices: Vec<String>,
+    /// Whether long labels are left uncut.
+    #[serde(skip)]
+    pub has_whole_labels: bool,
 }
 
 #[derive(Default, Serialize)]
@@ -219,6 +222,7 @@ impl Summary {
             overall: None,
             cuts: provenance.selection.cuts(),
             notices: notices_of_run(first),
+            has_whole_labels: false,
         }
     }
 
@@ -295,7 +299,12 @@ impl Summary {
                     Some(sum) => plain(marked(sum, ".")),
                     None => plain("-".to_owned()),
                 });
-            let start = [shortened(&row.label, MAX_LABEL_LENGTH), affected].map(plain);
+            let length = if self.has_whole_labels {
+                usize::MAX
+            } else {
+                MAX_LABEL_LENGTH
+            };
+            let start = [shortened(&row.label, length), affected].map(plain);
             grid.add(start.into_iter().chain(cells).chain([plain(row.remarks())]));
         }
         grid.write(out)?;

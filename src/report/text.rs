@@ -33,7 +33,7 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
         if let Some(time) = &report.compile_time {
             writeln!(out, "{}", super::compile_time::text(time))?;
         }
-        exceptions::write_failures(report, out)?;
+        exceptions::write_failures(report, exceptions::Order::Usual, out)?;
         report.write_notices(Format::Text, out)?;
         if let Some(verdict) = &report.verdict {
             verdict.write_text(options.palette, out)?;

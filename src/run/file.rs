@@ -9,8 +9,9 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::Compression;
 use flate2::bufread::MultiGzDecoder;
 use flate2::write::GzEncoder;
+use rayon::prelude::*;
 
-use super::{Provenance, Run, csv, log, native};
+use super::{Provenance, Run, csv, history, log, native};
 use crate::files;
 
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
@@ -102,6 +103,9 @@ fn read_text(source: impl Read) -> Result<Run> {
 
 impl Run {
     pub fn load(path: &Path) -> Result<Run> {
+        if let Some(name) = history::Name::of(path) {
+            return Ok(history::load_together(&[name])?.remove(0));
+        }
         let load = || {
             ensure!(!path.is_dir(), "it is a folder; name a run's file");
             read(File::open(path)?)
@@ -109,8 +113,22 @@ impl Run {
         load().with_context(|| format!("cannot read {}", path.display()))
     }
 
+    /// Runs that will be compared with each other, all at once.
+    pub fn load_all(paths: &[&Path]) -> Result<Vec<Run>> {
+        let names = Vec::from_iter(paths.iter().filter_map(|it| history::Name::of(it)));
+        let mut stored = history::load_together(&names)?.into_iter();
+        let load = |path: &&Path| history::Name::of(path).is_none().then(|| Self::load(path));
+        let files = Vec::from_par_iter(paths.par_iter().map(load)).into_iter();
+        files
+            .filter_map(|run| run.or_else(|| stored.next().map(Ok)))
+            .collect()
+    }
+
     /// That of the run in `path`, if it has one that can be read. A plain file is read no further.
     pub fn provenance_in(path: &Path) -> Option<Provenance> {
+        if let Some(name) = history::Name::of(path) {
+            return history::provenance(&name);
+        }
         let (mut line, file) = (
             Vec::new(),
             File::open(Some(path).filter(|it| it.is_file())?).ok()?,

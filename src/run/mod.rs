@@ -7,6 +7,8 @@ pub mod catalogue;
 mod cause;
 mod csv;
 mod file;
+pub mod history;
+mod json_value;
 mod key;
 mod key_list;
 mod lines;

@@ -1,4 +1,4 @@
-//! Runs of commits, which `series`, `bisect` and `sweep` are made of.
+//! Runs of commits, which `series`, `bisect`, `sweep` and `history` are made of.
 
 use anyhow::Result;
 
@@ -9,28 +9,13 @@ use crate::config::Configuration;
 use crate::engine::{Picks, Side};
 use crate::process::is_shortage;
 use crate::run::Run;
+use crate::run::history::Unusable;
 
 /// A run, and the side that made it, on which its failures can be tried again.
 pub(super) struct Measured {
     /// `None` for a saved run.
     pub side: Option<Side>,
     pub run: Run,
-}
-
-/// Why a commit has no run.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Unusable {
-    DoesNotBuild,
-    DoesNotStart,
-}
-
-impl Unusable {
-    pub fn text(self) -> &'static str {
-        match self {
-            Self::DoesNotBuild => "does not build",
-            Self::DoesNotStart => "does not start",
-        }
-    }
 }
 
 impl Workbench {
@@ -79,6 +64,33 @@ impl Workbench {
         picks: &Picks,
         earlier: &mut Measured,
     ) -> Result<Result<Measured, Unusable>> {
+        let side = match self.side_of(label, commit, configuration)? {
+            Ok(side) => side,
+            Err(why) => return Ok(Err(why)),
+        };
+        let mut run = self
+            .engine
+            .run(picks, &[&side], Some(&earlier.run))?
+            .remove(0);
+        let sides = [earlier.side.as_ref(), Some(&side)];
+        confirm_failures(&self.engine, [&mut earlier.run, &mut run], sides)?;
+        sides
+            .iter()
+            .flatten()
+            .for_each(|side| side.workers.dismiss());
+        Ok(Ok(Measured {
+            side: Some(side),
+            run,
+        }))
+    }
+
+    /// Builds the driver of `commit`, if there is one, and starts it.
+    pub(super) fn side_of(
+        &self,
+        label: &str,
+        commit: Option<&Commit>,
+        configuration: &Configuration,
+    ) -> Result<Result<Side, Unusable>> {
         let configuration = &configuration.or_on(self.engine.options().usual_api);
         let step_over = |cause: String, why| {
             self.engine
@@ -103,20 +115,7 @@ impl Workbench {
             }
             started => started?,
         };
-        let mut run = self
-            .engine
-            .run(picks, &[&side], Some(&earlier.run))?
-            .remove(0);
-        let sides = [earlier.side.as_ref(), Some(&side)];
-        confirm_failures(&self.engine, [&mut earlier.run, &mut run], sides)?;
-        sides
-            .iter()
-            .flatten()
-            .for_each(|side| side.workers.dismiss());
-        Ok(Ok(Measured {
-            side: Some(side),
-            run,
-        }))
+        Ok(Ok(side))
     }
 
     fn start_commit(

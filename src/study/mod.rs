@@ -6,6 +6,7 @@ mod checkup;
 pub mod code;
 mod commits;
 mod compile_time;
+pub mod history;
 mod judge;
 mod message;
 #[cfg(test)]
@@ -18,10 +19,10 @@ mod sides;
 mod sweep;
 mod turns;
 
+use crate::run::history::Unusable;
 pub use amend::{Messages, Review};
 pub use bisect::{Bisection, Culprit, bisect};
 pub use checkup::{Checkup, Finding};
-pub use commits::Unusable;
 pub use compile_time::measure_compile_time;
 pub use judge::{Acceptance, judge};
 pub use message::Flaw;

@@ -50,12 +50,17 @@ pub struct Compared {
 
 pub fn compare(bench: &Workbench, picks: &Picks, plans: &[Plan; 2]) -> Result<Compared> {
     let engine = &bench.engine;
-    let mut saved = [None, None];
-    for (index, plan) in plans.iter().enumerate() {
-        if let Plan::Saved(path) = plan {
-            saved[index] = Some(load(LABELS[index], path, engine, picks)?);
-        }
-    }
+    let files = Vec::from_iter(plans.iter().filter_map(Plan::file));
+    let mut loaded = Run::load_all(&files)?.into_iter();
+    let saved = [0, 1].map(|index| {
+        Some(cut_to(
+            picks,
+            LABELS[index],
+            plans[index].file()?,
+            loaded.next()?,
+            engine,
+        ))
+    });
     let saved_provenance = saved
         .iter()
         .flatten()
@@ -160,8 +165,13 @@ pub(super) fn confirm_failures(
 }
 
 /// A saved run, cut to the part of the corpus that the other side compiles.
-pub(super) fn load(label: &str, path: &Path, engine: &Engine, picks: &Picks) -> Result<Run> {
-    let mut run = Run::load(path)?;
+pub(super) fn cut_to(
+    picks: &Picks,
+    label: &str,
+    path: &Path,
+    mut run: Run,
+    engine: &Engine,
+) -> Run {
     let origin = run
         .provenance
         .as_ref()
@@ -188,7 +198,7 @@ pub(super) fn load(label: &str, path: &Path, engine: &Engine, picks: &Picks) -> 
             mine.contains(&hash) || (shard.index == 1 && !all.contains(&hash))
         });
     }
-    Ok(run)
+    run
 }
 
 /// Refuses a misspelt statistic before the long compile. Only the drivers can say whether a name
@@ -216,7 +226,10 @@ fn warn_of_another_build(path: &Path, saved: &Provenance, installed: &Provenance
     if saved.build == installed.build {
         return;
     }
-    let next_step = match path.file_stem().filter(|_| !saved.recipe.is_empty()) {
+    let next_step = match path
+        .file_stem()
+        .filter(|_| !saved.recipe.is_empty() && path.is_file())
+    {
         Some(name) => format!(
             "`shaderstat baseline update {}` makes the baseline again with this one",
             name.display()

@@ -37,7 +37,7 @@ impl Sweep {
         let mut base = match base {
             Plan::Saved(file) => Measured {
                 side: None,
-                run: pair::load("base", file, engine, &bench.picks)?,
+                run: pair::cut_to(&bench.picks, "base", file, Run::load(file)?, engine),
             },
             Plan::Compiled(stated) => {
                 let side =

@@ -10,9 +10,7 @@ use std::{env, thread};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::required;
-
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(15);
 const FLAGS: &[&str] = &[
     "--headless",
     "--remote-debugging-pipe",
@@ -37,12 +35,13 @@ pub struct Browser {
 }
 
 impl Browser {
+    /// Nothing if Chromium is not on `PATH`.
     pub fn start() -> Option<Self> {
         let path = env::var_os("PATH").unwrap();
         let program = env::split_paths(&path)
             .flat_map(|folder| ["chromium", "chromium-browser"].map(|name| folder.join(name)))
             .find(|program| program.is_file());
-        let program = required(program, "chromium on PATH")?;
+        let program = program?;
         let profile = TempDir::new().unwrap();
         // Chromium reads commands from descriptor 3, and answers on 4.
         let mut child = Command::new("sh")
@@ -124,6 +123,82 @@ impl Browser {
         ));
     }
 
+    pub fn leave(&mut self) {
+        self.call("Page.navigate", json!({"url": "about:blank"}));
+        self.wait_until("document.URL == 'about:blank'");
+    }
+
+    /// Opens the address afresh, as one who is sent it does.
+    pub fn follow_own_link(&mut self) {
+        let address = self.evaluate("location.href");
+        self.leave();
+        self.call("Page.navigate", json!({"url": address}));
+        self.wait_until(&format!(
+            "document.URL == {address} && document.readyState == 'complete'"
+        ));
+    }
+
+    pub fn back(&mut self) {
+        self.evaluate("new Promise(done => { addEventListener('popstate', () => setTimeout(done)); history.back() })");
+    }
+
+    /// Or the usual window again.
+    pub fn be_phone(&mut self, is_phone: bool) {
+        let phone = json!({"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": false});
+        match is_phone {
+            true => self.call("Emulation.setDeviceMetricsOverride", phone),
+            false => self.call("Emulation.clearDeviceMetricsOverride", json!({})),
+        };
+    }
+
+    /// Clicks a copy button, and gives what the clipboard then holds.
+    pub fn copy(&mut self, selector: &str) -> String {
+        let grant = json!({"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]});
+        self.call("Browser.grantPermissions", grant);
+        self.click(selector);
+        self.wait_for_text(selector, "Copied");
+        serde_json::from_value(self.evaluate("navigator.clipboard.readText()")).unwrap()
+    }
+
+    /// Waits until the first visible element that `selector` matches has `text` in it.
+    pub fn wait_for_text(&mut self, selector: &str, text: &str) {
+        self.wait_until(&format!(
+            "{}[0]?.innerText.includes({text:?})",
+            visible(selector)
+        ));
+    }
+
+    /// Picks the option with this value, as a menu would.
+    pub fn select(&mut self, selector: &str, value: &str) {
+        self.evaluate(&format!(
+            "{{ const it = {}[0]; it.value = {value:?}; it.dispatchEvent(new Event('input', {{bubbles: true}})) }}",
+            visible(selector)
+        ));
+    }
+
+    /// Presses the mouse at one point, and lets go at another.
+    pub fn drag(&mut self, from: [f64; 2], to: [f64; 2]) {
+        for (kind, [x, y]) in [
+            ("mousePressed", from),
+            ("mouseMoved", to),
+            ("mouseReleased", to),
+        ] {
+            let event = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1});
+            self.call("Input.dispatchMouseEvent", event);
+        }
+    }
+
+    /// Scrolls to the first visible element that `selector` matches.
+    pub fn middle_of(&mut self, selector: &str) -> [f64; 2] {
+        let place = self.evaluate(&format!(
+            "{{ const it = {}[0]; it.scrollIntoView({{block: 'center', inline: 'center'}}); it.getClientRects()[0].toJSON() }}",
+            visible(selector)
+        ));
+        [("x", "width"), ("y", "height")].map(|(start, size)| {
+            place[start].as_f64().unwrap() + place[size].as_f64().unwrap() / 2.0
+        })
+    }
+
     pub fn evaluate(&mut self, expression: &str) -> Value {
         let parameters =
             json!({"expression": expression, "returnByValue": true, "awaitPromise": true});
@@ -152,18 +227,8 @@ impl Browser {
 
     /// Clicks the first of them with the mouse.
     pub fn click(&mut self, selector: &str) {
-        let place = self.evaluate(&format!(
-            "{{ const it = {}[0]; it.scrollIntoView({{block: 'center', inline: 'center'}}); it.getClientRects()[0].toJSON() }}",
-            visible(selector)
-        ));
-        let middle = |start: &str, size: &str| {
-            place[start].as_f64().unwrap() + place[size].as_f64().unwrap() / 2.0
-        };
-        let (x, y) = (middle("x", "width"), middle("y", "height"));
-        for kind in ["mousePressed", "mouseReleased"] {
-            let event = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1});
-            self.call("Input.dispatchMouseEvent", event);
-        }
+        let middle = self.middle_of(selector);
+        self.drag(middle, middle);
     }
 
     pub fn focus(&mut self, selector: &str) {
@@ -200,7 +265,9 @@ impl Browser {
                 .unwrap_or_default();
             let is_clean = match event["method"].as_str().unwrap() {
                 "Log.entryAdded" | "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" => false,
-                "Network.requestWillBeSent" => url == self.page_url || url.starts_with("data:"),
+                "Network.requestWillBeSent" => {
+                    url == self.page_url || url == "about:blank" || url.starts_with("data:")
+                }
                 _ => true,
             };
             assert!(is_clean, "{event}");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::browser::Browser;
-use crate::support::{Sandbox, shared, small_shader};
+use crate::support::{Sandbox, required, shared, small_shader};
 
 const MARKUP: &str = "<img src=x onerror=alert(1)>";
 const KEYS: &str = ".rows tbody .key";
@@ -41,12 +41,15 @@ fn listed(browser: &mut Browser) -> Vec<u64> {
 
 #[test]
 fn the_page_sorts_filters_and_opens_diffs() {
-    let Some(mut browser) = Browser::start() else {
+    let Some(mut browser) = required(Browser::start(), "chromium on PATH") else {
         return;
     };
     // Starting Chromium takes longer than all of these.
     table_of_saved_runs(&mut browser);
     diffs_and_verdicts_of_two_gpus(&mut browser);
+    address_holds_the_view(&mut browser);
+    wide_tables(&mut browser);
+    commands_run_as_printed(&mut browser);
     long_table_without_a_script(&mut browser);
 }
 
@@ -89,14 +92,10 @@ fn table_of_saved_runs(browser: &mut Browser) {
         "ties round to even"
     );
 
-    let grant = json!({"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]});
-    browser.call("Browser.grantPermissions", grant);
-    browser.click("[data-copy]");
-    browser.wait_until("document.querySelector('[data-copy]').textContent == 'Copied'");
     let block = sandbox
         .run("report before.csv after.csv --format commit")
         .stdout;
-    assert_eq!(browser.evaluate("navigator.clipboard.readText()"), block);
+    assert_eq!(browser.copy("[data-copy]"), block);
 
     assert_eq!(listed(browser), [2, 1, 3], "the worst in Instrs come first");
     assert_eq!(browser.texts(".rows tbody td")[1], "+50.00%\n10 → 15");
@@ -131,10 +130,7 @@ fn table_of_saved_runs(browser: &mut Browser) {
     browser.click(KEYS);
     let key = format!("{MARKUP}/0000000000000003/fs");
     assert_eq!(browser.texts("dialog h2"), [key.as_str()]);
-    assert_eq!(
-        browser.texts("dialog pre"),
-        [format!("shaderstat show '{key}'")]
-    );
+    assert!(browser.texts("dialog .code")[0].contains("there is no command for it"));
     assert_eq!(browser.evaluate("document.images.length"), 0);
     browser.assert_clean();
 }
@@ -154,7 +150,7 @@ fn diffs_and_verdicts_of_two_gpus(browser: &mut Browser) {
     let blocks = browser.texts(".commit");
     assert!(blocks.len() == 1 && blocks[0].starts_with("fossil-db (polaris10):"));
 
-    for opener in [".featured button", ".verdict button", KEYS] {
+    for opener in [".featured button", ".verdict .key", KEYS] {
         let key = browser.texts(opener).remove(0);
         browser.focus(opener);
         browser.press("Enter");
@@ -175,14 +171,204 @@ fn diffs_and_verdicts_of_two_gpus(browser: &mut Browser) {
         assert_eq!(browser.evaluate("document.activeElement.textContent"), key);
     }
 
-    let phone = json!({"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": false});
-    browser.call("Emulation.setDeviceMetricsOverride", phone);
+    browser.be_phone(true);
     assert_eq!(
         browser.evaluate("document.documentElement.scrollWidth <= innerWidth"),
         true
     );
-    browser.call("Emulation.clearDeviceMetricsOverride", json!({}));
+    let accept = browser.copy(".verdict [data-copy]");
+    browser.click(".featured button");
+    let top = |selector: &str| format!("document.querySelector('dialog {selector}').offsetTop");
+    assert_eq!(
+        browser.evaluate(&format!("{} < {}", top(".code"), top(".figures"))),
+        true
+    );
+    sandbox.paste(&accept).exits(0);
+    browser.be_phone(false);
     assert_eq!(browser.evaluate("document.images.length"), 0);
+    browser.assert_clean();
+}
+
+fn address_holds_the_view(browser: &mut Browser) {
+    let sandbox = Sandbox::with_shaders(3);
+    // Only a GPU that has waves of 32 changes, and so only the second fails.
+    let line = "compare shaders --head-env RADV_PERFTEST=cswave32 --gpu polaris10,navi21 --max-per-shader MaxWaves=0 \
+        --max-per-shader Latency=0 --max-per-shader InvThroughput=0 --max-per-shader VGPRs=0 -o page.html";
+    sandbox.run(line).exits(1);
+    open_with_table(browser, &sandbox, "page.html");
+    assert_eq!(browser.texts(".gpu"), ["navi21"]);
+    browser.focus("[name=search]");
+    browser.type_text("s");
+    browser.type_text("1/");
+    browser.click(".rows thead button");
+    browser.click(KEYS);
+    let view = |browser: &mut Browser| {
+        [KEYS, ".rows [aria-sort]", "dialog h2", ".gpu"].map(|it| browser.texts(it))
+    };
+    let opened = view(browser);
+    assert!(
+        opened[0].len() == 1
+            && opened[0] == opened[2]
+            && opened[1] == ["Shader"]
+            && opened[3] == ["navi21"; 2]
+    );
+
+    browser.back();
+    assert!(browser.texts("dialog h2").is_empty());
+    browser.back();
+    browser.back();
+    assert_eq!(browser.texts(KEYS).len(), 3, "typing is one step");
+    browser.evaluate("history.go(3)");
+    browser.wait_for_text("dialog h2", "s1/");
+    browser.follow_own_link();
+    browser.wait_for_text("dialog h2", "s1/");
+    assert_eq!(view(browser), opened);
+
+    let inside = browser.middle_of("dialog .statistics td");
+    browser.drag(inside, [2.0, 2.0]);
+    assert_eq!(
+        browser.texts("dialog h2").len(),
+        1,
+        "a selection was dragged out"
+    );
+    browser.drag([2.0, 2.0], [2.0, 2.0]);
+    assert!(browser.texts("dialog h2").is_empty());
+
+    browser.click(".gpus a");
+    browser.click(".gpus a:last-child");
+    browser.click(KEYS);
+    browser.evaluate("history.go(-2)");
+    browser.wait_for_text(".gpu", "polaris10");
+    assert!(browser.texts("dialog h2").is_empty());
+    browser.assert_clean();
+}
+
+fn wide_tables(browser: &mut Browser) {
+    let sandbox = Sandbox::new();
+    let names = String::from_iter((0..30).map(|it| format!(",Statistic{it:02}")));
+    let row = |app: &str, hash: u32, value: u32| {
+        format!(
+            "{app},{hash:016x},vertex{}\n",
+            format!(",{value}").repeat(30)
+        )
+    };
+    let file = |rows: &[String]| {
+        format!(
+            "Database,Pipeline hash,Executable name{names}\n{}",
+            rows.concat()
+        )
+    };
+    sandbox.write(
+        "before.csv",
+        file(&[
+            row("a", 1, 10),
+            row("b", 2, 10),
+            row("c", 3, 10),
+            row("lost", 4, 1),
+        ]),
+    );
+    sandbox.write(
+        "after.csv",
+        file(&[row("a", 1, 9), row("b", 2, 15), row("c", 3, 0)]),
+    );
+    sandbox
+        .run("report before.csv after.csv -o page.html")
+        .exits(0);
+    open_with_table(browser, &sandbox, "page.html");
+    assert!(browser.texts(".in-no-sum")[0].ends_with(": lost."));
+    assert!(browser.texts(".notice").iter().all(|it| !it.contains("--")));
+    assert_eq!(
+        browser.evaluate("document.querySelector('main').textContent.includes('inf%')"),
+        false
+    );
+    browser.click(".heat thead th:last-child button");
+    assert_eq!(
+        browser.texts(".heat tbody td:last-child"),
+        ["+50.00%", "-10.00%", "-100.00%"]
+    );
+    browser.click(".heat thead th:last-child button");
+    browser.follow_own_link();
+    browser.wait_for_text(".heat tbody th", "c");
+
+    browser.select("[name=tone]", "better");
+    assert_eq!(listed(browser), [3, 1], "the largest gain comes first");
+    let is_clear = |cell: &str| {
+        format!(
+            "((cell) => cell.getBoundingClientRect().left >= cell.parentElement.cells[0].getBoundingClientRect().right - 1 \
+             && cell.getBoundingClientRect().right <= cell.closest('.scroll').getBoundingClientRect().right)({cell})"
+        )
+    };
+    browser.select("[name=statistic]", "Statistic29");
+    browser.wait_until(&is_clear("document.querySelector('.rows [aria-sort]')"));
+    for column in (2..31).rev() {
+        browser.focus(&format!(".rows thead th:nth-child({column}) button"));
+        browser.wait_until(&is_clear("document.activeElement.parentElement"));
+    }
+    browser.assert_clean();
+
+    let sandbox = crate::formats::with_runs();
+    sandbox
+        .run("report before.jsonl after.jsonl -o page.html")
+        .exits(0);
+    open_with_table(browser, &sandbox, "page.html");
+    let titles = browser.texts("#gpu1-failures summary");
+    let place = |start: &str| titles.iter().position(|it| it.starts_with(start)).unwrap();
+    assert!(place("Failing on both sides") < place("Fixed"));
+}
+
+fn commands_run_as_printed(browser: &mut Browser) {
+    let sandbox = Sandbox::new();
+    for index in 0..12 {
+        sandbox.write(
+            &format!("my shaders/it's {index}.comp"),
+            small_shader(index).replace("abs", "CURVE"),
+        );
+    }
+    let long = "x = abs(x) * 3.5 + values[index + N];\n";
+    let long = String::from_iter((0..1200).map(|it| long.replace('N', &it.to_string())));
+    sandbox.write(
+        "my shaders/a.comp",
+        small_shader(0).replace(
+            "values[index] =",
+            &format!("float x = 0; {long} values[index] = x +"),
+        ),
+    );
+    let line = "compare 'my shaders' -D CURVE=abs --head-env ACO_DEBUG=noopt --gpu navi21,polaris10 -o page.html";
+    sandbox.run(line).exits(0);
+    open_with_table(browser, &sandbox, "page.html");
+    browser.click(".gpus a:last-child");
+    browser.wait_until("document.querySelector('#gpu2 .rows tbody tr')");
+    for opener in [
+        ".rows tbody th:not(:has(.tag)) .key",
+        ".rows [data-open^='a/']",
+    ] {
+        browser.click(opener);
+        let shown = sandbox.paste(&browser.copy("dialog [data-copy]")).exits(0);
+        let row = browser
+            .texts(".statistics tr")
+            .into_iter()
+            .find(|it| it.starts_with("Instrs"))
+            .unwrap();
+        let figures = Vec::from_iter(row.split_whitespace().take(3));
+        assert!(
+            shown
+                .stdout
+                .lines()
+                .any(|it| it.split_whitespace().take(3).eq(figures.iter().copied())),
+            "{row}\n{}",
+            shown.stdout
+        );
+        shown.says("polaris10").omits("navi21").prints("+++ head");
+        browser.press("Escape");
+    }
+
+    sandbox.run("demo -o demo.html").exits(0);
+    open_with_table(browser, &sandbox, "demo.html");
+    browser.click(".rows tbody th:not(:has(.tag)) .key");
+    sandbox
+        .paste(&browser.copy("dialog [data-copy]"))
+        .exits(0)
+        .prints("+++ head");
     browser.assert_clean();
 }
 

@@ -53,7 +53,7 @@ fn each_kind_of_folder_gives_its_shaders() {
         for (arguments, shaders, words) in [
             ("needs-define -D ELEMENT=float", 1, ""),
             ("include-root", 1, ""),
-            ("spec-default", 1, "--spec ID=VALUE: reduce.comp (ID 0)"),
+            ("spec-default", 1, "reduce.comp (ID 0); set it with --spec"),
             ("hlsl-hides-spv", 1, "the .spv is read instead"),
             ("counted-twice", 2, "its source is read instead"),
             ("mismatched-link", 2, "compiled apart"),

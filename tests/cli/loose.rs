@@ -269,7 +269,10 @@ fn the_validation_layer_finds_no_fault_in_generated_pipelines() {
     };
     sandbox.write("samples.foz", &*PACKED_SAMPLES);
     let corpus = format!("samples.foz {}", quoted("assets/corpus.foz"));
-    validate(&corpus).exits(0).omits("Validation Error").omits("unsupported");
+    validate(&corpus)
+        .exits(0)
+        .omits("Validation Error")
+        .omits("unsupported");
 
     // The layer is listening: a float cannot be at offset 2.
     const OFFSET_0: [u8; 8] = [35, 0, 0, 0, 0, 0, 0, 0];

@@ -12,6 +12,8 @@ mod configurations;
 mod faults;
 mod formats;
 mod gate;
+mod history;
+mod history_page;
 mod html;
 mod index;
 mod inputs;

@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 
+use crate::revisions::{OPTIONS, Project, REGRESSION};
 use crate::support::{Sandbox, finish, wait_until};
 
 fn on_slurm(mut command: Command) -> Command {
@@ -101,4 +102,23 @@ fn ctrl_c_cancels_the_job() {
     child.wait().unwrap();
     wait_until(|| !is_queued());
     assert!(is_tidy(&sandbox) && !sandbox.path("a.jsonl").exists());
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn history_finds_the_same_steps() {
+    let project = Project::new();
+    project
+        .sandbox
+        .write("shaders/empty.comp", "#version 450\nvoid main() {}");
+    project.commit("regress", "edits", Some(REGRESSION));
+    project.idle_commits(1);
+    let line = format!("history main..HEAD shaders {OPTIONS} --store spread --slurm 2");
+    let spread = finish(&mut on_slurm(project.sandbox.command(&line)))
+        .exits(0)
+        .prints("1 step");
+    // Two samples, and on the two pipelines that differ: a check of each, and the commit between.
+    assert_eq!(spread.stderr.matches("submitted 2 shards").count(), 5);
+    assert_eq!(spread.stdout, project.history("").stdout);
+    assert!(is_tidy(&project.sandbox));
 }

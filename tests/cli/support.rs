@@ -143,6 +143,16 @@ impl Sandbox {
         command
     }
 
+    /// Runs a line that starts with `shaderstat` in a shell, as a user who pastes it does.
+    pub fn paste(&self, line: &str) -> Finished {
+        let folder = Path::new(BINARY).parent().unwrap().to_str().unwrap();
+        finish(
+            self.program("sh")
+                .args(["-c", line])
+                .env("PATH", self.search_path(&[folder])),
+        )
+    }
+
     pub fn run(&self, line: &str) -> Finished {
         finish(&mut self.command(line))
     }

@@ -130,10 +130,11 @@ impl ConfigurationArgs {
         }
     }
 
-    /// These options for `paths` on one of their GPUs, as the words of another command.
-    pub fn words(&self, paths: &[PathBuf], gpu: Option<String>) -> Vec<String> {
+    /// These options for `corpus` on one of their GPUs, as the words of another command.
+    pub fn words(&self, corpus: &Recipe, gpu: Option<String>) -> Vec<String> {
         let recipe = Recipe {
-            paths: paths.to_vec(),
+            paths: corpus.paths.clone(),
+            shaders: corpus.shaders.clone(),
             configuration: Configuration {
                 gpu,
                 ..self.stated()

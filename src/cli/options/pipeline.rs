@@ -25,6 +25,9 @@ pub struct PipelineArgs {
     /// [default: as for `compare`]
     #[arg(value_name = "PATH", help_heading = None)]
     paths: Vec<PathBuf>,
+    /// Take the shaders that `demo` compiles, in place of PATH
+    #[arg(long, conflicts_with = "paths", help_heading = None)]
+    demo: bool,
     #[command(flatten)]
     shaders: ShaderArgs,
     #[command(flatten)]
@@ -45,13 +48,21 @@ pub struct Chosen {
 
 impl PipelineArgs {
     pub fn plans(&self, settings: &Settings) -> Result<Vec<(&'static str, Plan)>> {
-        self.sides.one_or_two(&self.configuration, settings)
+        match self.demo {
+            true => self
+                .sides
+                .one_or_two(&self.configuration, &Settings::load()?.without_defaults()),
+            false => self.sides.one_or_two(&self.configuration, settings),
+        }
     }
 
     pub fn open(&self, outputs: Outputs, settings: &Settings, console: &Console) -> Result<Chosen> {
         let base = self.sides.or_defaults(&self.configuration, settings).base;
         let base = base.and_then(|text| baseline::find(&settings.root, &text));
-        let corpus = corpus_or_default(&self.paths, &self.shaders, base.as_deref(), settings)?;
+        let corpus = match self.demo {
+            true => Default::default(),
+            false => corpus_or_default(&self.paths, &self.shaders, base.as_deref(), settings)?,
+        };
         // Unless an API is named, the key tells.
         let named = self
             .plans(settings)

@@ -8,16 +8,19 @@ use clap::Args;
 
 use super::ConfigurationArgs;
 use super::configuration::for_each_gpu;
+use super::saved::in_history;
 use crate::baseline;
 use crate::cli::terminal;
-use crate::config::{Configuration, REVISION_PREFIX, Settings, WORKTREE, parse_variable};
+use crate::config::{Configuration, REVISION_PREFIX, Recipe, Settings, WORKTREE, parse_variable};
+use crate::engine::Side;
 use crate::run::Run;
+use crate::run::history::Name;
 use crate::study::Plan;
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Sides")]
 pub struct SideArgs {
-    /// The side to compare against: a configuration's name, a driver's path, a saved run, a baseline's name, rev:REV or worktree
+    /// The side to compare against: a configuration's name, a driver's path, a saved run, a baseline's name, rev:REV, worktree or history:DIR@REV
     #[arg(long, value_name = "SIDE")]
     pub base: Option<String>,
     /// The side with the change, named as for --base
@@ -81,6 +84,73 @@ impl SideArgs {
             words.extend(passes.iter().map(|it| format!("--{label}-spirv-opt={it}")));
         }
         words
+    }
+
+    /// These options for one GPU's sides as they ran, so that they mean the same later and elsewhere.
+    pub fn as_run(
+        &self,
+        plans: &[Plan; 2],
+        sides: &[Option<Side>; 2],
+        common: &ConfigurationArgs,
+        settings: &Settings,
+    ) -> Self {
+        let mut pinned = self.or_defaults(common, settings);
+        let own = [
+            (&mut pinned.base, &mut pinned.base_env),
+            (&mut pinned.head, &mut pinned.head_env),
+        ];
+        for (((text, env), plan), side) in own.into_iter().zip(plans).zip(sides) {
+            let Some(Side {
+                provenance,
+                configuration,
+                ..
+            }) = side
+            else {
+                *text = plan.file().map(crate::files::argument);
+                continue;
+            };
+            *env = Vec::from_iter(configuration.env.clone());
+            if let Some(id) = &provenance.revision
+                && text
+                    .as_ref()
+                    .is_some_and(|it| it.starts_with(REVISION_PREFIX))
+            {
+                *text = Some(format!("{REVISION_PREFIX}{id:.11}"));
+            }
+        }
+        pinned
+    }
+
+    /// The corpus and the sides of two recipes. Nothing if they differ in more than a side can.
+    pub fn words_for(recipes: [Recipe; 2], settings: &Settings) -> Option<Vec<String>> {
+        let [
+            (base, base_env, base_spirv_opt, common),
+            (head, head_env, head_spirv_opt, other),
+        ] = recipes.map(|mut it| {
+            let stated = &mut it.configuration;
+            let (driver, env) = (
+                stated.driver.as_ref().map(ToString::to_string),
+                std::mem::take(&mut stated.env),
+            );
+            (
+                driver,
+                Vec::from_iter(env),
+                stated.spirv_opt.take(),
+                it.for_one_pipeline(),
+            )
+        });
+        // The system's driver has no name with which to override a default side.
+        let is_stated =
+            (base.is_some() && head.is_some()) || settings.default_sides() == [None, None];
+        let sides = Self {
+            base,
+            head,
+            base_env,
+            head_env,
+            base_spirv_opt,
+            head_spirv_opt,
+        };
+        (is_stated && common == other).then(|| [common.words(), sides.words()].concat())
     }
 
     /// The base and the head with their labels, or the only side, for a command that takes one GPU.
@@ -253,7 +323,25 @@ fn side(
             None if Path::new(text).exists() || text == WORKTREE => {
                 own.driver = Some(OsString::from(text).into())
             }
-            None => bail!("--{label} {text} is {}", choices(settings)?),
+            None => {
+                let Some(name) = Name::of(Path::new(text)) else {
+                    bail!("--{label} {text} is {}", choices(settings)?)
+                };
+                let repo = common.revision_settings().repo;
+                let locate = |stated| {
+                    saved(
+                        label,
+                        in_history(&name, &stated, repo.clone(), settings)?,
+                        &own,
+                    )
+                };
+                let plans: Vec<_> = common
+                    .each(settings, named)?
+                    .into_iter()
+                    .map(locate)
+                    .collect::<Result<_>>()?;
+                return Ok(plans.concat());
+            }
         },
     }
     Ok(common

@@ -127,7 +127,7 @@ impl Maker<'_> {
         let unset = BTreeSet::from_iter(all().flat_map(|it| &it.unset_workgroups));
         if let Some(shaders) = first_few(unset) {
             self.events.note(format_args!(
-                "a specialization constant that is not set leaves a workgroup size of 1, which no application runs; set it with --spec ID=VALUE: {shaders}"
+                "a specialization constant that is not set leaves a workgroup size of 1, which no application runs, in {shaders}; set it with --spec ID=VALUE"
             ));
         }
         let (typed, tables) = (&self.corpus.shaders, &self.corpus.shader_tables);

@@ -14,6 +14,7 @@ pub struct Group {
     pub shaders: Vec<Featured>,
 }
 
+#[derive(serde::Serialize)]
 pub struct Featured {
     pub key: String,
     /// The statistic that earned it its place.

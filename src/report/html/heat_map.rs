@@ -1,7 +1,9 @@
 //! Apps, and stages, against the statistics that moved.
 
+use std::collections::HashSet;
+
 use super::{Figure, Report};
-use crate::diff::{Comparison, Statistic, Tally};
+use crate::diff::{AppComparison, Comparison, Statistic, Tally, WhichRun};
 use crate::report::table::app_rows;
 
 const MAX_ROWS: usize = 150;
@@ -17,6 +19,8 @@ pub struct HeatMap<'a> {
     pub unaffected: usize,
     /// Affected rows that did not fit.
     pub cut: usize,
+    /// The apps that have no shader on both sides.
+    pub in_no_sum: Vec<&'a str>,
 }
 
 pub struct Row {
@@ -35,15 +39,33 @@ pub struct Cell {
 
 pub fn all<'a>(report: &'a Report<'a>) -> Vec<HeatMap<'a>> {
     let (comparison, mut maps) = (&report.comparison, Vec::new());
+    // A part of the corpus lacks most apps on purpose.
+    let is_whole = comparison.cuts().is_empty() && comparison.filter.stages.is_empty();
+    let one_sided = WhichRun::BOTH
+        .into_iter()
+        .flat_map(|side| comparison.only_in(side).map(|it| it.0));
+    let meant = one_sided.chain(comparison.failures().iter().map(|it| it.app));
+    let meant = HashSet::<_>::from_iter(meant.map(|it| &comparison.apps()[it].name));
+    let is_meant = |app: &AppComparison| is_whole || meant.contains(&app.name);
     if !report.options.hide_table {
-        maps.push(HeatMap::new(comparison, "app", app_rows(comparison)));
+        let apps = comparison
+            .apps()
+            .iter()
+            .filter(|app| app.tally.matched == 0);
+        maps.push(HeatMap {
+            in_no_sum: apps
+                .filter(|app| is_meant(app))
+                .map(|app| app.name.as_str())
+                .collect(),
+            ..HeatMap::new(comparison, "app", app_rows(comparison))
+        });
     }
     if report.options.by_stage {
         let stages = comparison.stages();
         let rows = stages.iter().map(|(name, tally)| (*name, tally)).collect();
         maps.push(HeatMap::new(comparison, "stage", rows));
     }
-    maps.retain(|map| !map.rows.is_empty());
+    maps.retain(|map| !map.rows.is_empty() || !map.in_no_sum.is_empty());
     maps
 }
 
@@ -87,6 +109,7 @@ impl<'a> HeatMap<'a> {
             columns: moved.iter().map(|&(_, statistic)| statistic).collect(),
             unaffected: tallies.len() - count,
             cut: count - rows.len(),
+            in_no_sum: Vec::new(),
             rows,
         }
     }

@@ -4,6 +4,7 @@ mod charts;
 mod code;
 mod featured;
 mod heat_map;
+mod history;
 mod rows;
 mod summary;
 
@@ -16,17 +17,22 @@ use sha2::{Digest, Sha256};
 
 pub use code::{OpcodeCount, ShaderCode, UnifiedDiff};
 pub use featured::keys_to_illustrate;
+pub(super) use featured::{Featured, groups as featured_groups};
+pub use history::write_history;
+pub use rows::packed;
 
 use super::markdown::outcome;
-use super::{Report, VerdictText, affected_block, least_coverage, percent};
+use super::{Palette, Report, VerdictText, least_coverage};
 use crate::diff::{Change, Statistic};
 use crate::words::counted;
 
 const STYLE: &str = include_str!("page/style.css");
 const SCRIPT: &str = concat!(
     include_str!("page/common.js"),
+    include_str!("page/address.js"),
     include_str!("page/dialog.js"),
     include_str!("page/table.js"),
+    include_str!("page/heat_map.js"),
     include_str!("page/main.js"),
 );
 
@@ -37,8 +43,6 @@ struct Page<'a> {
     /// Nothing without a gate.
     passed: Option<bool>,
     panels: Vec<Panel<'a>>,
-    /// Lets the page's policy allow this script and no other.
-    script_hash: String,
 }
 
 /// All that the page says of one GPU.
@@ -68,9 +72,32 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
             .map(VerdictText::passed)
             .reduce(|all, next| all && next),
         panels: panels.collect::<Result<_>>()?,
-        script_hash: BASE64.encode(Sha256::digest(SCRIPT)),
     };
     Ok(page.write_into(out)?)
+}
+
+/// Lets a page's policy allow this script and no other.
+fn hash_of(script: &str) -> String {
+    BASE64.encode(Sha256::digest(script))
+}
+
+/// `text` without each line's closing advice to use some option, which a page's reader cannot take.
+pub(super) fn without_advice(text: &str) -> String {
+    let is_advice = |clause: &str| {
+        let mut words = clause.split([' ', '`']);
+        words.clone().count() > 2
+            && words.any(|word| word.starts_with("--") || word == "-D" || word == "-I")
+    };
+    let is_command = |line: &str| {
+        ["repeat: ", "debug: ", "| "]
+            .iter()
+            .any(|it| line.trim_start().starts_with(it))
+    };
+    let lines = text.lines().map(|line| match line.rsplit_once("; ") {
+        Some((fact, clause)) if is_advice(clause) && !is_command(line) => fact,
+        _ => line,
+    });
+    Vec::from_iter(lines).join("\n")
 }
 
 fn headline(reports: &[Report]) -> String {
@@ -103,7 +130,7 @@ impl<'a> Panel<'a> {
             report,
             name: report.gpu.clone().or_else(driver).unwrap_or_default(),
             outcome: outcome(comparison),
-            commit_block: format!("{}\n{}", report.heading(), affected_block(comparison)),
+            commit_block: format!("{}\n{}", report.heading(), report.block(Palette::default())),
             compared: summary::compared(report),
             cards: (moved.iter())
                 .map(|(statistic, total)| charts::Card::new(comparison, statistic, total))
@@ -120,6 +147,10 @@ impl<'a> Panel<'a> {
         })
     }
 
+    fn has_failed(&self) -> bool {
+        self.report.verdict.as_ref().is_some_and(|it| !it.passed())
+    }
+
     fn diff_count(&self) -> usize {
         self.report
             .code
@@ -134,6 +165,7 @@ impl<'a> Panel<'a> {
 }
 
 /// A change as the page shows it.
+#[derive(serde::Serialize)]
 struct Figure {
     change: Change,
     percent: String,
@@ -145,7 +177,10 @@ impl Figure {
     fn new(statistic: &Statistic, change: Change) -> Self {
         let (percent, tone) = match change.differs() {
             false => ("0%".to_owned(), "same"),
-            true => (percent(change), tone(statistic.is_helped_by(change))),
+            true => (
+                format!("{:+.2}%", change.percent()),
+                tone(statistic.is_helped_by(change)),
+            ),
         };
         Self {
             change,

@@ -109,8 +109,13 @@ fn encode(report: &Report, pairs: &[&Pair]) -> Result<String> {
         statistics: statistics.collect(),
         code: &report.code,
     };
+    packed(&serde_json::to_vec(&table)?)
+}
+
+/// What the script's `unpack` reads.
+pub fn packed(json: &[u8]) -> Result<String> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
-    encoder.write_all(&serde_json::to_vec(&table)?)?;
+    encoder.write_all(json)?;
     Ok(BASE64.encode(encoder.finish()?))
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{Result, Write};
 
-use super::Report;
+use super::{Report, without_advice};
 use crate::diff::WhichRun;
 use crate::files;
 use crate::report::{blocks, detail, exceptions, lists};
@@ -101,10 +101,13 @@ pub fn failures(report: &Report) -> Result<Vec<Paragraph>> {
         let lines = body.lines().map(|it| it.strip_prefix("  ").unwrap_or(it));
         Some(Paragraph {
             title: title.to_owned(),
-            body: Vec::from_iter(lines).join("\n"),
+            body: without_advice(&Vec::from_iter(lines).join("\n")),
         })
     };
-    let parts = [exceptions::write_failures, exceptions::write_ignored];
+    let parts: [Part; 2] = [
+        |report, out| exceptions::write_failures(report, exceptions::Order::FixedLast, out),
+        exceptions::write_ignored,
+    ];
     let text = text(report, &parts)?;
     Ok(text.split("\n\n").filter_map(paragraph).collect())
 }
@@ -116,7 +119,8 @@ pub fn extras(report: &Report) -> Result<Vec<Paragraph>> {
         if !body.trim().is_empty() {
             extras.push(Paragraph {
                 title: title.to_owned(),
-                body: body.trim_end().to_owned(),
+                // Only the commit block spells a change to zero as report-fossil.py does.
+                body: body.trim_end().replace("-inf%", "-100.00%"),
             });
         }
     };

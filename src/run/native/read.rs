@@ -12,6 +12,7 @@ use serde::{Deserialize, Deserializer};
 use super::template::Templates;
 use super::{FORMAT, Header, VERSION, sounds_harmless};
 use crate::run::app::check_path;
+use crate::run::json_value::JsonValue;
 use crate::run::lines::{self, MAX_STATISTICS, for_each_line};
 use crate::run::table::Table;
 use crate::run::{App, Failure, Origin, PipelineId, PipelineKind, Run, Value};
@@ -211,10 +212,7 @@ impl Reader {
 fn set_statistics(statistics: &Statistics, table: &mut Table) -> Result<Vec<usize>> {
     let mut columns = Vec::new();
     for (Name(name), json) in &statistics.0 {
-        let value = (json.as_u64().map(Value::Unsigned))
-            .or_else(|| json.as_i64().map(Value::Signed))
-            .or_else(|| json.as_f64().map(Value::Float))
-            .or_else(|| json.as_bool().map(Value::Bool))
+        let JsonValue(value) = (JsonValue::deserialize(json).ok())
             .with_context(|| format!("{name:?} is neither a number nor a boolean"))?;
         let column = table.column(name);
         ensure!(

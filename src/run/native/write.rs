@@ -7,8 +7,9 @@ use anyhow::Result;
 use serde::{Serialize, Serializer};
 
 use super::{FORMAT, Header, VERSION, sounds_harmless};
+use crate::run::json_value::JsonValue;
 use crate::run::table::Table;
-use crate::run::{Failure, PipelineId, PipelineKind, Run, Shader, Value, catalogue};
+use crate::run::{Failure, PipelineId, PipelineKind, Run, Shader, catalogue};
 
 /// Every line after the header. What a line does not need is left out.
 #[derive(Default, Serialize)]
@@ -27,7 +28,7 @@ struct Line<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     executable: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    subgroup: Option<Cell>,
+    subgroup: Option<JsonValue>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     flaky: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -40,19 +41,6 @@ struct Line<'a> {
     failure: Option<&'a Failure>,
     #[serde(skip_serializing_if = "Option::is_none")]
     size: Option<u64>,
-}
-
-struct Cell(Value);
-
-impl Serialize for Cell {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0 {
-            Value::Bool(flag) => flag.serialize(serializer),
-            Value::Signed(number) => number.serialize(serializer),
-            Value::Unsigned(number) => number.serialize(serializer),
-            Value::Float(number) => number.serialize(serializer),
-        }
-    }
 }
 
 struct Statistics<'a> {
@@ -71,7 +59,7 @@ impl Serialize for Statistics<'_> {
                 let column = &self.table.columns[index];
                 // JSON has no NaN or infinity, and no report counts them.
                 column.amount(self.shader)?;
-                Some((column.name(), Cell(column.value(self.shader)?)))
+                Some((column.name(), JsonValue(column.value(self.shader)?)))
             });
         serializer.collect_map(entries)
     }
@@ -149,7 +137,9 @@ fn write_app(
         }
         writer.write(&Line {
             executable: Some(&table.shape_of(shader).executable),
-            subgroup: table.columns[Table::SUBGROUP_SIZE].value(shader).map(Cell),
+            subgroup: table.columns[Table::SUBGROUP_SIZE]
+                .value(shader)
+                .map(JsonValue),
             unstable: shader.unstable,
             line: table.line_of(shader),
             stats: Some(Statistics {

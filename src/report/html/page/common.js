@@ -13,11 +13,71 @@ async function unpack(base64) {
   const bytes = new Uint8Array(binary.length);
   for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
   const json = new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"));
-  const data = await new Response(json).json();
+  return new Response(json).json();
+}
+
+/** Makes a table's columns ready to be searched by key. */
+function indexed(data) {
   data.keys = data.shader.map((shader, row) => `${data.apps[data.app[row]]}/${shader}`);
   data.code = new Map(data.code.map((code) => [code.key, code]));
   return data;
 }
+
+/** Gives `make(key)`, which is made once for each key. */
+function once(make) {
+  const made = new Map();
+  return (key) => {
+    if (!made.has(key)) made.set(key, make(key));
+    return made.get(key);
+  };
+}
+
+/** Selects `value`, even if it was not on offer: a table that was cut may lack an app. */
+function choose(select, value = "") {
+  if (![...select.options].some((option) => option.value === value)) select.add(new Option(value, value));
+  select.value = value;
+}
+
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+const shellWord = (word) => (/^\w[\w/.:+@-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+/** Text with a button that copies it. */
+function copyable(title, text, className = "wrapped") {
+  const button = element("button", { ariaLive: "polite" }, "Copy");
+  button.dataset.copy = "";
+  const bar = element("div", { className: "bar" }, element("p", {}, title), button);
+  return element("div", { className: "box command" }, bar, element("pre", { className, tabIndex: 0 }, text));
+}
+
+async function copy(button) {
+  const own = button.closest(".command, .box").querySelector("pre");
+  const blocks = button.dataset.copy ? [...document.querySelectorAll(button.dataset.copy)] : [own];
+  button.dataset.label ??= button.textContent;
+  try {
+    await navigator.clipboard.writeText(blocks.map((block) => block.textContent).join("\n"));
+    button.textContent = "Copied";
+  } catch {
+    // Browsers withhold the clipboard from a page served over plain HTTP.
+    getSelection().selectAllChildren(own);
+    button.textContent = blocks.length === 1 && document.execCommand("copy") ? "Copied" : "Selected: copy it";
+  }
+  setTimeout(() => (button.textContent = button.dataset.label), 3000);
+}
+
+/** Scrolls a table sideways until `cell` is clear of the sticky first column. */
+function reveal(cell) {
+  const holder = cell?.closest(".scroll");
+  if (!holder || cell.cellIndex === 0) return;
+  const { left, right } = cell.getBoundingClientRect();
+  const start = cell.parentElement.cells[0].getBoundingClientRect().right;
+  const end = holder.getBoundingClientRect().left + holder.clientWidth;
+  holder.scrollLeft += Math.min(Math.floor(left - start), Math.max(0, Math.ceil(right - end)));
+}
+
+document.addEventListener("click", ({ target }) => target.matches("[data-copy]") && copy(target));
+// The browser scrolls to the focus only after this event.
+document.addEventListener("focusin", ({ target }) => setTimeout(() => reveal(target.closest(".heat tr > *, .rows tr > *"))));
 
 const signed = (number) => (number > 0 ? `+${number}` : `${number}`);
 
@@ -27,6 +87,11 @@ const exact = (number) => Number(number.toFixed(6));
 /** The other formats round an exact tie, an odd count of eighths, to even; `toFixed` rounds it up. */
 const twoDecimals = (size) => ((size * 8) % 2 === 1 ? Math.round(size * 50) / 50 : size).toFixed(2);
 
+function percentText(before, after) {
+  const size = before ? twoDecimals(Math.abs((after / before - 1) * 100)) : "inf";
+  return `${after > before ? "+" : "-"}${size}%`;
+}
+
 /** Each way to measure a shader's change in a statistic, as a number and as text. */
 const MEASURES = {
   delta: {
@@ -35,12 +100,7 @@ const MEASURES = {
   },
   percent: {
     of: ({ before, delta }, row) => (delta[row] ? (delta[row] / Math.abs(before[row])) * 100 : 0),
-    /** Spelt as in the commit block, where a change from or to zero is infinite. */
-    text({ before, delta }, row) {
-      const after = exact(before[row] + delta[row]);
-      const size = before[row] && after ? twoDecimals(Math.abs((after / before[row] - 1) * 100)) : "inf";
-      return `${delta[row] > 0 ? "+" : "-"}${size}%`;
-    },
+    text: ({ before, delta }, row) => percentText(before[row], exact(before[row] + delta[row])),
   },
 };
 

@@ -1,15 +1,43 @@
-// One shader: its statistics, its opcodes and the diff of its code.
+// The dialog, and what it shows of one shader: its statistics, its opcodes and the diff of its code.
 
-function openShader(data, row) {
-  const dialog = document.querySelector("dialog");
-  const key = data.keys[row];
-  const code = data.code.get(key);
-  const figures = element("div", { className: "figures" }, statisticsTable(data, row));
-  if (code?.opcodes.length) figures.append(opcodeTable(code.opcodes));
-  const view = element("div", { className: "code" }, ...(code ? codeView(code) : showCommand(key)));
-  dialog.querySelector("h2").textContent = key;
-  dialog.querySelector(".dialog-body").replaceChildren(figures, view);
-  dialog.showModal();
+const dialog = document.querySelector("dialog");
+let dialogSubject;
+
+/** `content` is asked for only if the dialog does not show this already. */
+function openDialog(panel, title, content) {
+  const subject = `${panel.id} ${title}`;
+  if (dialog.open && subject === dialogSubject) return;
+  dialogSubject = subject;
+  dialog.querySelector("h2").textContent = title;
+  dialog.querySelector(".gpu").textContent = panel.ariaLabel;
+  dialog.querySelector(".dialog-body").replaceChildren(...content());
+  if (!dialog.open) dialog.showModal();
+}
+
+const dismiss = () => go({ shader: "", step: "" });
+
+// A click also follows a selection that is dragged out of the dialog.
+let pressed;
+dialog.addEventListener("pointerdown", ({ target }) => (pressed = target));
+dialog.addEventListener("click", ({ target, clientX, clientY }) => {
+  const { left, right, top, bottom } = dialog.getBoundingClientRect();
+  const isOutside = clientX < left || clientX > right || clientY < top || clientY > bottom;
+  if (target.matches(".close") || (target === dialog && pressed === dialog && isOutside)) dismiss();
+});
+dialog.addEventListener("cancel", dismiss);
+
+/** `options` are what `shaderstat show` needs after the key, if they are known. */
+function openShader(panel, data, key, options) {
+  openDialog(panel, key, () => {
+    const row = data?.keys.indexOf(key) ?? -1;
+    const code = data?.code.get(key);
+    const figures = element("div", { className: "figures" });
+    figures.append(row < 0 ? "This page's table has no shader with this key." : statisticsTable(data, row));
+    if (code?.opcodes.length) figures.append(opcodeTable(code.opcodes));
+    const command = (title, flags = "") => showCommand(title, key, options, flags);
+    const view = code ? codeView(code, command) : [command("This page does not hold this shader's code.")];
+    return [figures, element("div", { className: "code" }, ...view)];
+  });
 }
 
 /** `rows` are each a class and the cells' texts. */
@@ -42,28 +70,33 @@ function opcodeTable(opcodes) {
   return smallTable("opcodes", ["Opcode", "Before", "After", "Change"], rows);
 }
 
-function showCommand(key) {
-  const word = /^\w[\w/.:+-]*$/.test(key) ? key : `'${key.replaceAll("'", "'\\''")}'`;
-  return [
-    element("p", {}, "This page does not hold this shader's code. To see its diff, add the corpus and the two sides to:"),
-    element("pre", { className: "box wrapped" }, `shaderstat show ${word}`),
-  ];
+function showCommand(title, key, options, flags) {
+  if (!options) return element("p", {}, `${title} Its runs do not say how they were made, so there is no command for it.`);
+  // The key would be taken for an option.
+  const words = key.startsWith("-") ? `*${key.slice(1)}` : key;
+  return copyable(`${title} This shows its whole diff:`, `shaderstat show ${shellWord(words)} ${options}${flags}`);
 }
 
-function codeView(code) {
+function codeView(code, command) {
   const remark = element("span", { className: "quiet" }, code.remark);
   if (!code.diff) return [remark];
   const holder = element("div", { className: "box scroll", tabIndex: 0, role: "group", ariaLabel: "Diff" });
   const toggle = element("input", { type: "checkbox" });
-  const draw = () => holder.replaceChildren(...diffView(toggle.checked ? code.diffWithoutRegisters : code.diff));
+  const rest = element("div", { className: "rest" });
+  const draw = () => {
+    const { lines, leftOut } = toggle.checked ? code.diffWithoutRegisters : code.diff;
+    holder.replaceChildren(diffView(lines));
+    const flags = toggle.checked ? " --hide-registers" : "";
+    rest.replaceChildren(...(leftOut ? [command(`Left out: ${counted(leftOut, "more line")}.`, flags)] : []));
+  };
   toggle.addEventListener("change", draw);
   draw();
   const label = element("label", { className: "check" }, toggle, "Hide register numbers");
-  return [element("div", { className: "bar" }, remark, label), holder];
+  return [element("div", { className: "bar" }, remark, label), holder, rest];
 }
 
-function diffView({ lines, leftOut }) {
-  if (!lines.length) return [element("p", {}, "The listings are the same.")];
+function diffView(lines) {
+  if (!lines.length) return element("p", {}, "The listings are the same.");
   const body = element("tbody");
   let before, after;
   for (const line of lines) {
@@ -76,6 +109,5 @@ function diffView({ lines, leftOut }) {
     ];
     body.append(element("tr", { className: kind }, ...cells.map((text) => element("td", {}, text))));
   }
-  const rest = leftOut ? [element("p", {}, `Left out: ${leftOut} more lines, which shaderstat show prints.`)] : [];
-  return [element("table", { className: "diff" }, body), ...rest];
+  return element("table", { className: "diff" }, body);
 }

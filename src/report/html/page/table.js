@@ -1,69 +1,83 @@
 // The table of affected shaders. Only one page of it is ever in the document.
 
 const PAGE_ROWS = 50;
+const BY_KEY = "key";
+/** The parts of the address that pick its rows, and those that order them. */
+const NO_FILTERS = { search: "", app: "", stage: "", statistic: "", tone: "", code: "", page: "" };
+const NO_ORDER = { sort: "", order: "", page: "" };
 
 class ShaderTable {
-  constructor(section, data) {
+  constructor(section) {
     this.section = section;
-    this.data = data;
-    this.form = section.querySelector("form");
-    this.columns = data.statistics.filter((statistic) => statistic.delta.some(Boolean));
-    this.stages = data.shader.map((shader) => shader.split(/[/:]/)[1]);
-    this.lowerKeys = data.keys.map((key) => key.toLowerCase());
-    const lead = this.columns.find(({ name }) => /^instr/i.test(name)) ?? this.columns[0];
-    this.sortWorstFirst(lead);
+    this.form = section.querySelector("form[role=search]");
+    this.form.addEventListener("submit", (event) => event.preventDefault());
+    this.form.addEventListener("input", ({ target: { name, type, value, checked } }) => {
+      const order = name === "statistic" || name === "tone" ? NO_ORDER : { page: "" };
+      this.go({ ...order, [name]: type === "checkbox" && !checked ? "" : value }, type === "search" ? name : "");
+    });
+    this.form.elements.clear.addEventListener("click", () => this.go(NO_FILTERS));
+    for (const button of section.querySelectorAll("[data-step]")) {
+      button.addEventListener("click", () => {
+        const page = this.page + Number(button.dataset.step);
+        if (button.ariaDisabled !== "true") this.go({ page: page ? String(page + 1) : "" });
+      });
+    }
+  }
 
+  go(changes, typing) {
+    return go({ ...changes, anchor: this.section.id }, typing);
+  }
+
+  load(data) {
+    this.data = data;
+    this.shown = undefined;
+    this.columns = data.statistics.filter((statistic) => statistic.delta.some(Boolean));
+    this.stages = data.shader.map((shader) => shader.split("/").at(-1).split(":")[0]);
+    this.lowerKeys = data.keys.map((key) => key.toLowerCase());
     const fields = this.form.elements;
-    const offer = (select, names) => names.forEach((name) => select.add(new Option(name, name)));
+    const offer = (select, names) => select.replaceChildren(select.options[0], ...names.map((name) => new Option(name, name)));
     offer(fields.app, data.apps);
     offer(fields.stage, [...new Set(this.stages)].sort());
     offer(fields.statistic, this.columns.map(({ name }) => name));
+    fields.code.parentElement.hidden = ![...data.code.values()].some((code) => code.diff);
     this.headings = [undefined, ...this.columns].map((column) => this.heading(column));
-    section.querySelector("thead tr").append(...this.headings.map(({ cell }) => cell));
+    this.section.querySelector(".rows thead tr").replaceChildren(...this.headings.map(({ cell }) => cell));
+    return this;
+  }
 
-    this.form.addEventListener("submit", (event) => event.preventDefault());
-    this.form.addEventListener("input", ({ target }) => {
-      if (target === fields.statistic && this.chosen()) this.sortWorstFirst(this.chosen());
-      this.update();
-    });
-    fields.clear.addEventListener("click", () => this.filter({}));
-    for (const button of section.querySelectorAll("[data-step]")) {
-      button.addEventListener("click", () => this.draw(this.page + Number(button.dataset.step)));
-    }
+  /** Leaves the rows as they are, and so the focus, unless the part of `view` about them has changed. */
+  show(view) {
+    const part = JSON.stringify(Object.keys({ ...NO_FILTERS, ...NO_ORDER, measure: "" }).map((name) => view[name]));
+    if (part === this.shown) return;
+    this.shown = part;
+    const fields = this.form.elements;
+    const earlier = this.sortedBy;
+    for (const name of ["app", "stage", "statistic"]) choose(fields[name], view[name]);
+    fields.tone.value = ["better", "worse"].includes(view.tone) ? view.tone : "";
+    fields.measure.value = view.measure === "delta" ? "delta" : "percent";
+    fields.code.checked = Boolean(view.code);
+    if (fields.search.value !== (view.search ?? "")) fields.search.value = view.search ?? "";
+    const lead = this.chosen() ?? this.columns.find(({ name }) => /^instr/i.test(name)) ?? this.columns[0];
+    this.sortedBy = view.sort === BY_KEY ? undefined : (this.columns.find(({ name }) => name === view.sort) ?? lead);
+    // The largest changes of the kind that is asked for come first.
+    const usual = Boolean(this.sortedBy) && this.sortedBy.moreIsBetter === (view.tone === "better");
+    this.descends = view.order ? view.order === "down" : usual;
     this.update();
+    this.draw(Math.trunc(view.page - 1) || 0);
+    if (this.sortedBy !== earlier || this.chosen()) reveal(this.section.querySelector(".rows [aria-sort]"));
   }
 
   chosen() {
     return this.columns.find(({ name }) => name === this.form.elements.statistic.value);
   }
 
-  /** Without a statistic, the order is that of the keys. */
-  sortWorstFirst(statistic) {
-    this.sortedBy = statistic;
-    this.descends = statistic ? !statistic.moreIsBetter : false;
-  }
-
   heading(column) {
     const button = element("button", { className: "link" }, column?.name ?? "Shader");
     button.addEventListener("click", () => {
-      if (this.sortedBy === column) this.descends = !this.descends;
-      else this.sortWorstFirst(column);
-      this.update();
+      const order = this.sortedBy !== column ? "" : this.descends ? "up" : "down";
+      this.go({ sort: column?.name ?? BY_KEY, order, page: "" });
     });
     return { column, cell: element("th", { scope: "col" }, button) };
-  }
-
-  /** Replaces all filters by `values`. */
-  filter(values) {
-    this.form.reset();
-    for (const [name, value] of Object.entries(values)) {
-      const select = this.form.elements[name];
-      // A table that was cut may have no shader of an app in the heat map.
-      if (![...select.options].some((option) => option.value === value)) select.add(new Option(value, value));
-      select.value = value;
-    }
-    if (this.chosen()) this.sortWorstFirst(this.chosen());
-    this.update();
   }
 
   matching() {
@@ -100,7 +114,6 @@ class ShaderTable {
       if (column === sortedBy) cell.setAttribute("aria-sort", this.descends ? "descending" : "ascending");
       else cell.removeAttribute("aria-sort");
     }
-    this.draw(0);
   }
 
   draw(page) {
@@ -108,9 +121,9 @@ class ShaderTable {
     this.page = Math.min(Math.max(page, 0), last);
     const start = this.page * PAGE_ROWS;
     const shown = this.rows.slice(start, start + PAGE_ROWS);
-    this.section.querySelector("tbody").replaceChildren(...shown.map((row) => this.row(row)));
-    this.section.querySelector(".scroll").scrollTop = 0;
-    this.section.querySelector("[role=status]").textContent = shown.length
+    this.section.querySelector(".rows tbody").replaceChildren(...shown.map((row) => this.row(row)));
+    this.section.querySelector(".rows").parentElement.scrollTop = 0;
+    this.section.querySelector(".pager [role=status]").textContent = shown.length
       ? `${start + 1}–${start + shown.length} of ${this.rows.length}`
       : "No shader matches";
     // Not `disabled`, which would take the keyboard's focus away at either end.

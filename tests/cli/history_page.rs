@@ -1,0 +1,190 @@
+//! The page of a history, in a real browser.
+
+use crate::browser::Browser;
+use crate::history::with_store;
+use crate::revisions::{Project, REGRESSION};
+use crate::support::required;
+
+#[test]
+fn the_page_draws_opens_and_compares() {
+    let Some(mut browser) = required(Browser::start(), "chromium on PATH") else {
+        return;
+    };
+    charts_and_steps(&mut browser);
+    any_two_points(&mut browser);
+    commands_run_as_printed(&mut browser);
+}
+
+fn dots(browser: &mut Browser, statistic: &str) -> serde_json::Value {
+    let selector = format!("#gpu2 svg[aria-label^={statistic}] circle");
+    browser.evaluate(&format!(
+        "[...document.querySelectorAll({selector:?})].map(it => `${{it.className.baseVal}} ${{it.textContent.split(': ').at(-1)}}`).join('; ')"
+    ))
+}
+
+fn charts_and_steps(browser: &mut Browser) {
+    let sandbox = with_store();
+    sandbox
+        .run("history --store store -o history.html")
+        .exits(0);
+    browser.open(&sandbox.path("history.html"));
+    browser.wait_for_text(".scope", "whole corpus");
+    browser.click("#gpu1 .steps button");
+    browser.wait_for_text(
+        "dialog .commit",
+        "total instructions in shared programs: 70 -> 66",
+    );
+    browser.press("Escape");
+
+    browser.click(".gpus a:last-child");
+    browser.wait_for_text(".scope", "whole corpus");
+    // The crash in the second step takes nothing off the sum, and the new segment has no dot.
+    assert_eq!(
+        dots(browser, "Instrs"),
+        "worse 1750 → 1831; better 1831 → 1771; better 2296 → 2236"
+    );
+    assert_eq!(
+        browser.texts(".losses tbody td:nth-child(n + 3)")[..],
+        [
+            "Failures",
+            "1 pipeline",
+            "",
+            "VGPRs",
+            "+16",
+            "8.33%",
+            "MaxWaves",
+            "-4",
+            "3.85%",
+            "Instrs",
+            "+10",
+            "0.57%"
+        ]
+    );
+    assert!(
+        browser
+            .texts(".steps tbody td")
+            .contains(&"aco: <img src=x onerror=alert(1)> </script> schedule less".to_owned())
+    );
+    assert_eq!(
+        browser.texts(".unusable summary"),
+        ["Stepped over: 1 commit"]
+    );
+    browser.select("[name=of]", "sky");
+    browser.wait_for_text(".scope", "over sky");
+    assert_eq!(dots(browser, "Instrs"), "worse 300 → 361; better 361 → 301");
+
+    browser.click("svg[aria-label^=Instrs] circle");
+    browser.follow_own_link();
+    browser.wait_for_text("dialog h2", "schedule less");
+    let block = browser.copy("dialog [data-copy]");
+    let command = browser.texts("dialog .command .wrapped").remove(0);
+    sandbox
+        .paste(&format!("{command} --format commit"))
+        .exits(0)
+        .prints(&block);
+    browser.click("dialog .featured button");
+    browser.wait_for_text(".scope", "The values of sea/0000000000000001/fs.");
+    assert_eq!(dots(browser, "Instrs"), "worse 400 → 440; better 440 → 430");
+    browser.back();
+    browser.wait_for_text("dialog h2", "schedule less");
+    browser.be_phone(true);
+    assert_eq!(
+        browser.evaluate(
+            "document.documentElement.scrollWidth <= innerWidth && !document.images.length"
+        ),
+        true
+    );
+    browser.be_phone(false);
+    browser.assert_clean();
+}
+
+fn any_two_points(browser: &mut Browser) {
+    let sandbox = with_store();
+    sandbox
+        .run("history --store store/navi21 -o history.html")
+        .exits(0);
+    browser.open(&sandbox.path("history.html"));
+    browser.wait_for_text(".scope", "whole corpus");
+    let points = [
+        "aaaa1000000",
+        "aaaa3000000",
+        "aaaa5000000",
+        "aaaa7000000",
+        "aaaa8000000",
+    ];
+    for (from, to) in points
+        .into_iter()
+        .flat_map(|from| points.map(|to| (from, to)))
+    {
+        // Of a commit's two points, `report` takes the one in the other commit's segment.
+        let id = |own: &str, other: &str| {
+            format!(
+                "{own}{}",
+                if own == points[2] && other >= own {
+                    "s"
+                } else {
+                    ""
+                }
+            )
+        };
+        browser.evaluate(&format!(
+            "go({{from: {:?}, to: {:?}}})",
+            id(from, to),
+            id(to, from)
+        ));
+        let report = sandbox
+            .paste(&format!(
+                "{} --format commit",
+                browser.texts(".result .wrapped")[0]
+            ))
+            .exits(0);
+        assert_eq!(
+            browser.texts(".result .commit")[0].trim_end(),
+            report.stdout.split("\n\n").next().unwrap().trim_end(),
+            "{from} {to}"
+        );
+    }
+    browser.select("[name=from]", points[0]);
+    browser.wait_for_text(
+        ".result .notice",
+        "3 shaders that changed where a new segment starts",
+    );
+    browser.click(".rows tbody .key");
+    browser.follow_own_link();
+    browser.wait_for_text("dialog .statistics", "430");
+    browser.assert_clean();
+}
+
+fn commands_run_as_printed(browser: &mut Browser) {
+    let project = Project::new();
+    project.commit("regress", "edits", Some(REGRESSION));
+    project.history("-o history.html").exits(0);
+    browser.open(&project.sandbox.path("history.html"));
+    browser.wait_for_text(".scope", "whole corpus");
+    browser.click(".steps tbody button");
+    browser.wait_for_text("dialog .all", "List");
+    let report = browser.texts("dialog .command .wrapped").remove(0);
+    browser.click("dialog .all");
+    browser.wait_for_text(".pager", "of 2");
+    browser.click(".rows tbody .key");
+    browser.wait_for_text("dialog .code", "shaderstat show");
+    project
+        .sandbox
+        .paste(&browser.copy("dialog [data-copy]"))
+        .exits(0)
+        .prints("+++ head");
+
+    project
+        .sandbox
+        .paste(&format!("{report} -o report.html"))
+        .exits(0);
+    browser.open(&project.sandbox.path("report.html"));
+    browser.wait_for_text(".pager", "of 2");
+    browser.click(".rows tbody .key");
+    project
+        .sandbox
+        .paste(&browser.copy("dialog [data-copy]"))
+        .exits(0)
+        .prints("+++ head");
+    browser.assert_clean();
+}
