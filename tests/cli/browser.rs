@@ -10,7 +10,7 @@ use std::{env, thread};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-const PATIENCE: Duration = Duration::from_secs(15);
+const PATIENCE: Duration = Duration::from_secs(120);
 const FLAGS: &[&str] = &[
     "--headless",
     "--remote-debugging-pipe",

@@ -367,10 +367,12 @@ impl<'a, S: Source> Tracer<'a, S> {
                 .common_ancestor(&track.points[tip].commit, commit)
             {
                 Some(common) if common == *commit => newer.push(tip),
+                // A stretch that was left before its first run has no results to show.
                 Some(common) => older.extend(
                     track
                         .ancestors(tip)
-                        .find(|&it| track.points[it].commit == common),
+                        .find(|&it| track.points[it].commit == common)
+                        .filter(|&it| track.setup_at(it).is_some()),
                 ),
                 // A shallow clone does not reach back that far.
                 None => older.push(tip),
