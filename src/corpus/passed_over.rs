@@ -110,11 +110,16 @@ impl PassedOver {
 
     /// There is nothing to do about a source that one of `modules` is named after.
     pub fn credit<'a>(&mut self, modules: impl Iterator<Item = &'a Path>) {
-        let start = |path: &Path| path.with_file_name(path.file_prefix().unwrap_or_default());
+        let start = |path: &Path| {
+            let name = crate::files::name_of(path);
+            path.with_file_name(name.split('.').next().unwrap_or_default())
+        };
         let starts: HashSet<_> = modules.map(start).collect();
         let mut compiled = Vec::new();
         for (_, paths) in self.0.range_mut(..=Unread::Assembly) {
-            compiled.extend(paths.extract_if(.., |path| starts.contains(&start(path))));
+            let is_compiled = |path: &PathBuf| starts.contains(&start(path));
+            compiled.extend(paths.iter().filter(|it| is_compiled(it)).cloned());
+            paths.retain(|it| !is_compiled(it));
         }
         (compiled.into_iter()).for_each(|path| self.add(Unread::Compiled, path));
     }

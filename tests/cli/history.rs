@@ -324,7 +324,8 @@ fn the_first_format_opens_whole_however_git_checks_it_out() {
 #[test]
 fn a_damaged_store_is_named_and_left_as_it_is() {
     let index = "store/navi21/commits.jsonl";
-    let edits: [(fn(&str) -> String, &str); 5] = [
+    type Edit = fn(&str) -> String;
+    let edits: [(Edit, &str); 5] = [
         (
             |it| it.replacen("\"version\":1", "\"version\":2", 1),
             "upgrade shaderstat",

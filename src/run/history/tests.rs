@@ -19,7 +19,7 @@ fn moved(base: &Outcomes, mut seed: u64, replaced: Outcomes) -> Outcomes {
         }
     }
     outcomes.extend(replaced.into_iter().take(seed as usize % 4));
-    outcomes.retain(|&(app, hash), _| (app as u64 + hash + seed) % 11 != 0);
+    outcomes.retain(|&(app, hash), _| !(app as u64 + hash + seed).is_multiple_of(11));
     outcomes
 }
 

@@ -187,6 +187,21 @@ fn forty_commits_with_one_step_take_eight_builds_wherever_it_is() {
 }
 
 #[test]
+fn a_branch_may_fork_at_a_broken_commit_that_was_never_built() {
+    let store = tempfile::tempdir().unwrap();
+    let mut branch = Branch {
+        counts: vec![Some([10; 3]), None, Some([10; 3])],
+        ..Branch::default()
+    };
+    branch.trace(store.path(), 0..3, 2).unwrap();
+    (branch.counts[2], branch.fork) = (Some([11; 3]), Some(2));
+    let track = branch.trace(store.path(), 0..3, 2).unwrap();
+    let marks = sum_up(&track, false).unwrap().marks;
+    let steps = marks.iter().filter(|it| it.step.is_some());
+    assert_eq!(Vec::from_iter(steps.map(|it| &it.commit)), ["b002"]);
+}
+
+#[test]
 fn a_loss_lasts_until_its_own_shaders_win_it_back() {
     let counts = [
         [100, 100, 100],

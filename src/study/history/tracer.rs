@@ -189,7 +189,13 @@ impl<'a, S: Source> Tracer<'a, S> {
         if differing.is_empty() {
             return Ok(true);
         }
-        let Some(commit) = self.last_usable(parent) else {
+        // A commit that was passed over may not even build.
+        let mut points = self
+            .track
+            .ancestors(parent)
+            .map(|it| &self.track.points[it]);
+        let compiled = points.find(|it| it.compiled.is_some());
+        let Some(commit) = compiled.and_then(|it| self.search.source.commit(&it.commit)) else {
             return Ok(false);
         };
         let again = self
@@ -197,13 +203,6 @@ impl<'a, S: Source> Tracer<'a, S> {
             .source
             .measure(&commit, stored, Some(&differing))?;
         Ok(again.is_ok_and(|it| stored.differing(&it.snapshot).is_empty()))
-    }
-
-    fn last_usable(&self, index: usize) -> Option<Commit> {
-        let mut points = self.track.ancestors(index).map(|it| &self.track.points[it]);
-        self.search
-            .source
-            .commit(&points.find(|it| it.unusable.is_none())?.commit)
     }
 
     /// `index`, or the start of a new segment there if the corpus or the options have changed.
@@ -220,9 +219,8 @@ impl<'a, S: Source> Tracer<'a, S> {
 
     /// Compiles the commit of `parent` again, so that no later commit is blamed for the difference.
     fn start_segment(&mut self, parent: usize, why: Break) -> Result<Option<usize>> {
-        let commit = self
-            .last_usable(parent)
-            .filter(|it| it.id == self.track.points[parent].commit);
+        let point = Some(&self.track.points[parent]).filter(|it| it.unusable.is_none());
+        let commit = point.and_then(|it| self.search.source.commit(&it.commit));
         let measure = |commit| {
             self.search
                 .source
