@@ -34,7 +34,7 @@ pub const BLUR: Shader = (
 pub const FILTER: Shader = ("filter", FILTER_BODY);
 pub const FILTER_AS_FRAGMENT: Shader = ("filter.frag", FILTER_BODY);
 const FILTER_BODY: &str = "vec4 sum = vec4(0);
-    for (uint tap = 0; tap < 24; tap++) {
+    for (uint tap = 0; tap < TAPS; tap++) {
         vec4 colour = unpackUnorm4x8(values[gl_GlobalInvocationID.x + tap / 5 * 1920 + tap % 5]);
         sum += colour * exp(-distance(colour, sum));
     }
@@ -53,9 +53,14 @@ pub fn variants(
     padding: usize,
     scratch: &Path,
 ) -> Result<PathBuf> {
-    let (stage, opening) = match name.ends_with(".frag") {
-        true => ("frag", "#define gl_GlobalInvocationID uvec4(gl_FragCoord)"),
-        false => ("comp", "layout(local_size_x = 64) in;"),
+    // A fragment pipeline costs more by itself, and with fewer taps takes as long as a compute one.
+    let (stage, taps, opening) = match name.ends_with(".frag") {
+        true => (
+            "frag",
+            16,
+            "#define gl_GlobalInvocationID uvec4(gl_FragCoord)",
+        ),
+        false => ("comp", 24, "layout(local_size_x = 64) in;"),
     };
     let (source, module) = (
         scratch.join(format!("shader.{stage}")),
@@ -65,7 +70,7 @@ pub fn variants(
         "#version 450
         {opening}
         layout(binding = 0) buffer Data {{ uint values[]; }};
-        const uint MARK = {MARK}u;
+        const uint MARK = {MARK}u, TAPS = {taps}u;
         void main() {{ {body} }}"
     );
     fs::write(&source, text)?;

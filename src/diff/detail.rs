@@ -19,7 +19,7 @@ pub struct Spread {
 impl Spread {
     fn of(samples: impl Iterator<Item = f64>) -> Option<Self> {
         let mut sizes: Vec<f64> = samples.map(f64::abs).collect();
-        sizes.sort_by(f64::total_cmp);
+        sizes.sort_unstable_by(f64::total_cmp);
         let count = sizes.len();
         Some(Self {
             min: *sizes.first()?,

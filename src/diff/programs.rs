@@ -1,5 +1,7 @@
 //! One statistic's changes as shader-db's `report.py` counts them.
 
+use rayon::prelude::*;
+
 use super::{Change, Comparison, Detail, Pair, Statistic};
 use crate::run::Origin;
 use crate::run::log::line::{COMPACTED, PROMOTED};
@@ -9,7 +11,7 @@ const LOOPS: &str = "loops";
 pub struct Measurement<'a, 'b> {
     pub statistic: &'b Statistic<'a>,
     pub all: Change,
-    /// Each from the smallest change to the largest.
+    /// Each in the order of a log's lines.
     pub helped: Vec<(&'b Pair<'a>, Change)>,
     pub hurt: Vec<(&'b Pair<'a>, Change)>,
     pub detail: Detail,
@@ -44,7 +46,6 @@ impl<'a> Comparison<'a> {
                 .is_none_or(|(old, new)| old.amount(pair.before) == new.amount(pair.after))
         };
         let mut all = Vec::from_iter(self.matched());
-        // Ties keep the order of a log's lines.
         match self.before.origin() {
             Origin::Log => all.sort_by_key(|pair| pair.before.arrival()),
             _ => all.sort_by_cached_key(|pair| (pair.app(), self.before.name_of(pair.before.hash))),
@@ -58,7 +59,7 @@ impl<'a> Comparison<'a> {
             let is_loops = Statistic::is_named(statistic, LOOPS);
             Measurement::new(statistic, if is_loops { &all } else { &steady })
         };
-        statistics.into_iter().map(measure).collect()
+        statistics.into_par_iter().map(measure).collect()
     }
 }
 
@@ -75,22 +76,26 @@ impl<'a, 'b> Measurement<'a, 'b> {
             }
         }
         let detail = Detail::of(statistic, &Vec::from_iter(changed.iter().map(|it| it.1)));
-        let (mut helped, mut hurt): (Vec<_>, Vec<_>) = changed
+        let (helped, hurt) = changed
             .into_iter()
             .partition(|it| statistic.is_helped_by(it.1));
-        for (list, sign) in [(&mut helped, -1.0), (&mut hurt, 1.0)] {
-            let size = |&Change { before, after }: &Change| match before.to_f64() {
-                0.0 => after.to_f64(),
-                old => sign * (after.to_f64() - old) / old,
-            };
-            list.sort_by(|one, other| size(&one.1).total_cmp(&size(&other.1)));
-        }
         Self {
             statistic,
             all,
             helped,
             hurt,
             detail,
+        }
+    }
+
+    /// Orders both lists from the smallest change to the largest. Ties stay as they were.
+    pub fn sort(&mut self) {
+        for (list, sign) in [(&mut self.helped, -1.0), (&mut self.hurt, 1.0)] {
+            let size = |&Change { before, after }: &Change| match before.to_f64() {
+                0.0 => after.to_f64(),
+                old => sign * (after.to_f64() - old) / old,
+            };
+            list.sort_by(|one, other| size(&one.1).total_cmp(&size(&other.1)));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! One configuration, started: its workers, and what they found themselves running on.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard};
@@ -9,10 +10,12 @@ use anyhow::{Result, anyhow, bail, ensure};
 use super::WorkOptions;
 use super::surroundings::{Moved, Surroundings};
 use crate::build::{Commit, Edits};
+use crate::cache::{FileStamp, Topic};
 use crate::config::spirv_opt::Optimizer;
 use crate::config::{
     self, Configuration, Driver, Gpu, Launch, Limits, Recipe, RevisionSettings, StatedDriver,
 };
+use crate::digest::Digest;
 use crate::events::Events;
 use crate::files;
 use crate::pool::Workers;
@@ -61,6 +64,10 @@ impl Side {
         gpu: Option<Gpu>,
         options: &WorkOptions,
     ) -> Result<Self> {
+        // Taken before the driver is copied, so that it vouches for the copy if it holds afterwards.
+        let stamp = FileStamp::of(driver.library.clone()).ok();
+        let topic = Topic::new("digest", Vec::from_iter(stamp.clone()));
+        let known = options.cache.recall(topic.as_ref());
         let launch = Launch::new(stated, driver, gpu, &options.folder)?;
         ensure!(
             stated.spirv_opt.is_none() || !launch.api.is_gl(),
@@ -72,13 +79,23 @@ impl Side {
             .map(Optimizer::new)
             .transpose()?;
         let spirv_opt = optimizer.as_ref().map(|it| it.passes.join(" "));
-        let workers = Workers::start(
+        let mut env = BTreeMap::new();
+        let mut workers = Workers::start(
             launch,
             optimizer,
             stated.counts.clone(),
             options.limits,
             options.verbose || options.reads_stdout,
+            |launch| {
+                env = config::steering_variables(stated, launch);
+                known.map_or_else(|| Digest::of_file(&launch.library), Ok)
+            },
         )?;
+        match known {
+            Some(_) if stamp.is_some_and(|it| it.is_current()) => {}
+            Some(_) => workers.build = Digest::of_file(&workers.launch.library)?,
+            None => options.cache.note(topic.as_ref(), &workers.build),
+        }
         let (launch, device) = (&workers.launch, workers.greeting.device.clone());
         check_driver(launch, &workers.greeting)?;
         if options.verbose {
@@ -90,7 +107,7 @@ impl Side {
 
         let configuration = Configuration {
             gpu: launch.gpu.as_ref().map(|gpu| gpu.name.clone()),
-            env: config::steering_variables(stated, launch),
+            env,
             ..stated.clone()
         };
         // An inherited variable may be just a part of some longer name in the driver.

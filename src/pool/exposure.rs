@@ -10,8 +10,12 @@ use crate::config::Environment;
 use crate::worker::ledger::MAX_NAMES;
 use crate::worker::name_hash;
 
-/// Whatever loads a driver reads one of these.
-const ALWAYS_READ: [&str; 2] = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
+/// Whatever loads a driver reads one of these: Vulkan's loader the first two, and Mesa's EGL the last.
+const ALWAYS_READ: [&str; 3] = [
+    "VK_DRIVER_FILES",
+    "VK_ICD_FILENAMES",
+    "MESA_LOADER_DRIVER_OVERRIDE",
+];
 
 #[derive(Clone, Default)]
 pub struct Exposure {

@@ -1,7 +1,7 @@
 //! The workers of one side, which stay warm between calls of the pool.
 
 use std::sync::{Arc, Mutex};
-use std::{env, thread};
+use std::{env, io, thread};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytesize::ByteSize;
@@ -35,13 +35,15 @@ pub struct Workers {
 }
 
 impl Workers {
-    /// Starts the first. With `logs_stdout`, a job's output is more than its stderr.
+    /// Starts the first, and meanwhile has `examine` find the digest of the driver's library.
+    /// With `logs_stdout`, a job's output is more than its stderr.
     pub fn start(
         launch: Launch,
         optimizer: Option<Optimizer>,
         counts: Vec<Count>,
         limits: Limits,
         logs_stdout: bool,
+        examine: impl FnOnce(&Launch) -> io::Result<Digest> + Send,
     ) -> Result<Self> {
         let counts_code = counts.iter().any(|it| it.of == Counted::Code);
         let mut setup = Setup {
@@ -64,7 +66,7 @@ impl Workers {
         }
         let symbols = Arc::default();
         let (started, build) = thread::scope(|scope| {
-            let build = scope.spawn(|| Digest::of_file(&launch.library));
+            let build = scope.spawn(|| examine(&launch));
             (start_one(&launch, &setup, limits, &symbols), build.join())
         });
         let (worker, greeting) = started?;

@@ -73,7 +73,7 @@ fn write_body(
     options: ShaderDbOptions,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let measurements = comparison.measurements(options.ignores_loops);
+    let mut measurements = comparison.measurements(options.ignores_loops);
     let [lost, gained] = WhichRun::BOTH.map(|side| {
         Vec::from_iter(
             comparison
@@ -83,7 +83,8 @@ fn write_body(
     });
     let counts = [lost.len(), gained.len()];
     if !options.summary_only {
-        for measurement in &measurements {
+        for measurement in &mut measurements {
+            measurement.sort();
             for (word, changes) in [("helped", &measurement.helped), ("HURT", &measurement.hurt)] {
                 let name = name_of(measurement);
                 let lines = changes.iter().map(|&(pair, change)| {

@@ -51,7 +51,17 @@ impl Amount {
     }
 
     pub fn to_f64(self) -> f64 {
-        (self.0 / UNIT) as f64 + (self.0 % UNIT) as f64 / UNIT as f64
+        // Arithmetic on 128 bits is done in software, and few amounts need it.
+        let (whole, millionths) = match i64::try_from(self.0) {
+            Ok(all) => ((all / UNIT as i64) as f64, (all % UNIT as i64) as f64),
+            Err(_) => self.wide_parts(),
+        };
+        whole + millionths / UNIT as f64
+    }
+
+    #[cold]
+    fn wide_parts(self) -> (f64, f64) {
+        ((self.0 / UNIT) as f64, (self.0 % UNIT) as f64)
     }
 }
 
@@ -126,6 +136,13 @@ mod tests {
         assert_eq!((float(0.1) + float(0.2)).to_string(), "0.3");
         assert_eq!(format!("{:<+7}|", float(-0.25)), "-0.25  |");
         assert_eq!(format!("{:+}", Amount::whole(3)), "+3");
+    }
+
+    #[test]
+    fn an_amount_of_any_size_is_its_float() {
+        for number in [0.0, -2.5, 9e12 + 0.25, -1e13 - 0.25, 1e19] {
+            assert_eq!(float(number).to_f64(), number);
+        }
     }
 
     #[test]

@@ -137,6 +137,15 @@ fn programs_are_cached_sharded_and_alike_for_any_number_of_workers() {
     sandbox.write("game/p3.shader_test", program(30));
     run("-o edited.jsonl").says("1 compiled, 3 reused");
     run("--env IR3_SHADER_DEBUG=nouboopt -o other.jsonl").says("4 compiled");
+    let inheriting = |name, value| {
+        finish(
+            sandbox
+                .command(&format!("run game {options} -o shell.jsonl"))
+                .env(name, value),
+        )
+    };
+    inheriting("CI_JOB_ID", "7").says(" 0 compiled");
+    inheriting("MESA_GLSL", "nopvert").says("4 compiled");
 }
 
 #[test]
