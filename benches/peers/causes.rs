@@ -6,24 +6,31 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 
 use crate::measure::{median_of, output_of, seconds};
-use crate::{BINARY, Bench, against_peer, judge};
+use crate::{BINARY, Bench, against_peer, generate, judge};
 
 const RAY_TRACING: [&str; 2] = ["--env", "RADV_PERFTEST=rt"];
 
 impl Bench {
     pub fn grep(&self) -> Result<()> {
-        let corpus = self.shared.join("fossils/sascha-willems");
-        let search = |pattern| seconds(&mut self.command(&["grep", pattern], &corpus));
-        let (first, second) = (
-            search("v_rcp")?,
-            median_of(5, || search(r"v_sqrt.*\n.*v_mul"))?,
-        );
-        let ratio = first / second;
-        judge(
-            format!("sascha-willems: {first:.2} s, and another pattern {second:.3} s, {ratio:.0}x"),
-            "30x",
-            ratio >= 30.0,
-        );
+        for (name, corpus) in [
+            ("sascha-willems", self.shared.join("fossils/sascha-willems")),
+            (
+                "2000 pipelines",
+                generate::corpus(generate::FILTER, 2000, self.scratch.path())?,
+            ),
+        ] {
+            let search = |pattern| seconds(&mut self.command(&["grep", pattern], &corpus));
+            let (first, second) = (
+                search("v_mul")?,
+                median_of(5, || search(r"v_sqrt.*\n.*v_"))?,
+            );
+            let ratio = first / second;
+            judge(
+                format!("{name}: {first:.2} s, and another pattern {second:.3} s, {ratio:.0}x"),
+                "30x",
+                ratio >= 30.0,
+            );
+        }
         Ok(())
     }
 

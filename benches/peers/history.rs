@@ -90,10 +90,7 @@ impl Year {
                     (least * factor.powf((3.0 * size + self.random.next()) / 4.0)) as i64
                 });
                 let cells = values.map(|it| it.to_string()).join(",");
-                writeln!(
-                    text,
-                    r#"{{"pipeline":"{hash}","type":"graphics","shaders":[[0,{cells}]]}}"#
-                )?;
+                writeln!(text, r#"{{"pipeline":"{hash}","shaders":[[0,{cells}]]}}"#)?;
                 self.values.push(values);
             }
         }

@@ -5,6 +5,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Result, ensure};
+use walkdir::WalkDir;
 
 use crate::measure::{self, median_of, seconds};
 use crate::{BINARY, Bench, CORES, against_peer};
@@ -13,24 +14,53 @@ const LOGGED_SHADERS: usize = 100_000;
 
 impl Bench {
     pub fn gl_run(&self) -> Result<()> {
-        let corpus = self.shared.join("shader-db/shaders");
-        let run = || self.run(&corpus, "mesa26", "gl.txt");
-        let cold = median_of(3, || {
+        let (corpus, tenfold) = (self.shared.join("shader-db/shaders"), self.file("tenfold"));
+        let files = WalkDir::new(&corpus)
+            .into_iter()
+            .flatten()
+            .map(|it| it.path().to_owned());
+        let programs = Vec::from_iter(
+            files.filter(|it| it.extension().is_some_and(|end| end == "shader_test")),
+        );
+        for (copy, program) in (0..10).flat_map(|copy| programs.iter().map(move |it| (copy, it))) {
+            let path = tenfold
+                .join(copy.to_string())
+                .join(program.strip_prefix(&corpus)?);
+            fs::create_dir_all(path.with_file_name(""))?;
+            // The comment keeps a copy from counting as a duplicate.
+            fs::write(
+                path,
+                [format!("# {copy}\n").into_bytes(), fs::read(program)?].concat(),
+            )?;
+        }
+        self.gl_run_on(&corpus, programs.len(), 3)?;
+        self.gl_run_on(&tenfold, 10 * programs.len(), 1)
+    }
+
+    fn gl_run_on(&self, corpus: &Path, programs: usize, runs: usize) -> Result<()> {
+        let run = || self.run(corpus, "mesa26", "gl.txt");
+        let cold = median_of(runs, || {
             seconds(run().env("SHADERSTAT_CACHE_DIR", tempfile::tempdir()?.path()))
         })?;
-        let cached = median_of(7, || seconds(&mut run()))?;
+        seconds(&mut run())?;
+        let cached = median_of(5, || seconds(&mut run()))?;
         let peer = env::var_os("SHADER_DB_RUN").map(|program| {
-            median_of(3, || {
+            median_of(runs, || {
                 let mut command = Command::new(self.shared.join("tools/with-driver"));
                 command
                     .arg(&self.drivers)
                     .args(["mesa26", "navi21"])
                     .arg(&program);
-                seconds(command.arg(format!("-j{CORES}")).arg(&corpus))
+                seconds(command.arg(format!("-j{CORES}")).arg(corpus))
             })
         });
         let peer = peer.transpose()?;
-        against_peer("531 programs on radeonsi, empty cache", cold, peer, 1.0);
+        against_peer(
+            &format!("{programs} programs on radeonsi, empty cache"),
+            cold,
+            peer,
+            1.0,
+        );
         against_peer("the same again, cached", cached, peer, 100.0);
         Ok(())
     }

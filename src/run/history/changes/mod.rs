@@ -12,6 +12,8 @@ use crate::run::json_value::JsonValue;
 use crate::run::{Failure, PipelineKind, Provenance};
 
 const FORMAT: &str = "shaderstat-history-changes";
+/// That of a pipeline whose line has no type.
+const USUAL_KIND: PipelineKind = PipelineKind::Graphics;
 
 #[derive(Serialize, Deserialize)]
 struct Header {

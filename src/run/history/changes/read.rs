@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{FORMAT, Header, Line};
+use super::{FORMAT, Header, Line, USUAL_KIND};
 use crate::run::app::check_path;
 use crate::run::history::snapshot::{Layout, Results, Row, Snapshot};
 use crate::run::history::{DAMAGED, header};
@@ -88,9 +88,10 @@ impl Reader<'_> {
 
     fn pipeline(&mut self, line: Line) -> Result<()> {
         let hash = line.pipeline.and_then(|it| it.parse().ok());
-        let place = hash
-            .zip(line.kind)
-            .context("it names no pipeline and type")?;
+        let place = (
+            hash.context("it names no pipeline")?,
+            line.kind.unwrap_or(USUAL_KIND),
+        );
         let row = |cells: &Vec<JsonValue>| {
             let [JsonValue(Value::Unsigned(number)), values @ ..] = &cells[..] else {
                 bail!("a shader has no layout")

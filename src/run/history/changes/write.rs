@@ -6,7 +6,7 @@ use std::io::Write;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{FORMAT, Header, Line};
+use super::{FORMAT, Header, Line, USUAL_KIND};
 use crate::run::history::VERSION;
 use crate::run::history::snapshot::{AppResults, Layout, Place, Results, Row, Snapshot};
 use crate::run::json_value::JsonValue;
@@ -192,7 +192,7 @@ impl Writer {
 fn about(&(hash, kind): &Place) -> Line {
     Line {
         pipeline: Some(hash.to_string()),
-        kind: Some(kind),
+        kind: Some(kind).filter(|&it| it != USUAL_KIND),
         ..Line::default()
     }
 }
