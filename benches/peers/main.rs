@@ -167,15 +167,19 @@ impl Bench {
 
     fn small(&self) -> Result<()> {
         let corpus = self.shared.join("fossils/sascha-willems");
-        let ours = median_of(5, || {
-            seconds(self.run(&corpus, "mesa22", "small.csv").arg("--no-cache"))
-        })?;
-        against_peer(
-            "sascha-willems, Mesa 22, no cache",
-            ours,
-            self.fossilize(&corpus, "mesa22", 3)?,
-            4.0,
-        );
+        for mesa in ["mesa22", "mesa25"] {
+            // The peer goes first, so that RADV's file of built-in shaders is always there.
+            let peer = self.fossilize(&corpus, mesa, 3)?;
+            let ours = median_of(5, || {
+                seconds(self.run(&corpus, mesa, "small.csv").arg("--no-cache"))
+            })?;
+            against_peer(
+                &format!("sascha-willems, {mesa}, no cache"),
+                ours,
+                peer,
+                4.0,
+            );
+        }
         Ok(())
     }
 
@@ -341,6 +345,7 @@ impl Bench {
                 .arg("compare")
                 .args([&corpus, &affected])
                 .args(["--gpu", "navi21", "-j", CORES]);
+            command.arg("--driver").arg(self.drivers.join("mesa26/usr"));
             // Another value each time stands for another build, which the cache has nothing of.
             command.args([
                 "--head-env",
