@@ -37,8 +37,9 @@ fn main() -> Result<()> {
             .join("../shared")
             .canonicalize()
             .context("the benchmark needs the captures in ../shared")?,
-        drivers: env::var_os("SHADERSTAT_TEST_DRIVERS")
-            .map_or(root.join("target/drivers"), PathBuf::from),
+        // Absolute, because commands run in the scratch folder.
+        drivers: root
+            .join(env::var_os("SHADERSTAT_TEST_DRIVERS").unwrap_or("target/drivers".into())),
         scratch: tempfile::tempdir()?,
     };
     let lines: &[(&str, Line)] = &[
@@ -96,19 +97,22 @@ impl Bench {
         self.scratch.path().join(name)
     }
 
+    /// `None` for Mesa 22, which is the system's driver.
+    fn prefix(&self, mesa: &str) -> Option<PathBuf> {
+        (mesa != "mesa22").then(|| self.drivers.join(mesa).join("usr"))
+    }
+
     fn run(&self, corpus: &Path, mesa: &str, output: &str) -> Command {
-        let mut command = Command::new(BINARY);
+        let mut command = self.command_on(mesa, &["run"], corpus);
+        command.arg("-o").arg(self.file(output));
         command
-            .arg("run")
-            .arg(corpus)
-            .args(["--gpu", "navi21", "-j", CORES, "-o"])
-            .arg(self.file(output));
-        if mesa != "mesa22" {
-            command
-                .arg("--driver")
-                .arg(self.drivers.join(mesa).join("usr"));
+    }
+
+    fn command_on(&self, mesa: &str, words: &[&str], corpus: &Path) -> Command {
+        let mut command = self.command(words, corpus);
+        if let Some(prefix) = self.prefix(mesa) {
+            command.arg("--driver").arg(prefix);
         }
-        command.env("SHADERSTAT_CACHE_DIR", self.file("cache"));
         command
     }
 
@@ -135,11 +139,7 @@ impl Bench {
             .map(|entry| entry.path())
             .collect();
         archives.retain(|path| path.extension().is_some_and(|end| end == "foz"));
-        let root = if mesa == "mesa22" {
-            PathBuf::from("/usr")
-        } else {
-            self.drivers.join(mesa).join("usr")
-        };
+        let root = self.prefix(mesa).unwrap_or("/usr".into());
         let libraries = root.join("lib/x86_64-linux-gnu");
         let manifest = serde_json::json!({
             "file_format_version": "1.0.0",
@@ -340,12 +340,8 @@ impl Bench {
         let mut turns = 0;
         let mut turn = |options: &[&str]| {
             turns += 1;
-            let mut command = Command::new(BINARY);
-            command
-                .arg("compare")
-                .args([&corpus, &affected])
-                .args(["--gpu", "navi21", "-j", CORES]);
-            command.arg("--driver").arg(self.drivers.join("mesa26/usr"));
+            let mut command = self.command_on("mesa26", &["compare"], &corpus);
+            command.arg(&affected);
             // Another value each time stands for another build, which the cache has nothing of.
             command.args([
                 "--head-env",
@@ -354,7 +350,7 @@ impl Bench {
                 &format!("TURN={turns}"),
             ]);
             command.args(options).arg("-o").arg(self.file("turn.txt"));
-            let time = seconds(command.env("SHADERSTAT_CACHE_DIR", self.file("cache")))?;
+            let time = seconds(&mut command)?;
             ensure!(
                 fs::read_to_string(self.file("turn.txt"))?.contains("Totals from 200 "),
                 "not 1% is affected"
@@ -379,17 +375,10 @@ impl Bench {
     fn cached_compare(&self) -> Result<()> {
         let corpus = generate::variants(generate::HASH, 135_000, 675, 0, self.scratch.path())?;
         let compare = || {
-            let mut command = Command::new(BINARY);
-            command.arg("compare").arg(&corpus);
-            command.args([
-                "--gpu",
-                "navi21",
-                "-j",
-                CORES,
-                "--head-env",
-                "ACO_DEBUG=noopt",
-            ]);
-            seconds(command.env("SHADERSTAT_CACHE_DIR", self.file("cache")))
+            seconds(
+                self.command(&["compare"], &corpus)
+                    .args(["--head-env", "ACO_DEBUG=noopt"]),
+            )
         };
         let (cold, cached) = (compare()?, median_of(5, compare)?);
         judge(
