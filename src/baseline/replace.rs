@@ -7,9 +7,7 @@ use super::losses::{Absence, losses};
 use crate::gate::Check;
 use crate::measure::NOTHING_COMPILED;
 use crate::model::{Run, Selection};
-use crate::words::counted;
-
-const MAX_NAMED_APPS: usize = 10;
+use crate::words::{counted, first_few};
 
 impl Baseline<'_> {
     /// Fails before the slow work if a run of `selection` could not replace the baseline.
@@ -64,14 +62,7 @@ impl Baseline<'_> {
         let Some((loss, apps)) = losses.iter().find(|(loss, _)| is_refused(loss)) else {
             return Ok(());
         };
-        let mut named: Vec<_> = apps
-            .iter()
-            .take(MAX_NAMED_APPS)
-            .map(|(name, count)| format!("{name} ({count})"))
-            .collect();
-        if apps.len() > MAX_NAMED_APPS {
-            named.push("...".to_owned());
-        }
+        let named = first_few(apps.iter().map(|(name, count)| format!("{name} ({count})")));
         let why = match loss {
             Absence::Unreadable => "whose input is damaged or cannot be read; mend those files",
             Absence::Untried => {
@@ -85,7 +76,7 @@ impl Baseline<'_> {
              `baseline update` and `baseline save` take --allow {}",
             self.name,
             counted(apps.values().sum(), "shader"),
-            named.join(", "),
+            named.unwrap_or_default(),
             loss.rule().name()
         )
     }

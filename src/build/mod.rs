@@ -11,6 +11,7 @@ mod kept;
 mod named_inputs;
 mod submodule;
 mod switch;
+mod undoing;
 
 mod needs;
 mod overlay;
@@ -19,7 +20,7 @@ mod script;
 mod worktree;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashSet;
+
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -58,8 +59,8 @@ pub struct DriverBuilder {
     /// The files that the command writes, which are no part of the worktree.
     outputs: Vec<PathBuf>,
     cancel: Cancel,
-    /// What has been told already, since a series would tell it for every commit.
-    told: RefCell<HashSet<String>>,
+    /// What has been told of each commit's build, by the commit's tree.
+    told: RefCell<Vec<(String, Notice)>>,
 }
 
 impl DriverBuilder {
@@ -169,20 +170,20 @@ impl DriverBuilder {
         if side.driver == Some(DriverSource::Worktree)
             && let Some(notice) = self.worktree()?.left_out(&script.built)?
         {
-            self.tell_once(notice);
+            self.tell_once(commit, notice);
         }
         let key = |part: &[u8]| Digest::of([script.digest().as_ref(), part]);
         // Drivers are kept by tree, so that rewording a commit builds nothing.
         let content = format!("{} {}", commit.tree, side.api.unwrap_or_default());
         let place = Shelf::Drivers.folder_for(key(content.as_bytes()))?;
-        if self.can_reuse(&place, side)? {
+        if self.can_reuse(&place, commit, side)? {
             return Ok(Ok(place));
         }
         let home =
             Shelf::WorkTrees.folder_for(key(repository.common.as_os_str().as_encoded_bytes()))?;
         let checkout = Checkout::lock(&home, &self.events)?;
         // Whoever held the lock may have built it.
-        if self.can_reuse(&place, side)? {
+        if self.can_reuse(&place, commit, side)? {
             return Ok(Ok(place));
         }
         Ok(self
@@ -190,11 +191,11 @@ impl DriverBuilder {
             .map(|()| place))
     }
 
-    fn can_reuse(&self, place: &Path, side: &Side) -> Result<bool> {
+    fn can_reuse(&self, place: &Path, commit: &Commit, side: &Side) -> Result<bool> {
         let Some(inputs) = kept::reusable(place, side, self.repository()?) else {
             return Ok(false);
         };
-        self.warn_of_missing_submodules(&inputs);
+        self.warn_of_missing_submodules(commit, &inputs);
         Ok(true)
     }
 
@@ -218,12 +219,13 @@ impl DriverBuilder {
         ));
         let start = Instant::now();
         let inputs = checkout.prepare(repository, commit, script)?;
-        self.warn_of_missing_submodules(&inputs);
+        self.warn_of_missing_submodules(commit, &inputs);
         let outcome = checkout.build(commit, script, &self.events, &self.cancel)?;
         if let Some(input) = inputs.changed(repository).next() {
             let fact =
                 format!("{input} changed during the build, so the driver will not be reused");
             self.tell_once(
+                commit,
                 Notice::warning(fact).with_advice(
                     "if the build writes it, have it write inside the checkout instead",
                 ),
@@ -257,7 +259,7 @@ impl DriverBuilder {
         Ok(Ok(()))
     }
 
-    fn warn_of_missing_submodules(&self, inputs: &InputRecord) {
+    fn warn_of_missing_submodules(&self, commit: &Commit, inputs: &InputRecord) {
         for input in inputs.inputs() {
             if let BuildInput::MissingSubmodule(submodule) = input {
                 let path = files::shell_line([submodule.path.to_string_lossy()]);
@@ -265,14 +267,27 @@ impl DriverBuilder {
                     "the repository lacks commit {:.11} of the submodule {path}, so the build goes without it",
                     submodule.commit
                 );
-                self.tell_once(Notice::warning(fact).with_advice("run `git submodule update --init --recursive`, or `git fetch` in the submodule"));
+                self.tell_once(commit, Notice::warning(fact).with_advice("run `git submodule update --init --recursive`, or `git fetch` in the submodule"));
             }
         }
     }
 
-    fn tell_once(&self, notice: Notice) {
-        if self.told.borrow_mut().insert(notice.to_string()) {
+    /// A series would otherwise tell the same for every commit.
+    fn tell_once(&self, commit: &Commit, notice: Notice) {
+        let mut told = self.told.borrow_mut();
+        if told.iter().all(|(_, known)| *known != notice) {
             self.events.tell(&notice);
         }
+        let entry = (commit.tree.clone(), notice);
+        if !told.contains(&entry) {
+            told.push(entry);
+        }
+    }
+
+    /// What was told of the build of `commit`, which bears on every run of its driver.
+    pub fn notices_of(&self, commit: &Commit) -> Vec<Notice> {
+        let told = self.told.borrow();
+        let own = told.iter().filter(|(tree, _)| *tree == commit.tree);
+        own.map(|(_, notice)| notice.clone()).collect()
     }
 }

@@ -21,7 +21,7 @@ pub struct HistoryArgs {
     /// The folder that keeps the history, which is made if need be
     #[arg(long, value_name = "DIR")]
     store: PathBuf,
-    /// Compile the whole corpus at every Nth commit; a change that is undone between two is not seen
+    /// Compile the whole corpus at every Nth commit, and before each that reverts or fixes a recent one
     #[arg(long, value_name = "N", default_value_t = 16, requires = "range", value_parser = clap::value_parser!(u32).range(1..))]
     every: u32,
     /// Also write the history as one page

@@ -25,7 +25,7 @@ impl Filter {
         wanted == key || wanted == without_width(key)
     }
 
-    pub(super) fn keeps_everything(&self) -> bool {
+    pub fn keeps_everything(&self) -> bool {
         self.apps.is_empty() && self.statistics.is_empty() && self.stages.is_empty()
     }
 

@@ -112,7 +112,7 @@ impl<'a> Variants<'a> {
 }
 
 /// 16 for `fs.16` and for `fs.2x8`, and 1 for a stage without a width.
-fn width(run: &Run, shader: &Shader) -> u32 {
+pub(super) fn width(run: &Run, shader: &Shader) -> u32 {
     let (_, width) = run.stage(shader).split_once('.').unwrap_or_default();
     let factors = width.split('x').filter_map(|factor| factor.parse().ok());
     factors.fold(1, u32::saturating_mul)

@@ -1,6 +1,7 @@
 //! Holds comparisons against a policy, and finds the concessions that would let them pass.
 
 use std::collections::{BTreeMap, HashSet};
+use std::iter::zip;
 
 use anyhow::Result;
 
@@ -8,8 +9,10 @@ use super::judging::Judging;
 use super::ledger::JudgedFigures;
 use super::limit::names;
 use super::waiver::Waivers;
+use super::widths::with_dispatch_widths;
 use super::{Check, CompiledShare, Concession, Limit, Policy, Remark, Rule, Scope, Verdict};
-use crate::diff::Comparison;
+use crate::diff::{Comparison, Filter};
+use crate::model::Run;
 
 pub struct Judgement {
     /// One for each comparison.
@@ -27,18 +30,22 @@ impl Policy {
 
     /// Judges one comparison for each GPU. A limit needs to apply to only one of them.
     pub fn judge_all(&self, comparisons: &[&Comparison]) -> Result<Judgement> {
-        let unfiltered = comparisons.iter().map(|comparison| comparison.unfiltered());
-        let unfiltered: Vec<_> = unfiltered.collect::<Result<_>>()?;
-        let whole: Vec<&Comparison> = unfiltered
+        let completed: Vec<_> = comparisons
             .iter()
-            .zip(comparisons)
-            .map(|(unfiltered, given)| unfiltered.as_ref().unwrap_or(given))
+            .map(|given| with_dispatch_widths(given))
+            .collect();
+        let mut remade = Vec::new();
+        for (given, completed) in zip(comparisons, &completed) {
+            remade.push(as_judged(given, completed)?);
+        }
+        let whole: Vec<&Comparison> = zip(&remade, comparisons)
+            .map(|(remade, given)| remade.as_ref().unwrap_or(given))
             .collect();
         self.check_against(&whole)?;
         let figures: Vec<JudgedFigures> = whole.into_iter().map(JudgedFigures::new).collect();
         let mut verdicts = self.judge_each(&figures)?;
-        for (verdict, unfiltered) in verdicts.iter_mut().zip(&unfiltered) {
-            if unfiltered.is_some() {
+        for (verdict, given) in zip(&mut verdicts, comparisons) {
+            if !given.filter.keeps_everything() {
                 verdict.remarks.push(Remark::Filtered);
             }
         }
@@ -151,4 +158,21 @@ impl Policy {
         }
         limit.raised_for(&worsenings)
     }
+}
+
+/// The comparison of the whole runs, or of their `completed` copies. Gives `None` if that is `given`.
+fn as_judged<'a>(
+    given: &Comparison<'a>,
+    [base, head]: &'a [Option<Run>; 2],
+) -> Result<Option<Comparison<'a>>> {
+    if base.is_none() && head.is_none() {
+        return given.unfiltered();
+    }
+    let base = base.as_ref().unwrap_or(given.base);
+    let head = head.as_ref().unwrap_or(given.head);
+    let whole = Filter {
+        include_unstable: given.filter.include_unstable,
+        ..Filter::default()
+    };
+    Comparison::new(base, head, &whole).map(Some)
 }

@@ -22,6 +22,7 @@ mod statistics;
 mod tests;
 mod verdict;
 mod waiver;
+mod widths;
 
 pub use account::{Account, Reason, Standings, Unjudged};
 pub use limit::{CompiledShare, Limit, Scope, parse_limit_option};

@@ -27,6 +27,9 @@ pub trait Branch {
 
     fn common_ancestor(&self, one: &str, other: &str) -> Option<String>;
 
+    /// The index of the first of `commits` that may undo an earlier one of them.
+    fn first_undoing(&self, commits: &[&Commit]) -> Result<Option<usize>>;
+
     fn tell(&self, notice: Notice);
 }
 
@@ -177,6 +180,10 @@ impl Branch for Builds<'_> {
             .repository()
             .ok()?
             .common_ancestor(one, other)
+    }
+
+    fn first_undoing(&self, commits: &[&Commit]) -> Result<Option<usize>> {
+        self.measurer.builder.repository()?.first_undoing(commits)
     }
 
     fn tell(&self, notice: Notice) {

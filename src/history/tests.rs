@@ -106,6 +106,10 @@ impl Branch for &MadeUpBranch {
         )
     }
 
+    fn first_undoing(&self, _: &[&Commit]) -> Result<Option<usize>> {
+        Ok(None)
+    }
+
     fn tell(&self, _: Notice) {}
 }
 

@@ -157,10 +157,11 @@ impl<'a, B: Branch> Tracer<'a, B> {
         let Some(mut parent) = self.in_todays_setup(parent)? else {
             return self.begin_anew(parent, start, end, self.break_at(parent));
         };
+        let due = self.next_sample(start, end)?;
         let mut is_confirmed = false;
         loop {
             let earlier = self.run_at(parent)?;
-            let due = (start + self.every).min(end) - 1;
+
             let places = (due..end).chain((start..due).rev());
             let Some(sample) = self.bisector.first_usable(places, Some(&earlier))? else {
                 return Ok(None);
@@ -175,6 +176,14 @@ impl<'a, B: Branch> Tracer<'a, B> {
             }
             is_confirmed = true;
         }
+    }
+
+    /// The place of the next sample. It comes early where a commit may undo another, since equal
+    /// samples on both sides of the two would hide them.
+    fn next_sample(&self, start: usize, end: usize) -> Result<usize> {
+        let commits = &self.commits[start..(start + self.every).min(end)];
+        let undoing = self.branch().first_undoing(commits)?;
+        Ok(start + undoing.unwrap_or(commits.len()) - 1)
     }
 
     /// Starts a segment at a new commit, where the last known one cannot be compiled any more.
@@ -347,6 +356,7 @@ impl<'a, B: Branch> Tracer<'a, B> {
                 stored.provenance.build.clone(),
             ]),
             changes,
+            flaky: run.flaky().map(|(_, id)| id.hash.to_string()).collect(),
             ..bare_point(commit)
         })
     }

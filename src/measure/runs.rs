@@ -174,6 +174,9 @@ impl Measurer<'_> {
     ) -> Measured {
         plan.take_as_evidence(&run);
         run.notices.extend(self.notices.clone());
+        if let Some(commit) = &plan.commit {
+            run.notices.extend(self.builder.notices_of(commit));
+        }
         Measured {
             run,
             side,

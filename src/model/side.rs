@@ -121,7 +121,7 @@ impl Side {
     /// [`Self::compiler_settings`], it takes fields away, so that a new one counts.
     pub fn running_code(&self) -> Self {
         let mut rest = self.clone().with_shader_options(ShaderOptions::default());
-        rest.env.retain(|name, _| may_load_code(name));
+        rest.env.retain(|name, value| may_load_code(name, value));
         if !self.is_from_source() {
             rest = rest.with_build_settings(BuildSettings::default());
         }
@@ -256,7 +256,7 @@ impl Side {
 }
 
 /// Whether a loader, a shell or a driver may take the variable for the name of a file to load.
-fn may_load_code(variable: &str) -> bool {
+fn may_load_code(variable: &str, value: &str) -> bool {
     const STARTS: [&str; 4] = ["LD_", "XDG_", "BASH_", "GCONV_"];
     const PARTS: [&str; 8] = [
         "LAYER",
@@ -268,7 +268,9 @@ fn may_load_code(variable: &str) -> bool {
         "_DRIVER_OVERRIDE",
         "HOME",
     ];
-    STARTS.iter().any(|start| variable.starts_with(start))
+    value.contains('/')
+        || value.contains(".so")
+        || STARTS.iter().any(|start| variable.starts_with(start))
         || PARTS.iter().any(|part| variable.contains(part))
 }
 

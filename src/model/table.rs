@@ -192,6 +192,16 @@ impl Table {
         self.columns.len() - 1
     }
 
+    /// Gives every shader a statistic that the table lacks.
+    pub fn add_column(&mut self, name: &str, value_of: impl Fn(&Shader) -> u32) {
+        let mut cells = vec![MISSING; self.slots as usize];
+        for shader in &self.shaders {
+            cells[shader.slot as usize] = value_of(shader);
+        }
+        let column = self.column(name);
+        self.columns[column].cells = Cells::Small(cells);
+    }
+
     /// The index of this shape, which is added if need be.
     pub fn shape(&mut self, executable: &str, columns: &[usize]) -> u32 {
         let key = (executable.to_owned(), columns.to_vec());

@@ -29,8 +29,8 @@ pub(super) fn checked(arguments: &Arguments, settings: &Settings) -> Result<Outp
     outputs.refuse_if_input("settings file", [settings.file()])?;
     for path in &outputs.0 {
         ensure!(
-            !is_shader_source(path),
-            "the output would replace the shader {}; give it another name",
+            !is_of_some_corpus(path, &arguments.purpose),
+            "the output would replace the shader or capture {}; give it another name",
             path.display()
         );
         ensure!(
@@ -51,10 +51,11 @@ impl Request {
     }
 }
 
-/// No command writes one, so an output of such a name is a slip, wherever the corpus is.
-fn is_shader_source(path: &Path) -> bool {
+/// An output that names such a file is a slip, wherever the corpus is, unless the command makes that kind.
+fn is_of_some_corpus(path: &Path, purpose: &Purpose) -> bool {
     let is_binary = files::has_suffix(path, "foz") || files::has_suffix(path, "spv");
-    path.is_file() && !is_binary && (corpus::is_input(path) || files::has_suffix(path, "glsl"))
+    let is_made_here = is_binary && matches!(purpose, Purpose::Pack | Purpose::Pipeline(_));
+    path.is_file() && !is_made_here && (corpus::is_input(path) || files::has_suffix(path, "glsl"))
 }
 
 fn is_in_store(path: &Path) -> bool {

@@ -22,6 +22,9 @@ pub(super) fn refuse_unless_given(
     if side.driver_path().is_some_and(is_committed) {
         guarded.driver.clone_from(&side.driver);
     }
+    if side.is_from_source() && side.repo.as_deref().is_some_and(is_committed) {
+        guarded.repo.clone_from(&side.repo);
+    }
     guarded
         .env
         .retain(|variable, value| env::var(variable).as_ref() != Ok(value));
@@ -48,9 +51,9 @@ pub(super) fn refuse_unless_given(
     Ok(())
 }
 
-/// A driver that git tracks may have come with the baseline, unlike one that the user built.
-fn is_committed(driver: &Path) -> bool {
-    let (Some(folder), Some(name)) = (driver.parent(), driver.file_name()) else {
+/// A driver or a repository that git tracks may have come with the baseline, unlike the user's own.
+fn is_committed(path: &Path) -> bool {
+    let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
         return false;
     };
     Command::new("git")

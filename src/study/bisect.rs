@@ -19,8 +19,9 @@ struct AgainstStart<'a> {
     measurer: &'a Measurer<'a>,
     policy: &'a Policy,
     start: Measured,
-    /// Once a commit fails, this is narrowed to the pipelines in which it differs from the start.
     plan: Plan,
+    /// The plan for the pipelines in which the two ends differ, which is enough to guide the search.
+    narrowed: Option<Plan>,
 }
 
 pub fn bisect<'a>(measurer: &'a Measurer, policy: &'a Policy) -> Result<Bisection<'a>> {
@@ -38,16 +39,19 @@ pub fn bisect<'a>(measurer: &'a Measurer, policy: &'a Policy) -> Result<Bisectio
         policy,
         start,
         plan,
+        narrowed: None,
     });
     let last = bisector
         .first_usable((0..range.commits.len()).rev(), None)?
         .context("no commit of the range builds and starts; the lines above show why")?;
     // A crash that does not recur depends on what else its process compiled, so it needs all.
     let is_flaky = last.state.verdict.breaks(Check::NewFlakiness);
-    if !last.state.verdict.passed() && !is_flaky {
+    let mut found = if last.state.verdict.passed() || is_flaky {
+        bisector.bisect(&at_start, 0, last)?
+    } else {
         bisector.probe.narrow_to(&last.state.run)?;
-    }
-    let mut found = bisector.bisect(&at_start, 0, last)?;
+        bisector.find_steps(&at_start, 0, last)?
+    };
 
     let first_failing = found
         .iter()
@@ -104,12 +108,11 @@ fn check_start(measurer: &Measurer, start: &Judged) -> Result<()> {
 impl AgainstStart<'_> {
     /// Limits are on the totals of the whole corpus, so the start's results stand in for the rest.
     fn narrow_to(&mut self, failing: &Run) -> Result<()> {
-        self.plan = self
-            .plan
-            .narrowed(&differing_pipelines(&self.start.run, failing)?);
-        let count = counted(self.plan.view.picks.pipelines.len(), "pipeline");
+        let differing = differing_pipelines(&self.start.run, failing)?;
+        let narrowed = self.narrowed.insert(self.plan.narrowed(&differing));
+        let count = counted(narrowed.view.picks.pipelines.len(), "pipeline");
         self.measurer.events().step(format_args!(
-            "only the {count} in which the two ends differ will be compiled"
+            "the search compiles only the {count} in which the two ends differ"
         ));
         Ok(())
     }
@@ -127,13 +130,12 @@ impl Probe for AgainstStart<'_> {
         &mut self,
         place: usize,
         _: Option<&Judged>,
-        _: Option<&()>,
+        difference: Option<&()>,
     ) -> Result<Result<Judged, Unusable>> {
         let commit = &self.measurer.range().commits[place];
-        let run = match self
-            .measurer
-            .run_after(&self.plan.at(commit), &mut self.start)?
-        {
+        let narrowed = difference.and(self.narrowed.as_ref());
+        let plan = narrowed.unwrap_or(&self.plan).at(commit);
+        let run = match self.measurer.run_after(&plan, &mut self.start)? {
             Ok(measured) => measured.run,
             Err(why) => return Ok(Err(why)),
         };

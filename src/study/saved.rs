@@ -1,9 +1,10 @@
 //! The report on two saved runs.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::Study;
 use crate::diff::Comparison;
+use crate::driver::Gpu;
 use crate::model::{CommandLine, Defaults, DriverSource, Notice, Recipe, Run, SideOptions};
 use crate::report::{Report, ReportNotice};
 use crate::request::Request;
@@ -20,6 +21,14 @@ pub fn report_on_saved<'a>(
         study.options.clone(),
     )?;
     if let Some(gpu) = &request.stated.common.gpu {
+        if let Some(provenance) = head.provenance.as_ref().or(base.provenance.as_ref()) {
+            // A real device's own name is long, and may be given its short one.
+            ensure!(
+                !Gpu::is_known(&provenance.gpu) || provenance.gpu.eq_ignore_ascii_case(gpu.trim()),
+                "--gpu {gpu} would put another GPU's name above figures of {}; drop it",
+                provenance.gpu
+            );
+        }
         report.gpu = Some(gpu.clone());
     }
     if let [of_base, of_head] = &request.saved_runs[..] {

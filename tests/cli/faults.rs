@@ -12,6 +12,7 @@ mod guards;
 mod notices;
 mod partial;
 mod roots;
+mod searches;
 mod secrets;
 mod set_up;
 

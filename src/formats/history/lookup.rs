@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 
 use super::snapshot::Results;
-use super::{Extent, Replay, Snapshot, StoredCommit, Track, changes};
+use super::{Extent, Point, Replay, Snapshot, StoredCommit, Track, changes};
 use crate::files;
 use crate::model::{Failure, FailureKind, Notice, Provenance, Run};
 use crate::words::counted;
@@ -131,9 +131,25 @@ pub fn load_together(commits: &[&StoredCommit]) -> Result<Vec<Run>> {
         {
             warnings.push(Notice::warning("its corpus is not that of the base, so shaders may differ whatever the compiler does"));
         }
-        runs.push(replay.to_run());
+        let mut run = replay.to_run();
+        mark_flaky(&mut run, &commit.track.points[point]);
+        runs.push(run);
     }
     Ok(runs)
+}
+
+fn mark_flaky(run: &mut Run, point: &Point) {
+    if point.flaky.is_empty() {
+        return;
+    }
+    let compiled = run
+        .shaders()
+        .iter()
+        .map(|shader| (shader.app(), shader.pipeline()));
+    run.flaky = compiled
+        .chain(run.without_shaders())
+        .filter(|(_, id)| point.flaky.contains(&id.hash.to_string()))
+        .collect();
 }
 
 /// A point of each commit, if one segment of their track has them all.

@@ -183,7 +183,7 @@ fn an_ignored_file_is_named_and_the_advice_gets_it_built() {
     project.git("init --quiet nested");
     sandbox.write("repo/nested/source.c", "");
     gate(&project, "worktree")
-        .says("another repository: local, nested;")
+        .prints("another repository: local, nested;")
         .says("git add --force --intent-to-add");
     project.git("add --force --intent-to-add local");
     gate(&project, "worktree")

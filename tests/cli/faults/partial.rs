@@ -45,3 +45,21 @@ fn a_sweep_says_when_its_sides_have_different_defines() {
     let swept = sandbox.run("sweep shaders --gpu navi21 --base a --head b --try X=1");
     swept.exits(0).prints("compiles loose shaders with: -D N=8");
 }
+
+#[test]
+fn a_report_keeps_the_gpu_of_its_runs_and_replaces_no_capture() {
+    let sandbox = Sandbox::with_shaders(1);
+    sandbox.run("run shaders --gpu navi21 -o a.jsonl").exits(0);
+    sandbox.run("gate a.jsonl a.jsonl --gpu NAVI21").exits(0);
+    sandbox
+        .run("gate a.jsonl a.jsonl --gpu polaris10")
+        .exits(2)
+        .says("figures of navi21");
+    for file in ["game.foz", "blur.spv"] {
+        sandbox.write(file, "precious");
+        sandbox
+            .run(&format!("gate a.jsonl a.jsonl -o {file}"))
+            .exits(2);
+        assert_eq!(sandbox.read(file), "precious");
+    }
+}

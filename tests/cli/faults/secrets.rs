@@ -136,6 +136,7 @@ fn no_command_leaks(sandbox: &Sandbox, arguments: &str, key: &str, variable: &st
         format!("show {key} {changed}"),
         format!("grep s_endpgm {arguments}"),
         format!("sweep {arguments} --try {variable}"),
+        format!("debug {key} {arguments} -- nice"),
         "cache info".to_owned(),
     ];
     for suffix in ["txt", "md", "json", "html"] {
@@ -157,6 +158,7 @@ fn no_command_leaks_a_secret_on_vulkan() {
         format!("bisect {range}"),
         format!("history {range} --store store -o history.html"),
         "doctor --api vulkan --gpu navi21".to_owned(),
+        "demo -o demo.html".to_owned(),
         "pack shaders -o packed.foz".to_owned(),
         "passes shaders --gpu navi21 --spirv-opt strip-debug,ccp".to_owned(),
         "reduce s0 shaders --gpu navi21 --head-env ACO_DEBUG=noopt -o small.spv".to_owned(),
@@ -169,12 +171,23 @@ fn no_command_leaks_a_secret_on_vulkan() {
 
 #[test]
 fn no_command_leaks_a_secret_on_opengl() {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
+    let sandbox = &project.sandbox;
     sandbox.write(
         "programs/app/flat.shader_test",
         "[require]\nGLSL >= 1.10\n[vertex shader]\nvoid main() { gl_Position = abs(gl_Vertex) * 2.0; }\n\
          [fragment shader]\nvoid main() { gl_FragColor = vec4(1.0); }\n",
     );
     let arguments = format!("programs --gpu navi21 --driver {}", unpacked("mesa26"));
-    no_command_leaks(&sandbox, &arguments, "flat", "ACO_DEBUG=noopt");
+    project.commit("step", "notes", Some(""));
+    let build = format!("--build 'cp -rs {} out'", unpacked("mesa25"));
+    let range = format!("main..HEAD programs --repo repo --gpu navi21 {build}");
+    for command in [
+        "series --amend",
+        "bisect",
+        "history --store store -o history.html",
+    ] {
+        run_with_secrets(sandbox, &format!("{command} {range}"));
+    }
+    no_command_leaks(sandbox, &arguments, "flat", "ACO_DEBUG=noopt");
 }

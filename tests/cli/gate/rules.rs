@@ -66,7 +66,7 @@ fn a_pipeline_that_no_longer_reaches_the_driver_loses_its_shaders() {
 }
 
 #[test]
-fn a_simd_width_may_go_while_its_stage_stays() {
+fn losing_the_widest_simd_width_is_a_loss_of_occupancy() {
     let run = |widths: &[u32]| {
         let fragment = |width| instructions(&format!("doom/a1/SIMD{width} fragment"), 5);
         widths
@@ -75,10 +75,13 @@ fn a_simd_width_may_go_while_its_stage_stays() {
             .chain([steady()])
             .collect::<Vec<_>>()
     };
+    Runs::new(&run(&[16, 32]), &run(&[32]))
+        .passes("")
+        .prints("gone at one SIMD width");
     for after in [&[16][..], &[8]] {
-        Runs::new(&run(&[16, 32]), &run(after))
-            .passes("")
-            .prints("gone at one SIMD width");
+        let runs = Runs::new(&run(&[16, 32]), &run(after));
+        runs.breaks("", &["total Max dispatch width"]);
+        runs.passes("--max occupancy=none");
     }
     Runs::new(&run(&[16, 32]), &run(&[]))
         .breaks("", &["lost-shaders"])

@@ -1,5 +1,7 @@
 //! What a store records of one commit.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::words::one_line;
@@ -33,6 +35,9 @@ pub struct Point {
     /// The file of the changes since the point before.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changes: Option<String>,
+    /// The hashes of the pipelines that failed here once, and then compiled.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub flaky: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
