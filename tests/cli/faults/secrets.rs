@@ -3,7 +3,7 @@
 use std::os::unix::fs::chown;
 
 use crate::revisions::{OPTIONS, Project, REGRESSION};
-use crate::support::{Sandbox, finish, project, unpacked};
+use crate::support::{Sandbox, finish, project, unpacked, unpacked_libraries};
 
 const SECRET: &str = "s3cr3t-value";
 
@@ -180,7 +180,11 @@ fn no_command_leaks_a_secret_on_opengl() {
     );
     let arguments = format!("programs --gpu navi21 --driver {}", unpacked("mesa26"));
     project.commit("step", "notes", Some(""));
-    let build = format!("--build 'cp -rs {} out'", unpacked("mesa25"));
+    let build = format!(
+        "--build 'cp -rs {} out' --env LD_LIBRARY_PATH={}",
+        unpacked("mesa25"),
+        unpacked_libraries("mesa25")
+    );
     let range = format!("main..HEAD programs --repo repo --gpu navi21 {build}");
     for command in [
         "series --amend",
