@@ -1,17 +1,32 @@
-//! Giving a branch's commits new messages. Only this file writes to the user's repository.
+//! Giving a branch's commits new messages. Only this file and `followers.rs` write to the user's repository.
+
+use std::fs;
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use indexmap::IndexSet;
+use serde::Serialize;
 
+use super::followers::{LeftBehind, Rename};
 use super::git::{Commit, Range, Repository, command_in, output_of, text_of};
 
 const REFLOG_MESSAGE: &str = "shaderstat series --amend";
+pub(super) const BRANCHES: &str = "refs/heads/";
 
 /// What became of a branch.
+#[derive(Serialize)]
 pub struct Rewritten {
+    /// Like the other names, it is without `refs/heads/`.
+    pub branch: String,
     pub old_tip: String,
     pub new_tip: String,
     /// How many commits lost a signature, which cannot outlast a change.
     pub unsigned: usize,
+    /// The other branches that `rebase.updateRefs` has moved.
+    pub moved: Vec<String>,
+    pub left_behind: Vec<LeftBehind>,
+    /// What failed once the branch had moved, such as a hook.
+    pub warnings: Vec<String>,
 }
 
 /// A commit as git stores it.
@@ -62,8 +77,54 @@ impl Repository {
         Ok(())
     }
 
-    /// The full name of the branch whose tip `range` ends at.
-    pub fn branch_of(&self, range: &Range) -> Result<String> {
+    /// The authors of the commits, each once.
+    pub fn authors(&self, range: &Range) -> Result<Vec<String>> {
+        let span = format!("{}..{}", range.start.id, range.tip().id);
+        let listed = self.git(&["rev-list", "--reverse", "--format=by %aN", &span, "--"])?;
+        let names: IndexSet<&str> = listed
+            .lines()
+            .filter_map(|line| line.strip_prefix("by "))
+            .collect();
+        Ok(names.into_iter().map(str::to_owned).collect())
+    }
+
+    /// The full name of the branch whose tip `range` ends at, if that may be moved.
+    pub fn branch_to_reword(&self, range: &Range) -> Result<String> {
+        // At a stop of a rebase HEAD is detached, and the rebase is the cause to name.
+        if range.end == "HEAD" {
+            let own_folder = self.git(&["rev-parse", "--absolute-git-dir"])?;
+            if let Some(branch) = rebased_from(Path::new(&own_folder)).first() {
+                self.refuse_if_rebased(branch)?;
+            }
+        }
+        let branch = self.branch_of(range)?;
+        self.refuse_if_rebased(&branch)?;
+        Ok(branch)
+    }
+
+    fn refuse_if_rebased(&self, branch: &str) -> Result<()> {
+        ensure!(
+            !self
+                .branches_in_rebase()
+                .iter()
+                .any(|rebased| rebased == branch),
+            "{} is being rebased in one of the work trees; finish that with `git rebase --continue`, or abort it",
+            short_name(branch)
+        );
+        Ok(())
+    }
+
+    /// The branches that a rebase in any work tree will move when it ends.
+    pub(super) fn branches_in_rebase(&self) -> Vec<String> {
+        let mut branches = rebased_from(&self.common);
+        let linked = fs::read_dir(self.common.join("worktrees"));
+        for work_tree in linked.into_iter().flatten().flatten() {
+            branches.extend(rebased_from(&work_tree.path()));
+        }
+        branches
+    }
+
+    fn branch_of(&self, range: &Range) -> Result<String> {
         let full_name = |name| {
             self.git(&[
                 "rev-parse",
@@ -75,12 +136,7 @@ impl Repository {
             .ok()
         };
         let points_at = format!("--points-at={}", range.tip().id);
-        let listed = self.git(&[
-            "for-each-ref",
-            "--format=%(refname)",
-            &points_at,
-            "refs/heads/",
-        ])?;
+        let listed = self.git(&["for-each-ref", "--format=%(refname)", &points_at, BRANCHES])?;
         let branches: Vec<_> = listed.lines().collect();
         let end = full_name(&range.end).unwrap_or_default();
         if branches.contains(&end.as_str()) {
@@ -119,7 +175,7 @@ impl Repository {
         Ok(self.object_of(commit)?.message)
     }
 
-    fn bytes(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+    pub(super) fn bytes(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         output_of(command_in(&self.folder, "git").args(arguments), input)
     }
 
@@ -132,7 +188,7 @@ impl Repository {
     ) -> Result<Option<Rewritten>> {
         let mut parent = range.start.id.clone();
         let mut unsigned = 0;
-        let mut renames = String::new();
+        let mut renames = Vec::new();
         for (commit, message) in range.commits.iter().zip(messages) {
             let old = self.object_of(commit)?;
             if renames.is_empty() && old.message == *message {
@@ -143,33 +199,70 @@ impl Repository {
             let object = old.rewritten(&parent, message);
             parent =
                 text_of(self.bytes(&["hash-object", "-t", "commit", "-w", "--stdin"], &object)?);
-            renames += &format!("{} {parent}\n", commit.id);
+            renames.push(Rename {
+                old: commit.id.clone(),
+                new: parent.clone(),
+            });
         }
         if renames.is_empty() {
             return Ok(None);
         }
-        let tip = range.tip();
-        self.git(&[
+        // The builds may have taken hours.
+        self.refuse_if_rebased(branch)?;
+        let old_tip = &range.tip().id;
+        let mut updates = format!("update {branch} {parent} {old_tip}\n");
+        let mut moved = Vec::new();
+        for (follower, Rename { old, new }) in self.branches_that_follow(branch, &renames)? {
+            updates += &format!("update {follower} {new} {old}\n");
+            moved.push(short_name(&follower).to_owned());
+        }
+        let update = [
             "update-ref",
             "--create-reflog",
             "-m",
             REFLOG_MESSAGE,
-            branch,
-            &parent,
-            &tip.id,
-        ])
-        .with_context(|| {
-            format!("{branch} is left as it is, since it has moved or is locked; run again")
+            "--stdin",
+        ];
+        self.bytes(&update, updates.as_bytes()).with_context(|| {
+            format!("{branch} is left as it is, since a branch has moved or is locked; run again")
         })?;
-        // As after a rebase, notes follow their commits if notes.rewriteRef says so.
-        let _ = self.bytes(
-            &["notes", "copy", "--for-rewrite=rebase"],
-            renames.as_bytes(),
-        );
+
+        // From here on nothing may fail the command, since the user must learn of the new tip.
+        let mut warnings = Vec::new();
+        let mut warn = |error: anyhow::Error| warnings.push(format!("{error:#}"));
+        self.copy_notes(&renames).unwrap_or_else(&mut warn);
+        self.run_post_rewrite(&renames).unwrap_or_else(&mut warn);
+        let left_behind = self.left_behind(&renames).map_err(warn).unwrap_or_default();
         Ok(Some(Rewritten {
-            old_tip: tip.id.clone(),
+            branch: short_name(branch).to_owned(),
+            old_tip: old_tip.clone(),
             new_tip: parent,
             unsigned,
+            moved,
+            left_behind,
+            warnings,
         }))
     }
+}
+
+fn short_name(branch: &str) -> &str {
+    branch.strip_prefix(BRANCHES).unwrap_or(branch)
+}
+
+/// The branches of the rebase, if there is one, in the work tree with this `.git` folder.
+fn rebased_from(git_folder: &Path) -> Vec<String> {
+    let mut branches = Vec::new();
+    for file in [
+        "rebase-merge/head-name",
+        "rebase-apply/head-name",
+        "rebase-merge/update-refs",
+    ] {
+        let text = fs::read_to_string(git_folder.join(file)).unwrap_or_default();
+        branches.extend(
+            text.lines()
+                .filter(|line| line.starts_with(BRANCHES))
+                .map(str::to_owned),
+        );
+    }
+    branches
 }

@@ -1,218 +1,217 @@
-//! Finds the blocks of statistics in a message.
+//! Finds the blocks of statistics in a message, whoever's they are, and reads what they claim.
 
 use std::ops::Range;
 
-use super::heading::Heading;
-use super::{Effect, Replacement, is_blank};
+use indexmap::IndexMap;
+
+use super::lines::{Line, Sum};
+use super::trailers::is_trailer;
+use super::{ends_sentence, is_blank};
 use crate::model::InputKind;
+use crate::report::review::Share;
 
-/// This is in the first line of each of shader-db's paragraphs.
-pub const SHARED: &str = " in shared programs:";
-/// This line opens the sums over all shaders.
-const TOTALS: &str = "Totals:";
-
-pub struct Block {
-    pub heading: Heading,
-    /// Pipelines have fossil-db's block, and programs have shader-db's paragraphs.
-    pub input_kind: InputKind,
-    lines: Range<usize>,
-    indent: String,
-    /// What follows `affected shaders:`, such as ` (GFX11)`.
-    suffix: String,
-    /// Whether it starts with the sums over all shaders.
-    has_totals: bool,
+pub struct Block<'a> {
+    /// Pipelines have fossil-db's block, and programs have shader-db's paragraphs. Figures in any
+    /// other form have no kind.
+    pub input_kind: Option<InputKind>,
+    pub lines: Range<usize>,
+    /// This is empty if the block has no heading.
+    pub heading_lines: Range<usize>,
+    /// The heading on one line, with what the titles add to it, such as `(GFX11)`.
+    pub heading: String,
+    pub claimed: Claimed<'a>,
 }
 
-/// A message's lines without their margins. Every line past the end is empty.
-#[derive(Clone, Copy)]
-struct TrimmedLines<'a>(&'a [String]);
-
-/// Whether `line` is like `Instrs: 12 -> 10 (-16.67%)`.
-pub fn is_figure(line: &str) -> bool {
-    let starts_with_number = |text: &str| {
-        let first = text.split_whitespace().next();
-        first.is_some_and(|word| word.parse::<f64>().is_ok())
-    };
-    let change = line
-        .split_once(": ")
-        .and_then(|(_, rest)| rest.split_once(" -> "));
-    change.is_some_and(|(base, head)| starts_with_number(base) && starts_with_number(head))
+#[derive(Default)]
+pub struct Claimed<'a> {
+    /// What follows the words of each title that the block has.
+    pub totals_tail: Option<&'a str>,
+    pub affected_tail: Option<&'a str>,
+    pub share: Option<Share>,
+    pub statistics: IndexMap<&'a str, ClaimedStatistic<'a>>,
+    pub lost: usize,
+    pub gained: usize,
+    /// The first line that no script prints in such a block.
+    pub stray_line: Option<&'a str>,
 }
 
-/// Whether `line` is the end of a figure that an editor has wrapped.
-fn is_rest_of_figure(line: &str) -> bool {
-    let line = line.trim();
-    let is_percent =
-        |word: &str| word.trim_start_matches('(').starts_with(['+', '-']) && word.contains('%');
-    !line.is_empty()
-        && line
-            .split_whitespace()
-            .all(|word| word == "split:" || is_percent(word))
+#[derive(Default)]
+pub struct ClaimedStatistic<'a> {
+    /// The first line that names it.
+    pub line: &'a str,
+    pub all: Option<Sum>,
+    pub affected: Option<Sum>,
+    pub helped: Option<usize>,
+    pub hurt: Option<usize>,
 }
 
-fn opens_paragraph(line: &str) -> bool {
-    (line.starts_with("total ") && line.contains(SHARED)) || line.starts_with("LOST: ")
-}
-
-/// Whether `line` belongs to one of the paragraphs that `report.py -s` prints.
-fn is_in_paragraph(line: &str) -> bool {
-    const STARTS: [&str; 8] = [
-        "helped: ",
-        "HURT: ",
-        "helped stats (",
-        "HURT stats (",
-        "95% mean",
-        "Inconclusive result",
-        "GAINED: ",
-        "Total CPU time",
-    ];
-    opens_paragraph(line)
-        || STARTS.iter().any(|start| line.starts_with(start))
-        || line.contains(" in affected programs: ")
-        || (line.split(' ').count() <= 8
-            && (line.ends_with(" are helped.") || line.ends_with(" are HURT.")))
-}
-
-pub fn find(lines: &[String]) -> Vec<Block> {
-    let text = TrimmedLines(lines);
+pub fn find<'a>(text: &[&'a str]) -> Vec<Block<'a>> {
+    let lines: Vec<Line> = text.iter().map(|line| Line::read(line)).collect();
     let mut blocks = Vec::new();
     // The first line is the subject.
-    let mut start = 1;
     let mut previous_end = 1;
-    while start < lines.len() {
-        let (input_kind, end, suffix) = if opens_paragraph(text.line(start)) {
-            (InputKind::Programs, text.end_of_paragraphs(start), "")
-        } else if let Some((end, suffix)) = text.fossil_block_at(start) {
-            (InputKind::Pipelines, end, suffix)
-        } else {
+    let mut start = 1;
+    while let Some(line) = lines.get(start) {
+        let input_kind = match line {
+            _ if line.is_title() => Some(InputKind::Pipelines),
+            _ if line.opens_paragraph() => Some(InputKind::Programs),
+            Line::Figure(_, sum) | Line::InAffected(_, sum) if sum.percent.is_some() => None,
+            _ => {
+                start += 1;
+                continue;
+            }
+        };
+        let end = end_of_block(text, &lines, start);
+        if end == start + 1 && matches!(line, Line::Totals { .. }) {
             start += 1;
             continue;
-        };
-        let heading_line = text.heading_in(previous_end..start);
-        let heading_text = heading_line.map_or("", |index| text.line(index));
-        let indent = lines[start]
-            .chars()
-            .take_while(|letter| letter.is_whitespace())
-            .collect();
+        }
+        let mut claimed = Claimed::default();
+        for index in start..end {
+            if !claimed.take(&lines[index], text[index].trim(), input_kind) {
+                claimed.stray_line.get_or_insert(text[index].trim());
+            }
+        }
+        let heading_lines = heading_among(text, previous_end..start);
         blocks.push(Block {
-            heading: Heading::new(heading_line, heading_text, suffix),
             input_kind,
             lines: start..end,
-            indent,
-            suffix: suffix.to_owned(),
-            has_totals: text.line(start) == TOTALS,
+            heading: heading_text(&text[heading_lines.clone()], &claimed),
+            heading_lines,
+            claimed,
         });
-        start = end;
         previous_end = end;
+        start = end;
     }
     blocks
 }
 
-impl<'a> TrimmedLines<'a> {
-    fn line(self, index: usize) -> &'a str {
-        self.0.get(index).map_or("", |line| line.trim())
-    }
-
-    /// If one of fossil-db's blocks begins at `start`, returns its end and its suffix.
-    fn fossil_block_at(self, start: usize) -> Option<(usize, &'a str)> {
-        if self.line(start) != TOTALS {
-            return self.affected_block_at(start);
-        }
-        let end_of_totals = self.end_of_figures(start);
-        if let Some(found) = self.affected_block_at(self.skip_empty_line(end_of_totals)) {
-            return Some(found);
-        }
-        let has_figures = end_of_totals > start + 1;
-        has_figures.then_some((end_of_totals, ""))
-    }
-
-    /// If the figures of the affected shaders begin at `title`, returns their end and their suffix.
-    fn affected_block_at(self, title: usize) -> Option<(usize, &'a str)> {
-        let rest = self.line(title).strip_prefix("Totals from ")?;
-        let (_, suffix) = rest.split_once("affected shaders:")?;
-        Some((self.end_of_figures(title), suffix))
-    }
-
-    fn skip_empty_line(self, index: usize) -> usize {
-        if self.line(index).is_empty() {
-            index + 1
-        } else {
-            index
-        }
-    }
-
-    /// The index after the figures that follow the line `title`.
-    fn end_of_figures(self, title: usize) -> usize {
-        let mut end = title + 1;
-        if self.line(end).is_empty() && is_figure(self.line(end + 1)) {
-            end += 1;
-        }
-        while is_figure(self.line(end)) || is_rest_of_figure(self.line(end)) {
-            end += 1;
-        }
-        end
-    }
-
-    /// The index after the last of shader-db's paragraphs that follow each other from `start`.
-    fn end_of_paragraphs(self, start: usize) -> usize {
-        let mut end = start;
-        loop {
-            let line = self.line(end);
-            let next = self.line(end + 1);
-            let is_gap =
-                line.is_empty() && (opens_paragraph(next) || next.starts_with("Total CPU time"));
-            if !is_in_paragraph(line) && !is_gap {
-                return end;
+/// A block takes whole paragraphs, so that a remark in one of them is part of it. Only a trailer or
+/// the next block's heading ends it sooner.
+fn end_of_block(text: &[&str], lines: &[Line], start: usize) -> usize {
+    let is_of_programs = lines[start].opens_paragraph();
+    let is_loose = !is_of_programs && !lines[start].is_title();
+    let mut awaits_affected = matches!(lines[start], Line::Totals { .. });
+    let mut end_of_figures = start + 1;
+    for index in start + 1..lines.len() {
+        let line = &lines[index];
+        match line {
+            Line::Blank => {
+                let goes_on = match lines.get(index + 1) {
+                    Some(Line::Affected { .. }) => awaits_affected,
+                    Some(Line::Figure(..)) => lines[index - 1].is_title(),
+                    next => is_of_programs && next.is_some_and(Line::opens_paragraph),
+                };
+                if !goes_on {
+                    return index;
+                }
             }
-            end += 1;
+            Line::Other if is_trailer(text[index]) => return index,
+            Line::Other => continue,
+            _ if line.is_title() || line.opens_paragraph() => {
+                if is_loose || end_of_figures < index {
+                    return end_of_figures;
+                }
+                awaits_affected = false;
+            }
+            _ => {}
         }
+        end_of_figures = index + 1;
     }
-
-    /// Finds the heading among the lines `above` a block. It touches the block, or else it ends in
-    /// a colon and one empty line follows it.
-    fn heading_in(self, above: Range<usize>) -> Option<usize> {
-        let block_start = above.end;
-        let nearest = above
-            .rev()
-            .take(2)
-            .find(|&index| !is_blank(self.line(index)))?;
-        (nearest + 1 == block_start || self.line(nearest).ends_with(':')).then_some(nearest)
-    }
+    lines.len()
 }
 
-impl Block {
-    /// The lines that go when the block is removed. A heading that is a sentence stays.
-    pub fn lines_with_heading(&self) -> Range<usize> {
-        match self.heading.line {
-            Some(line) if self.heading.is_bare => line..self.lines.end,
-            _ => self.lines.clone(),
+/// Whatever stands `above` a block is its heading, unless it is a sentence that has ended and a blank
+/// line follows it. A heading reaches back to the start of its sentence.
+fn heading_among(text: &[&str], above: Range<usize>) -> Range<usize> {
+    let last = above.clone().rfind(|&index| !is_blank(text[index]));
+    let Some(last) = last.filter(|&last| last + 1 == above.end || !ends_sentence(text[last]))
+    else {
+        return above.end..above.end;
+    };
+    let before =
+        (above.start..last).rfind(|&index| is_blank(text[index]) || ends_sentence(text[index]));
+    before.map_or(above.start, |index| index + 1)..last + 1
+}
+
+fn heading_text(lines: &[&str], claimed: &Claimed) -> String {
+    let mut parts: Vec<&str> = lines.iter().map(|line| line.trim()).collect();
+    for tail in [claimed.totals_tail, claimed.affected_tail]
+        .into_iter()
+        .flatten()
+    {
+        let remark = tail.trim_matches([' ', ':']);
+        if !remark.is_empty() && !parts.contains(&remark) {
+            parts.push(remark);
+        }
+    }
+    parts.join(" ")
+}
+
+impl<'a> Claimed<'a> {
+    /// Takes in the block's next line. Returns `false` if that has no place there.
+    fn take(&mut self, line: &Line<'a>, text: &'a str, input_kind: Option<InputKind>) -> bool {
+        if input_kind == Some(InputKind::Programs) {
+            self.take_of_programs(line, text)
+        } else {
+            self.take_of_pipelines(line, text)
         }
     }
 
-    /// The block with the figures of `effect`, in the form that the author chose.
-    pub(super) fn renewal(&self, effect: &Effect) -> Replacement {
-        let mut text = effect
-            .affected
-            .replacen('\n', &format!("{}\n", self.suffix), 1);
-        if self.has_totals {
-            text = format!("{}\n{text}", effect.totals);
-        }
-        let mut place = self.lines.clone();
-        // The new figures are of the whole corpus, so a heading that says otherwise is replaced.
-        if let Some(line) = self.heading.line
-            && self.heading.is_partial
-        {
-            place.start = line;
-            text = format!("{}\n{text}", effect.heading);
-        }
-        let indented = |line: &str| {
-            if line.is_empty() {
-                String::new()
-            } else {
-                format!("{}{line}", self.indent)
+    fn take_of_pipelines(&mut self, line: &Line<'a>, text: &'a str) -> bool {
+        match *line {
+            Line::Totals { tail } => {
+                self.totals_tail.replace(tail).is_none() && self.affected_tail.is_none()
             }
-        };
-        let lines = text.lines().map(indented).collect();
-        Replacement { place, lines }
+            Line::Affected { share, tail } => {
+                self.share = share.map(|(affected, matched)| Share { affected, matched });
+                self.affected_tail.replace(tail).is_none() && share.is_some()
+            }
+            Line::Figure(name, sum) if self.affected_tail.is_some() => {
+                self.statistic(name, text).affected.replace(sum).is_none()
+            }
+            Line::Figure(name, sum) => self.statistic(name, text).all.replace(sum).is_none(),
+            Line::RestOfFigure | Line::Blank => true,
+            _ => false,
+        }
+    }
+
+    fn take_of_programs(&mut self, line: &Line<'a>, text: &'a str) -> bool {
+        match *line {
+            Line::InShared(name, sum) => self.statistic(name, text).all.replace(sum).is_none(),
+            Line::InAffected(name, sum) => {
+                self.statistic(name, text).affected.replace(sum).is_none()
+            }
+            Line::Counts { helped, hurt } => {
+                let Some((_, statistic)) = self.statistics.last_mut() else {
+                    return false;
+                };
+                statistic.helped = helped.or(statistic.helped);
+                statistic.hurt = hurt.or(statistic.hurt);
+                true
+            }
+            Line::Lost(shaders) => {
+                self.lost = shaders;
+                true
+            }
+            Line::Gained(shaders) => {
+                self.gained = shaders;
+                true
+            }
+            // "Many games are helped." is the author's.
+            Line::Spread(Some(name)) => {
+                let last = self.statistics.last();
+                last.is_some_and(|(known, _)| known.eq_ignore_ascii_case(name))
+            }
+            Line::Spread(None) | Line::RestOfFigure | Line::Blank => true,
+            _ => false,
+        }
+    }
+
+    fn statistic(&mut self, name: &'a str, line: &'a str) -> &mut ClaimedStatistic<'a> {
+        self.statistics.entry(name).or_insert(ClaimedStatistic {
+            line,
+            ..ClaimedStatistic::default()
+        })
     }
 }

@@ -1,111 +1,134 @@
-//! Finds the sentences that say "No fossil-db changes".
+//! Finds the sentences that say "No fossil-db changes", and tells which targets they speak of.
 
-use super::gpu_names::GpuMentions;
-use super::heading::names_corpus;
-use super::{Effect, is_blank};
+use super::blocks::Block;
+use super::trailers::is_trailer;
+use super::wording::{Target, Wording, words_of};
+use super::{ends_sentence, is_blank, is_indented};
 use crate::model::InputKind;
+use crate::report::review::LeftAlone;
 
-/// A claim names both the corpus and a change within this many words after "no".
+/// A claim has one of these within a few words after "no".
+const CHANGE_WORDS: &str = "change changes difference differences effect effects impact";
 const REACH: usize = 6;
-/// With one of these the sentence admits to some change.
-const HEDGES: [&str; 8] = [
-    "other",
-    "otherwise",
-    "except",
-    "significant",
-    "real",
-    "meaningful",
-    "almost",
-    "else",
-];
+/// What follows one of these is a reason or an aside, which does not narrow the claim.
+const CONJUNCTIONS: [&str; 6] = ["although", "because", "but", "since", "so", "though"];
+/// A claim can be checked only if it has no other words than these, its GPUs and its corpus.
+const PLAIN_WORDS: &str = "no change changes difference differences effect effects impact \
+    all and any are as at causes commit expected for gpu gpus had has have in is it makes nor on or \
+    patch platform platforms tested the there there's this to unsurprisingly was were with";
 /// A claim of only these words says nothing else that is worth keeping.
-const PLAIN_WORDS: [&str; 11] = [
-    "shaderdb", "no", "fossil", "fossils", "fossildb", "foz", "fozdb", "db", "change", "changes",
-    "in",
-];
+const BARE_WORDS: &str = "no change changes in";
 
 pub struct Claim {
+    /// The whole sentence.
     pub text: String,
-    /// The index of its line, if that holds the bare claim and no more.
-    pub own_line: Option<usize>,
-    gpus: GpuMentions,
-    /// A claim about fossil-db has pipelines here, and one about shader-db has programs.
-    input_kinds: Vec<InputKind>,
+    /// The index of the line on which it starts.
+    pub line: usize,
+    /// Whether the claim is all that its line has.
+    fills_line: bool,
+    is_quoted: bool,
+    /// The words of the clause that makes the claim.
+    words: Vec<String>,
 }
 
-pub fn find(lines: &[String]) -> Vec<Claim> {
+/// A sentence ends only at its full stop, so a heading above a claim is part of that claim.
+pub fn find(lines: &[&str], blocks: &[Block]) -> Vec<Claim> {
+    let mut is_prose = vec![true; lines.len()];
+    for block in blocks {
+        is_prose[block.lines.clone()].fill(false);
+    }
     let mut claims = Vec::new();
+    let mut sentence = String::new();
+    let mut start = 1;
+    let mut finish = |sentence: &mut String, start: usize| {
+        if !sentence.is_empty() {
+            claims.extend(Claim::read(sentence.trim_end(), lines[start], start));
+            sentence.clear();
+        }
+    };
     // The first line is the subject.
-    let body: Vec<(usize, &str)> = lines
-        .iter()
-        .map(|line| line.trim())
-        .enumerate()
-        .skip(1)
-        .collect();
-    for paragraph in body.split(|(_, line)| is_blank(line)) {
-        // A line that starts with a capital starts a sentence, since many lack their full stop.
-        for passage in paragraph.chunk_by(|_, (_, next)| !next.starts_with(char::is_uppercase)) {
-            let (first_index, first_line) = passage[0];
-            let passage: Vec<&str> = passage.iter().map(|&(_, line)| line).collect();
-            for sentence in passage.join(" ").split_inclusive(". ").map(str::trim) {
-                let line = (sentence == first_line).then_some(first_index);
-                if let Some(claim) = Claim::read(sentence, line) {
-                    claims.push(claim);
-                }
+    for (index, line) in lines.iter().enumerate().skip(1) {
+        let goes_on = !is_blank(line) || sentence.ends_with(": ");
+        if !is_prose[index] || !goes_on || is_trailer(line) {
+            finish(&mut sentence, start);
+            continue;
+        }
+        for word in line.split_whitespace() {
+            if sentence.is_empty() {
+                start = index;
+            }
+            sentence.extend([word, " "]);
+            if ends_sentence(word) {
+                finish(&mut sentence, start);
             }
         }
     }
+    finish(&mut sentence, start);
     claims
 }
 
-impl Claim {
-    /// `line` is the index of the line that `sentence` fills, if it fills one.
-    fn read(sentence: &str, line: Option<usize>) -> Option<Self> {
-        let lower = sentence
-            .to_lowercase()
-            .replace("shader-db", "shaderdb")
-            .replace("shader db", "shaderdb");
-        let words: Vec<&str> = lower
-            .split(|letter: char| !letter.is_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .collect();
-        if !denies_change(&words) {
-            return None;
-        }
-        let mut input_kinds = Vec::new();
-        if words
-            .iter()
-            .any(|&word| names_corpus(word) && word != "shaderdb")
-        {
-            input_kinds.push(InputKind::Pipelines);
-        }
-        if words.contains(&"shaderdb") {
-            input_kinds.push(InputKind::Programs);
-        }
-        let is_bare = input_kinds.len() == 1 && words.iter().all(|word| PLAIN_WORDS.contains(word));
-        Some(Self {
-            text: sentence.to_owned(),
-            own_line: if is_bare { line } else { None },
-            gpus: GpuMentions::in_text(sentence),
-            input_kinds,
-        })
-    }
-
-    /// Whether the claim speaks of the GPU and the corpus of `effect`.
-    pub fn concerns(&self, effect: &Effect) -> bool {
-        self.input_kinds.contains(&effect.input_kind) && self.gpus.closeness(&effect.gpu).is_some()
+/// The line that says of `target` that nothing changes.
+pub fn bare_claim(target: &Target) -> String {
+    let corpus = match target.input_kind {
+        InputKind::Pipelines => "fossil-db",
+        InputKind::Programs => "shader-db",
+    };
+    match &target.label {
+        Some(label) => format!("No {corpus} changes ({label})."),
+        None => format!("No {corpus} changes."),
     }
 }
 
-fn denies_change(words: &[&str]) -> bool {
-    if words.iter().any(|word| HEDGES.contains(word)) {
-        return false;
+impl Claim {
+    fn read(sentence: &str, first_line: &str, line: usize) -> Option<Self> {
+        let words = words_of(sentence);
+        let mut clauses = words.split(|word| CONJUNCTIONS.contains(&word.as_str()));
+        let clause = clauses.find(|clause| denies_change(clause))?;
+        Some(Self {
+            text: sentence.to_owned(),
+            line,
+            fills_line: clause.len() == words.len() && first_line.trim() == sentence,
+            is_quoted: is_indented(first_line),
+            words: clause.to_vec(),
+        })
     }
-    let names_change = |word: &str| word.starts_with("change") || word.starts_with("difference");
-    (0..words.len()).any(|index| {
-        let following = &words[index + 1..words.len().min(index + 1 + REACH)];
-        words[index] == "no"
-            && following.iter().any(|word| names_corpus(word))
-            && following.iter().any(|word| names_change(word))
-    })
+
+    pub fn wording(&self, label: Option<&str>) -> Wording {
+        Wording::of_words(self.words.clone(), label)
+    }
+
+    /// Fails unless the claim plainly speaks of `target`.
+    pub fn concerns(&self, target: &Target) -> Result<(), LeftAlone> {
+        let wording = self.wording(target.label.as_deref());
+        if self.is_quoted {
+            Err(LeftAlone::Quoted)
+        } else if !wording.has_only(PLAIN_WORDS) {
+            Err(LeftAlone::Qualified)
+        } else if wording.lacks_label
+            || !wording.corpora.contains(&target.input_kind)
+            || !wording.includes(target)
+        {
+            Err(LeftAlone::OtherTarget)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Whether its line says only that one corpus does not change.
+    pub fn is_bare(&self, target: &Target) -> bool {
+        let wording = self.wording(target.label.as_deref());
+        self.fills_line
+            && wording.has_only(BARE_WORDS)
+            && wording.corpora.len() == 1
+            && wording.gpus.is_empty()
+            && wording.makers.is_empty()
+    }
+}
+
+fn denies_change(words: &[String]) -> bool {
+    let names_change = |word: &String| CHANGE_WORDS.split(' ').any(|known| known == word);
+    let is_denial = |index: usize| {
+        words[index] == "no" && words[index + 1..].iter().take(REACH).any(names_change)
+    };
+    (0..words.len()).any(is_denial) && !Wording::of_words(words.to_vec(), None).corpora.is_empty()
 }

@@ -1,157 +1,216 @@
-//! The GPUs that a piece of prose names, as authors write them in commit messages.
+//! The names that authors give to GPUs, to their generations and to their makers.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use crate::driver::gpu::AMD_RENAMES;
 use crate::driver::{Gpu, VENDORS, Vendor};
+use crate::model::InputKind;
 
-/// Each group's name, and the starts of the `--gpu` names that it covers.
-const GROUPS: [(&str, &str); 25] = [
-    ("gfx6", "tahiti pitcairn verde oland hainan"),
-    ("gfx7", "bonaire kaveri kabini hawaii"),
-    ("gfx8", "tonga iceland carrizo fiji stoney polaris vegam"),
-    ("gfx9", "vega1 vega2 raven renoir"),
-    ("gfx10", "navi1"),
-    ("gfx10.1", "navi1"),
+/// Names without their spaces and punctuation, and the `--gpu` names that they stand for. The first
+/// chip is the one that a review measures.
+const OTHER_NAMES: &[(&str, &str)] = &[
+    ("gfx6", "pitcairn tahiti verde oland hainan"),
+    ("gfx7", "bonaire kaveri kabini mullins hawaii"),
     (
-        "gfx10.3",
-        "navi2 vangogh rembrandt raphael sienna navy dimgrey beige",
+        "gfx8",
+        "polaris10 polaris11 polaris12 tonga iceland carrizo fiji stoney vegam",
     ),
-    ("gfx11", "navi3 phoenix gfx110"),
-    ("gfx11.5", "strix krackan gfx115"),
-    ("gfx12", "gfx120"),
-    ("navi44", "gfx1200"),
-    ("navi48", "gfx1201"),
-    ("navi", "navi"),
-    ("polaris", "polaris"),
-    ("vega", "vega1 vega2"),
-    ("sienna", "navi21 sienna"),
+    ("polaris", "polaris10 polaris11 polaris12"),
+    ("gfx9", "vega10 vega12 vega20 raven raven2 renoir"),
+    ("vega", "vega10 vega12 vega20"),
+    // In Mesa's log, a bare "Navi" is the first generation.
+    (
+        "gfx10 gfx101 rdna rdna1 navi navi1 navi1x",
+        "navi10 navi12 navi14",
+    ),
+    (
+        "gfx103 rdna2",
+        "navi21 navi22 navi23 navi24 vangogh rembrandt raphael_mendocino gfx1036",
+    ),
+    ("navi2 navi2x", "navi21 navi22 navi23 navi24"),
+    (
+        "gfx11 rdna3",
+        "navi31 navi32 navi33 phoenix phoenix2 gfx1103_r1 gfx1103_r2",
+    ),
+    ("navi3 navi3x", "navi31 navi32 navi33"),
+    ("gfx115 rdna35", "gfx1150 gfx1151 gfx1152 gfx1153"),
+    ("gfx12 rdna4 navi4 navi4x", "gfx1201 gfx1200"),
+    ("rx470 rx480 rx570 rx580 rx590", "polaris10"),
+    ("vega56 vega64 rxvega56 rxvega64", "vega10"),
+    ("radeonvii", "vega20"),
+    ("gfx1010 rx5600 rx5700", "navi10"),
+    ("gfx1012 rx5500", "navi14"),
+    ("gfx1030 sienna rx6800 rx6900 rx6950", "navi21"),
+    ("gfx1031 rx6700 rx6750", "navi22"),
+    ("gfx1032 rx6600 rx6650", "navi23"),
+    ("gfx1034 rx6400 rx6500", "navi24"),
+    ("gfx1033 vangogh steamdeck", "vangogh"),
+    ("gfx1035 yellowcarp", "rembrandt"),
+    ("raphael mendocino raphaelmendocino", "raphael_mendocino"),
+    ("rx7900", "navi31"),
+    ("rx7700 rx7800", "navi32"),
+    ("rx7600", "navi33"),
+    ("gfx1103r1", "gfx1103_r1"),
+    ("gfx1103r2", "gfx1103_r2"),
+    ("strix1 strixpoint", "gfx1150"),
+    ("strixhalo", "gfx1151"),
+    ("krackan1 krackan", "gfx1152"),
+    ("navi44 rx9060", "gfx1200"),
+    ("navi48 rx9070", "gfx1201"),
+    ("gm45", "g4x"),
+    ("ironlake", "ilk"),
+    ("sandybridge", "snb"),
+    ("ivybridge", "ivb"),
+    ("baytrail", "byt"),
+    ("haswell", "hsw"),
+    ("cherryview braswell", "chv"),
+    ("broadwell", "bdw"),
     ("skylake", "skl"),
+    ("broxton apollolake", "bxt"),
+    ("kabylake", "kbl"),
+    ("geminilake", "glk"),
+    ("coffeelake", "cfl"),
+    ("cometlake", "cml"),
     ("icelake", "icl"),
+    ("elkhartlake", "ehl"),
+    ("jasperlake", "jsl"),
     ("tigerlake", "tgl"),
+    ("rocketlake", "rkl"),
     ("alderlake", "adl"),
+    ("raptorlake", "rpl"),
+    ("alchemist arca380 arca580 arca750 arca770", "dg2"),
     ("meteorlake", "mtl"),
+    ("arrowlake", "arl"),
     ("lunarlake", "lnl"),
-    ("pantherlake", "ptl"),
-    ("battlemage", "bmg"),
-    ("alchemist", "dg2"),
+    ("battlemage arcb570 arcb580", "bmg"),
+    ("pantherlake xe3", "ptl"),
+    ("gen7 gen75", "hsw ivb byt"),
+    ("gen8", "bdw chv"),
+    ("gen9", "skl bxt kbl aml glk cfl whl cml"),
+    ("gen11", "icl ehl jsl"),
+    ("gen12 xelp", "tgl rkl dg1 adl sg1 rpl"),
+    ("gfx125 xehp xehpg", "dg2 mtl arl"),
+    ("xe2", "lnl bmg"),
+    ("a6xx", "a630 a618 a619 a640 a650 a660 a690"),
+    ("a7xx", "a740 a730 a750"),
+    ("kepler", "gk104 gk106 gk107 gk110 gk208"),
+    ("maxwell", "gm204 gm107 gm200 gm206"),
+    ("pascal", "gp104 gp102 gp106 gp107"),
+    ("turing", "tu104 tu102 tu106 tu116 tu117"),
+    ("ampere", "ga102 ga104 ga106 ga107"),
+    ("ada", "ad102 ad103 ad104 ad106 ad107"),
+    ("rtx3080 rtx3090", "ga102"),
+    ("rtx4090", "ad102"),
+    ("midgard", "t860 t720 t760 t820 t880"),
+    ("bifrost", "g52 g31 g72 g76"),
+    ("valhall", "g57 g610 g310"),
+    ("rpi4 pi4 v3d42", "v3d"),
+    ("rpi5 pi5", "v3d71"),
+    ("rpi3 pi3", "vc4"),
 ];
 
-/// How closely a text names a GPU.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Closeness {
-    Chip,
-    /// The text names its generation, its vendor or its driver.
-    Group,
-    /// The text names no GPU at all.
-    Unnamed,
-}
+/// These follow the number of a card without changing its chip.
+const CARD_SUFFIXES: [&str; 4] = ["xtx", "xt", "gre", "ti"];
 
-pub struct GpuMentions {
-    /// Chips and generations.
-    names: Vec<String>,
-    /// Vendors and drivers, which count only where there is no closer name.
-    vendors: Vec<&'static str>,
-}
+/// Compilers, brands and Mesa's folders, each with the vendor or the driver that it belongs to.
+const OTHER_MAKERS: &[(&str, &str)] = &[
+    ("aco radeon", "amd"),
+    ("brw", "intel"),
+    ("elk", "crocus"),
+    ("tu", "turnip"),
+    ("ir3 qualcomm", "adreno"),
+    ("nak geforce nvc0 nv50", "nvidia"),
+    ("agx", "apple"),
+    ("pan", "mali"),
+    ("pvr pco", "powervr"),
+    // No target has these drivers.
+    ("softpipe llvmpipe lavapipe i915 i915g i965 virgl", "none"),
+];
 
-impl GpuMentions {
-    pub fn in_text(text: &str) -> Self {
-        let text = text.to_lowercase();
-        let words: Vec<&str> = text
-            .split(|letter: char| !letter.is_alphanumeric() && !matches!(letter, '.' | '_'))
-            .map(|word| word.trim_matches('.'))
-            .filter(|word| !word.is_empty())
-            .collect();
-        let names = (0..words.len())
-            .filter_map(|index| name_at(&words, index))
-            .collect();
-        let vendors = VENDORS
-            .iter()
-            .filter(|vendor| words.iter().any(|word| names_vendor(word, vendor)))
-            .map(|vendor| vendor.name)
-            .collect();
-        Self { names, vendors }
+static CHIPS_BY_NAME: LazyLock<HashMap<String, &str>> = LazyLock::new(|| {
+    let mut table = HashMap::new();
+    for [chip, other_name] in AMD_RENAMES {
+        table.insert(other_name.replace('_', ""), chip);
     }
-
-    pub fn is_empty(&self) -> bool {
-        self.names.is_empty() && self.vendors.is_empty()
-    }
-
-    /// Returns `None` if the text is about other GPUs than `gpu`, which may be a real device's name.
-    pub fn closeness(&self, gpu: &str) -> Option<Closeness> {
-        let aliases = aliases_of(gpu);
-        if self.names.iter().any(|name| aliases.contains(name)) {
-            return Some(Closeness::Chip);
-        }
-        let names_its_group = self.names.iter().any(|name| group_covers(name, &aliases));
-        let names_its_vendor = self.names.is_empty()
-            && Gpu::parse(&aliases[0]).is_ok_and(|gpu| self.vendors.contains(&gpu.vendor.name));
-        if names_its_group || names_its_vendor {
-            return Some(Closeness::Group);
-        }
-        self.is_empty().then_some(Closeness::Unnamed)
-    }
-}
-
-/// The name of the chip or the generation that starts at the word `index`.
-fn name_at(words: &[&str], index: usize) -> Option<String> {
-    let word = words[index];
-    // A name may take two words, as `Navi 21` and `Sienna Cichlid` do.
-    let next = match words.get(index + 1) {
-        Some(next) if word.bytes().all(|byte| byte.is_ascii_alphabetic()) => next,
-        _ => "",
-    };
-    [
-        format!("{word}{next}"),
-        format!("{word}_{next}"),
-        word.to_owned(),
-    ]
-    .into_iter()
-    .find(|name| is_gpu_name(name))
-}
-
-fn is_gpu_name(name: &str) -> bool {
-    let is_numbered = |start| {
-        let number = name.strip_prefix(start);
-        number.is_some_and(|number| number.parse::<f32>().is_ok())
-    };
-    Gpu::is_known(name)
-        || GROUPS.iter().any(|&(group, _)| group == name)
-        || is_numbered("navi")
-        || is_numbered("gfx")
-}
-
-/// Whether `word` is the name of `vendor` or of one of its drivers.
-fn names_vendor(word: &str, vendor: &Vendor) -> bool {
-    word.eq_ignore_ascii_case(vendor.name)
-        || vendor
-            .vulkan
-            .iter()
-            .any(|driver| word.eq_ignore_ascii_case(driver.name))
-        || vendor
-            .gl
-            .iter()
-            .any(|driver| word.eq_ignore_ascii_case(driver.name))
-}
-
-/// All names of the chip `gpu`, in lower case. There is at least one.
-fn aliases_of(gpu: &str) -> Vec<String> {
-    let mut aliases = GpuMentions::in_text(gpu).names;
-    aliases.push(gpu.to_lowercase());
-    let mut renamed = Vec::new();
-    for names in AMD_RENAMES.iter() {
-        if aliases.iter().any(|alias| names.contains(&alias.as_str())) {
-            renamed.extend(names.iter().map(ToString::to_string));
+    for (names, chips) in OTHER_NAMES {
+        for name in names.split(' ') {
+            table.insert(name.to_owned(), *chips);
         }
     }
-    aliases.extend(renamed);
-    aliases
+    table
+});
+
+/// The name of a chip, or of a generation of them.
+pub struct GpuName {
+    /// There is at least one.
+    pub chips: Vec<String>,
 }
 
-/// Whether `name` is that of a group which holds the chip with these `aliases`.
-fn group_covers(name: &str, aliases: &[String]) -> bool {
-    let Some((_, starts)) = GROUPS.iter().find(|&&(group, _)| group == name) else {
-        return false;
-    };
-    starts
-        .split(' ')
-        .any(|start| aliases.iter().any(|alias| alias.starts_with(start)))
+impl GpuName {
+    /// The most words that a name takes, as in `RX 7900 XTX`.
+    pub const MAX_WORDS: usize = 3;
+
+    /// Reads `words`, which are in lower case, as one name.
+    pub fn of(words: &[String]) -> Option<Self> {
+        let name = words.concat().replace('.', "");
+        let card = CARD_SUFFIXES
+            .iter()
+            .find_map(|suffix| name.strip_suffix(suffix));
+        let listed = CHIPS_BY_NAME.get(&name).or_else(|| {
+            let card = card.filter(|card| card.ends_with('0'))?;
+            CHIPS_BY_NAME
+                .get(card)
+                .or(CHIPS_BY_NAME.get(&format!("rx{card}")))
+        });
+        if let Some(chips) = listed {
+            let chips = chips.split(' ').map(str::to_owned).collect();
+            return Some(Self { chips });
+        }
+        let is_number = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
+        let chip = match words {
+            [maker, number] if maker == "adreno" => format!("a{number}"),
+            [family, number] if !family.ends_with(char::is_numeric) && is_number(number) => name,
+            // `--gpu` takes anything after AMD's prefixes, which would let in `gfx9+`.
+            [word] if word.chars().all(char::is_alphanumeric) => name,
+            _ => return None,
+        };
+        Gpu::is_known(&chip).then(|| Self { chips: vec![chip] })
+    }
+
+    pub fn covers(&self, chip: &str) -> bool {
+        self.chips.iter().any(|covered| covered == chip)
+    }
+}
+
+/// The name of a vendor or of a driver, in lower case.
+pub struct Maker(String);
+
+impl Maker {
+    pub fn of(word: &str) -> Option<Self> {
+        for (words, maker) in OTHER_MAKERS {
+            if words.split(' ').any(|known| known == word) {
+                return Some(Self((*maker).to_owned()));
+            }
+        }
+        let maker = Self(word.to_owned());
+        // Some drivers are named after their first chip, and then the chip is meant.
+        let is_maker = VENDORS.iter().any(|vendor| maker.is_of(vendor)) && !Gpu::is_known(word);
+        is_maker.then_some(maker)
+    }
+
+    /// Whether it is `vendor` or any of its drivers.
+    pub fn is_of(&self, vendor: &Vendor) -> bool {
+        self.compiles(vendor, InputKind::Pipelines) || self.compiles(vendor, InputKind::Programs)
+    }
+
+    /// Whether it is `vendor`, or its driver for this kind of input.
+    pub fn compiles(&self, vendor: &Vendor, input_kind: InputKind) -> bool {
+        let driver = match input_kind {
+            InputKind::Pipelines => vendor.vulkan.as_ref().map(|driver| driver.name),
+            InputKind::Programs => vendor.gl.as_ref().map(|driver| driver.name),
+        };
+        self.0.eq_ignore_ascii_case(vendor.name)
+            || driver.is_some_and(|name| self.0.eq_ignore_ascii_case(name))
+    }
 }

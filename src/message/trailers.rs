@@ -1,6 +1,7 @@
 //! Finds where a message's prose ends and its trailers begin.
 
-use super::{blocks, is_blank};
+use super::lines::Line;
+use super::{is_blank, is_indented};
 
 /// The names of trailers that have no hyphen, in lower case.
 const ONE_WORD_NAMES: [&str; 9] = [
@@ -16,11 +17,11 @@ const ONE_WORD_NAMES: [&str; 9] = [
 ];
 
 /// The index after the last line that is neither empty nor a trailer.
-pub fn end_of_prose(lines: &[String]) -> usize {
+pub fn end_of_prose(lines: &[&str]) -> usize {
     let mut end = lines.len();
     for (index, line) in lines.iter().enumerate().skip(1).rev() {
         // An indented line may continue a trailer above it.
-        let is_continued = line.starts_with([' ', '\t']) && !is_blank(line);
+        let is_continued = is_indented(line) && !is_blank(line);
         if is_trailer(line) || (is_blank(line) && end == index + 1) {
             end = index;
         } else if !is_continued {
@@ -31,7 +32,7 @@ pub fn end_of_prose(lines: &[String]) -> usize {
 }
 
 /// `Reviewed-by: ...` is a trailer, but `v2: ...` and a statistic are not.
-fn is_trailer(line: &str) -> bool {
+pub fn is_trailer(line: &str) -> bool {
     if line.starts_with("(cherry picked from") {
         return true;
     }
@@ -46,5 +47,5 @@ fn is_trailer(line: &str) -> bool {
     // `fossil-db: ...` and `shader-db: ...` are prose.
     let is_name =
         (is_hyphenated && !name.ends_with("-db")) || ONE_WORD_NAMES.contains(&name.as_str());
-    is_name && !blocks::is_figure(line)
+    is_name && matches!(Line::read(line), Line::Other)
 }

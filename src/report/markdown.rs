@@ -166,7 +166,7 @@ fn table_of(comparison: &Comparison, title: &str, mut rows: Vec<TallyRow>) -> St
     text
 }
 
-fn write_folded(summary: &str, body: &str, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write_folded(summary: &str, body: &str, out: &mut dyn Write) -> io::Result<()> {
     if body.is_empty() {
         return Ok(());
     }
@@ -177,7 +177,7 @@ fn write_folded(summary: &str, body: &str, out: &mut dyn Write) -> io::Result<()
 }
 
 /// A code block that `text` cannot end early, or nothing for no text.
-fn fenced(text: &str) -> String {
+pub(super) fn fenced(text: &str) -> String {
     if text.is_empty() {
         return String::new();
     }
@@ -199,7 +199,7 @@ fn backticks_beyond(text: &str, at_least: usize) -> String {
 }
 
 /// `text` with nothing that Markdown, HTML, or a forge's mentions and references would act on.
-fn escaped(text: &str) -> String {
+pub(super) fn escaped(text: &str) -> String {
     let mut safe = String::new();
     for letter in text.chars() {
         match letter {

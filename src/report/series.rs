@@ -4,6 +4,8 @@ use std::io::Write;
 
 use anyhow::Result;
 
+use super::review::Review;
+use super::summary::json_document;
 use super::{
     Figures, Palette, Report, Row, Suite, Summary, VerdictText, ViolationText, account,
     least_judged, write_changes,
@@ -18,8 +20,46 @@ pub struct CommitReports<'a> {
     /// One for each target. A commit that is unusable has none.
     pub reports: Vec<Report<'a>>,
     pub unusable: Option<Unusable>,
-    /// The commit that it is compared with, where its parent is unusable.
-    pub instead_of_parent: Option<&'a Commit>,
+    /// The unusable commits directly before it, whose changes the reports include.
+    pub also_covers: &'a [&'a Commit],
+}
+
+impl CommitReports<'_> {
+    pub fn also_covered_ids(&self) -> Vec<String> {
+        self.also_covers
+            .iter()
+            .map(|commit| commit.id.clone())
+            .collect()
+    }
+}
+
+/// The mark on figures that are not one commit's alone. `ids` are those of the other commits.
+pub fn covered_too(ids: &[String]) -> String {
+    let short_ids: Vec<String> = ids.iter().map(|id| format!("{id:.11}")).collect();
+    match &short_ids[..] {
+        [id] => format!("covers both this commit and {id}, which has no working driver"),
+        _ => format!(
+            "covers this commit and {}, which have no working driver",
+            short_ids.join(", ")
+        ),
+    }
+}
+
+/// `text`, with that mark after it if there are any `ids`.
+pub fn marked(text: &str, ids: &[String]) -> String {
+    if ids.is_empty() {
+        text.to_owned()
+    } else {
+        format!("{text} ({})", covered_too(ids))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SeriesFormat {
+    Text,
+    /// The review of `--check`, for a merge request.
+    Markdown,
+    Json,
 }
 
 /// Commits that take one line stand together, and a blank line sets each block apart.
@@ -45,16 +85,13 @@ impl CommitWriter {
             writeln!(out)?;
         }
         let title = self.palette.heading(step.commit);
+        let others = step.also_covered_ids();
         if let Some(remark) = remark {
-            return Ok(writeln!(out, "{title}: {remark}")?);
+            return Ok(writeln!(out, "{title}: {}", marked(remark, &others))?);
         }
         writeln!(out, "{title}")?;
-        if let Some(base) = step.instead_of_parent {
-            writeln!(
-                out,
-                "(against {}, since its parent has no working driver)",
-                base.short_id()
-            )?;
+        if !others.is_empty() {
+            writeln!(out, "({})", covered_too(&others))?;
         }
         for report in &step.reports {
             writeln!(out)?;
@@ -129,7 +166,7 @@ pub fn write_verdict(summaries: &[Summary], palette: Palette, out: &mut dyn Writ
             out,
             "{} {}",
             palette.judged(false, "Gate failed:"),
-            row.label
+            marked(&row.label, &row.also_covers)
         )?;
     }
     Ok(())
@@ -167,7 +204,11 @@ pub fn suites(summaries: &[Summary]) -> Vec<Suite<'_>> {
     for summary in summaries {
         for row in &summary.rows {
             suites.push(Suite {
-                name: Some(format!("{}.{}", summary.gpu, row.label)),
+                name: Some(format!(
+                    "{}.{}",
+                    summary.gpu,
+                    marked(&row.label, &row.also_covers)
+                )),
                 verdict: with_rule(
                     row.verdict.clone().unwrap_or_default(),
                     "driver",
@@ -180,16 +221,24 @@ pub fn suites(summaries: &[Summary]) -> Vec<Suite<'_>> {
     suites
 }
 
-/// The suite for the message of `commit`, which is in order unless there is a `complaint`.
-pub fn message_suite<'a>(commit: &Commit, complaint: Option<String>) -> Suite<'a> {
-    Suite {
-        name: Some(commit.to_string()),
-        verdict: with_rule(VerdictText::default(), "commit message", complaint),
-        notices: Vec::new(),
+pub fn write_json(
+    summaries: &[Summary],
+    review: Option<&Review>,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let mut document = json_document(summaries);
+    if let Some(review) = review {
+        document["review"] = serde_json::to_value(review)?;
+        document["review"]["passed"] = review.passed().into();
     }
+    Ok(writeln!(out, "{document:#}")?)
 }
 
-fn with_rule(mut verdict: VerdictText, rule: &str, complaint: Option<String>) -> VerdictText {
+pub(super) fn with_rule(
+    mut verdict: VerdictText,
+    rule: &str,
+    complaint: Option<String>,
+) -> VerdictText {
     let rule = rule.to_owned();
     match complaint {
         Some(message) => verdict.violations.push(ViolationText {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{Palette, VerdictText, notices_of_run};
-use crate::diff::{Change, Comparison, FailedPipeline, Trend, WhichRun};
+use crate::diff::{Change, Comparison, FailedPipeline, Statistic, Trend, WhichRun};
 use crate::model::catalogue::Role;
 use crate::model::{Amount, Notice, Run};
 
@@ -20,6 +20,12 @@ const MAIN_STATISTICS: [&str; 6] = [
     "GPRs",
     "Number of GPRs",
 ];
+
+/// Whether a table of many comparisons has a column for it, and a review judges it.
+pub fn is_main_statistic(statistic: &Statistic) -> bool {
+    !matches!(statistic.role, Role::Other | Role::Occupancy | Role::Cycles)
+        || MAIN_STATISTICS.contains(&statistic.name)
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum SummaryFormat {
@@ -61,6 +67,9 @@ pub struct Row {
     /// For a commit that has figures: the heading and the block for its message.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub block: Option<String>,
+    /// In a series: the ids of the commits without a working driver whose changes the figures include.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub also_covers: Vec<String>,
     /// `None` for a commit that has no working driver.
     pub figures: Option<Figures>,
     /// Why there are no figures, such as `does not build`.
@@ -107,9 +116,7 @@ impl Figures {
         let sums = comparison.totals().map(|(statistic, total)| StatisticSum {
             name: statistic.name.to_owned(),
             change: total.all,
-            is_main: is_chosen
-                || !matches!(statistic.role, Role::Other | Role::Occupancy | Role::Cycles)
-                || MAIN_STATISTICS.contains(&statistic.name),
+            is_main: is_chosen || is_main_statistic(statistic),
             affected_before: total.affected.before,
             affected_after: total.affected.after,
             is_best: false,
@@ -254,14 +261,7 @@ impl Summary {
 impl SummaryFormat {
     pub fn write(self, summaries: &[Summary], palette: Palette, out: &mut dyn Write) -> Result<()> {
         match self {
-            Self::Json => {
-                let document = serde_json::json!({
-                    "format": "shaderstat-summary",
-                    "version": 1,
-                    "summaries": summaries,
-                });
-                writeln!(out, "{document:#}")?;
-            }
+            Self::Json => writeln!(out, "{:#}", json_document(summaries))?,
             Self::Text => {
                 for (index, summary) in summaries.iter().enumerate() {
                     if index > 0 {
@@ -273,4 +273,12 @@ impl SummaryFormat {
         }
         Ok(())
     }
+}
+
+pub(super) fn json_document(summaries: &[Summary]) -> serde_json::Value {
+    serde_json::json!({
+        "format": "shaderstat-summary",
+        "version": 1,
+        "summaries": summaries,
+    })
 }

@@ -5,6 +5,7 @@ use std::io::{Result, Write};
 use anstyle::Style;
 
 use super::notices::write_notice_lines;
+use super::series::covered_too;
 use super::summary::StatisticSum;
 use super::{Grid, Palette, Row, Summary, percent};
 use crate::model::Amount;
@@ -108,6 +109,9 @@ fn remarks(row: &Row) -> String {
         return row.problem.unwrap_or_default().to_owned();
     };
     let mut remarks = Vec::new();
+    if !row.also_covers.is_empty() {
+        remarks.push(covered_too(&row.also_covers));
+    }
     if let Some(verdict) = &row.verdict
         && !verdict.passed()
     {

@@ -6,7 +6,7 @@ use super::judge;
 use crate::build::Commit;
 use crate::diff::{Comparison, Filter};
 use crate::measure::{Measured, Measurer, Unusable};
-use crate::report::series::CommitReports;
+use crate::report::series::{CommitReports, marked};
 use crate::report::{Figures, Options, Palette, Report, Row, Summary};
 
 pub struct Series<'a> {
@@ -34,8 +34,7 @@ impl Series<'_> {
             .map(|measured| Summary::new("Commit", &measured.run))
             .collect();
         let mut first = None;
-        let mut last_usable = &range.start;
-        let mut parent = &range.start;
+        let mut stepped_over = Vec::new();
 
         for commit in &range.commits {
             let measured = measure_commit(measurer, commit, &mut latest)?;
@@ -46,7 +45,7 @@ impl Series<'_> {
                     Err(_) => Vec::new(),
                 },
                 unusable: measured.as_ref().err().copied(),
-                instead_of_parent: (last_usable != parent).then_some(last_usable),
+                also_covers: if measured.is_ok() { &stepped_over } else { &[] },
             };
             show(&step)?;
             for (index, summary) in summaries.iter_mut().enumerate() {
@@ -54,10 +53,11 @@ impl Series<'_> {
             }
             drop(step);
 
-            parent = commit;
             if let Ok(later) = measured {
                 first.get_or_insert(std::mem::replace(&mut latest, later));
-                last_usable = commit;
+                stepped_over.clear();
+            } else {
+                stepped_over.push(commit);
             }
         }
 
@@ -114,13 +114,14 @@ fn add_row(summary: &mut Summary, step: &CommitReports, report: Option<&Report>)
     let mut row = Row {
         label: step.commit.to_string(),
         commit: Some(step.commit.id.clone()),
+        also_covers: step.also_covered_ids(),
         problem: step.unusable.map(Unusable::text),
         ..Row::default()
     };
     if let Some(report) = report {
         row.block = Some(format!(
             "{}\n{}",
-            report.heading(),
+            marked(&report.heading(), &row.also_covers),
             report.block(Palette::default())
         ));
         row.figures = Some(Figures::of(&report.comparison));

@@ -31,6 +31,7 @@ mod passes;
 mod peers;
 mod reference;
 mod report;
+mod review;
 mod revisions;
 mod saved_files;
 mod shader_options;

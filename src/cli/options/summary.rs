@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, ValueEnum};
 
 use crate::cli::terminal;
 use crate::diff::Filter;
@@ -13,10 +13,10 @@ use crate::report::{Palette, Summary, SummaryFormat};
 
 #[derive(Args)]
 #[command(next_help_heading = "Report")]
-pub struct SummaryArgs {
+pub struct SummaryArgs<F: ValueEnum + Send + Sync + 'static = SummaryFormat> {
     /// The report's format
     #[arg(long, value_enum, default_value = "text", ignore_case = true)]
-    pub format: SummaryFormat,
+    pub format: F,
     /// Write the report to a file
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
@@ -26,6 +26,12 @@ pub struct SummaryArgs {
 }
 
 impl SummaryArgs {
+    pub fn emit(&self, summaries: &[Summary]) -> Result<()> {
+        self.write(|out| self.format.write(summaries, self.palette(), out))
+    }
+}
+
+impl<F: ValueEnum + Send + Sync + 'static> SummaryArgs<F> {
     pub fn filter(&self) -> Filter {
         Filter {
             statistics: self.stats.clone(),
@@ -39,10 +45,6 @@ impl SummaryArgs {
         } else {
             Palette::default()
         }
-    }
-
-    pub fn emit(&self, summaries: &[Summary]) -> Result<()> {
-        self.write(|out| self.format.write(summaries, self.palette(), out))
     }
 
     pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {

@@ -4,6 +4,7 @@ use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
 use crate::gate::Check;
+use crate::report::series::SeriesFormat;
 use crate::report::{Format, SummaryFormat};
 
 const JSON_HELP: &str = "For programs; see docs/json.md";
@@ -50,6 +51,24 @@ impl ValueEnum for SummaryFormat {
                 .alias("commit"),
             Self::Json => PossibleValue::new("json").help(JSON_HELP),
         })
+    }
+}
+
+impl ValueEnum for SeriesFormat {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Text, Self::Markdown, Self::Json]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        match self {
+            Self::Text => SummaryFormat::Text.to_possible_value(),
+            Self::Markdown => Some(
+                PossibleValue::new("markdown")
+                    .help("The review of --check, for a merge request")
+                    .alias("md"),
+            ),
+            Self::Json => SummaryFormat::Json.to_possible_value(),
+        }
     }
 }
 
