@@ -41,6 +41,9 @@ pub fn amended(text: &str, effects: &[Effect], rules: Rules) -> (String, Finding
     let message = Message::read(text);
     let (mut findings, edits) = examine(&message, effects, rules);
     let new_text = edits.apply(&message.lines);
+    if new_text == text {
+        return (new_text, findings);
+    }
 
     // An edit can put someone's block under another heading, where the next run would take it for ours.
     let new_message = Message::read(&new_text);
@@ -163,7 +166,7 @@ impl<'a> Examination<'a> {
             && changed
                 .iter()
                 .any(|effect| effect.needs_block && claim.is_bare(&effect.target))
-            && self.message.wording.mentions_only(&targets)
+            && self.message.wording().mentions_only(&targets)
     }
 
     fn add_missing_blocks(&mut self) {

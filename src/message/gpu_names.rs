@@ -175,7 +175,8 @@ impl GpuName {
             [word] if word.chars().all(char::is_alphanumeric) => name,
             _ => return None,
         };
-        Gpu::is_known(&chip).then(|| Self { chips: vec![chip] })
+        let is_chip = chip.starts_with(char::is_alphabetic) && Gpu::is_known(&chip);
+        is_chip.then(|| Self { chips: vec![chip] })
     }
 
     pub fn covers(&self, chip: &str) -> bool {

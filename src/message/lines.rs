@@ -94,6 +94,9 @@ impl<'a> Line<'a> {
 
     fn read_known(line: &'a str) -> Option<Self> {
         let patterns = &*PATTERNS;
+        if line.contains(" -> ") {
+            return Self::of_figure(&patterns.figure.captures(line)?);
+        }
         if let Some(found) = patterns.totals.captures(line) {
             return Some(Self::Totals {
                 tail: text(&found, 1)?,
@@ -105,9 +108,6 @@ impl<'a> Line<'a> {
                 share,
                 tail: text(&found, 3)?,
             });
-        }
-        if let Some(found) = patterns.figure.captures(line) {
-            return Self::of_figure(&found);
         }
         if let Some(found) = patterns.counts.captures(line) {
             let hurt = count(&found, 2).or(count(&found, 3));

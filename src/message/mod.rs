@@ -20,6 +20,8 @@ mod tests;
 mod trailers;
 mod wording;
 
+use std::cell::OnceCell;
+
 pub use examine::Rules;
 pub use series::{Messages, Task};
 pub use targets::aim_at_named_targets;
@@ -33,8 +35,7 @@ struct Message<'a> {
     lines: Vec<&'a str>,
     blocks: Vec<Block<'a>>,
     claims: Vec<Claim>,
-    /// The GPUs and the makers that it mentions anywhere above its trailers.
-    wording: Wording,
+    wording: OnceCell<Wording>,
     is_revert: bool,
 }
 
@@ -42,15 +43,21 @@ impl<'a> Message<'a> {
     fn read(text: &'a str) -> Self {
         let lines: Vec<&str> = text.split('\n').collect();
         let blocks = blocks::find(&lines);
-        // The addresses in trailers name vendors, and say nothing of the figures.
-        let prose = lines[..trailers::end_of_prose(&lines)].join("\n");
         Self {
             claims: claims::find(&lines, &blocks),
-            wording: Wording::of_prose(&prose),
+            wording: OnceCell::new(),
             is_revert: text.starts_with("Revert") || text.contains("This reverts commit"),
             lines,
             blocks,
         }
+    }
+
+    /// The GPUs and the makers that it mentions. The addresses in its trailers do not count.
+    fn wording(&self) -> &Wording {
+        self.wording.get_or_init(|| {
+            let end = trailers::end_of_prose(&self.lines);
+            Wording::of_prose(&self.lines[..end].join("\n"))
+        })
     }
 }
 

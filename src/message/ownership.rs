@@ -133,7 +133,7 @@ impl Message<'_> {
                     && other.heading == block.heading
             }
         };
-        self.wording.mentions_only(&[&effect.target]) && !self.blocks.iter().any(is_rival)
+        !self.blocks.iter().any(is_rival) && self.wording().mentions_only(&[&effect.target])
     }
 }
 

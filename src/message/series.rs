@@ -22,6 +22,7 @@ pub struct Messages {
     rules: Rules,
     /// The variables that the user has stated, as opposed to those that the shell has left.
     stated_variables: Vec<String>,
+    has_typed_label: bool,
     /// The branch to rewrite, unless the messages are only checked.
     branch: Option<String>,
     /// Each message so far, as it is to be.
@@ -48,6 +49,7 @@ impl Messages {
                 ..Review::default()
             },
             stated_variables: sides.flat_map(|side| side.env.keys().cloned()).collect(),
+            has_typed_label: measurer.request.stated.common.label.is_some(),
             repository,
             range,
             rules,
@@ -98,24 +100,24 @@ impl Messages {
         Ok(self.review)
     }
 
-    /// A plain heading promises the driver's defaults. Only a driver that has run tells what it reads.
+    /// A heading promises the stated settings. Only a driver that has run tells which others it reads.
     fn refuse_leftover_variables(&self, report: &Report) -> Result<()> {
-        for run in [report.comparison.base, report.comparison.head] {
-            let Some(provenance) = run
-                .provenance
-                .as_ref()
-                .filter(|provenance| provenance.side.label.is_none())
-            else {
-                continue;
-            };
-            let mut names: Vec<&str> = provenance.side.env.keys().map(String::as_str).collect();
-            names.retain(|name| !self.stated_variables.iter().any(|stated| stated == name));
-            ensure!(
-                names.is_empty(),
-                "the driver reads {} from this shell, so these are not the figures of `{}`; unset that, or name the setting with --label",
-                names.join(" and "),
-                report.heading()
-            );
+        // A configuration's label was chosen before this shell was, so it must show the setting.
+        let label = report.label().unwrap_or_default().to_lowercase();
+        let is_in_label = |text: &str| label.contains(&text.to_lowercase());
+        let runs = [report.comparison.base, report.comparison.head];
+        for provenance in runs.iter().filter_map(|run| run.provenance.as_ref()) {
+            for (name, value) in &provenance.side.env {
+                let is_meant = self.has_typed_label
+                    || self.stated_variables.contains(name)
+                    || is_in_label(name)
+                    || (value.contains(char::is_alphabetic) && is_in_label(value));
+                ensure!(
+                    is_meant,
+                    "the driver reads {name} from this shell, so these are not the figures of `{}`; unset it, or name the setting with --label",
+                    report.heading()
+                );
+            }
         }
         Ok(())
     }
@@ -131,7 +133,7 @@ fn with_both_ends(range: &str) -> String {
     }
 }
 
-fn refuse_part_of_corpus(measurer: &Measurer) -> Result<()> {
+pub fn refuse_part_of_corpus(measurer: &Measurer) -> Result<()> {
     let view = &measurer.only_target().head.view;
     let mut cuts = view.picks.selection.cuts();
     let mut apps = view.corpus().apps.iter();

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::Message;
 use super::ownership::{naming_of, naming_part};
+use super::series::refuse_part_of_corpus;
 use super::wording::{Target, Wording};
 use crate::measure::{Circumstances, Measurer};
 use crate::model::{Api, InputKind, Side, SideOptions};
@@ -44,7 +45,9 @@ pub fn aim_at_named_targets(
     let builder = circumstances.builder(request);
     let repository = builder.repository()?;
     let mut wanted = Vec::new();
-    for commit in &repository.range(range)?.commits {
+    let range = repository.range(range)?;
+    repository.refuse_merges(&range)?;
+    for commit in &range.commits {
         let text = repository.message(commit)?;
         wanted.extend(wanted_by(
             &Message::read(&String::from_utf8_lossy(&text)),
@@ -73,7 +76,8 @@ pub fn aim_at_named_targets(
         }];
         // One GPU that cannot be built here must not end the review of the others. The cache keeps this run.
         let trial = Measurer::with(request, circumstances.clone(), |measurer| {
-            measurer.run(&measurer.only_target().head.at(&measurer.range().start))
+            refuse_part_of_corpus(measurer)?;
+            measurer.run(&measurer.only_target().head.at(&range.start))
         });
         match trial {
             Ok(_) => working.append(&mut request.targets),

@@ -213,6 +213,11 @@ fn a_setting_that_is_left_in_the_shell_needs_a_label() {
     for task in ["--amend", "--check"] {
         run(task).exits(2).says("reads ACO_DEBUG from this shell");
     }
+    let settings = project.sandbox.read("shaderstat.toml") + "\n[config.other]\nlabel = 'wave32'";
+    project.sandbox.write("shaderstat.toml", settings);
+    run("--amend --config other")
+        .exits(2)
+        .says("reads ACO_DEBUG");
     assert_eq!(project.git("rev-parse HEAD"), tip);
     run("--amend --label noopt").exits(0);
     assert!(

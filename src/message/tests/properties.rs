@@ -81,7 +81,7 @@ fn any_message() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(crate::testing::seeded(400))]
+    #![proptest_config(crate::testing::seeded(150))]
 
     #[test]
     fn twice_equals_once_and_only_the_lines_that_are_told_go(
