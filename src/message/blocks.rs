@@ -56,6 +56,7 @@ pub fn find<'a>(text: &[&'a str]) -> Vec<Block<'a>> {
             _ if line.is_title() => Some(InputKind::Pipelines),
             _ if line.opens_paragraph() => Some(InputKind::Programs),
             Line::Figure(_, sum) | Line::InAffected(_, sum) if sum.percent.is_some() => None,
+            Line::Other if text[start].contains(" -> ") && text[start].contains("%)") => None,
             _ => {
                 start += 1;
                 continue;

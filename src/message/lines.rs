@@ -67,7 +67,7 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
             r"Totals from (?:([0-9]+) \(NUMBER% of ([0-9]+)\) )?affected shaders(.*:.*|.*\)|)",
         ),
         figure: whole(
-            r"([^:]+): (NUMBER) -> (NUMBER)(?: \((NUMBER)%\))?(?:;(?: split:(?: (NUMBER)%,(?: (NUMBER)%)?)?)?)?",
+            r"([^:]+):\s*(NUMBER) -> (NUMBER)(?: \((NUMBER)%\))?(?:;(?: split:(?: (NUMBER)%,(?: (NUMBER)%)?)?)?)?",
         ),
         rest_of_figure: whole(r"(?:\s*(?:\(?NUMBER%\)?[;,]?|split:))+"),
         counts: whole(r"helped: ([0-9]+)(?:\s*[/,]?\s*HURT: ([0-9]+))?|HURT: ([0-9]+)"),

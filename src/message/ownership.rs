@@ -31,7 +31,7 @@ pub enum Naming {
 }
 
 impl Message<'_> {
-    /// With `takes_larger`, the size of a block's corpus does not protect it.
+    /// With `takes_larger`, the size of its corpus does not protect a block that names its GPU.
     pub fn standing<'e>(
         &self,
         block: &Block,
@@ -54,16 +54,20 @@ impl Message<'_> {
             let (_, foreign) = statistics.find(|(name, _)| effect.statistic(name).is_none())?;
             Some(foreign.line)
         });
-        let is_larger = !takes_larger && corpus_size(claimed, effect) == CorpusSize::MuchLarger;
+        let is_larger = corpus_size(claimed, effect) == CorpusSize::MuchLarger;
+        let is_protected = is_larger && !takes_larger;
         let left_alone = match foreign_line {
             Some(line) => Some(LeftAlone::ForeignLine(line.to_owned())),
             None if naming == Naming::Shown => Some(LeftAlone::SaysMore),
-            None => is_larger.then_some(LeftAlone::LargerCorpus),
+            None if is_protected => Some(LeftAlone::LargerCorpus),
+            // Whoever had that corpus may have had any GPU.
+            None if is_larger && naming == Naming::NoGpu => Some(LeftAlone::UnclearGpu),
+            None => None,
         };
         // No block of ours could say more than one of a much larger corpus, so that one stands for
         // its target, and is reviewed. Without a GPU's name, a foreign line may be another driver's.
         let is_surely_of_target = naming != Naming::NoGpu || foreign_line.is_none();
-        let serves_target = left_alone.is_none() || (is_larger && is_surely_of_target);
+        let serves_target = left_alone.is_none() || (is_protected && is_surely_of_target);
         let is_reviewed = serves_target || foreign_line.is_none();
         Standing {
             effect: is_reviewed.then_some(effect),

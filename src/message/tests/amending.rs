@@ -217,6 +217,11 @@ fn a_much_larger_corpus_keeps_its_block_unless_forced() {
         let renewed = text.replace(&block, &effect.block);
         assert_eq!(amended(&text, &[effect], force).0, renewed);
     }
+    let unnamed = message(&OLD.replace("of 100", "of 1001"));
+    assert_eq!(
+        amended(&unnamed, &[unchanged(changes("navi21"))], force).0,
+        unnamed
+    );
     let at_the_limit = message(&OLD.replace("of 100", "of 1000"));
     assert_eq!(amend(&at_the_limit, &[changes("navi21")]), message(NEW));
 }

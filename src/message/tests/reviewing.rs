@@ -94,6 +94,17 @@ fn another_corpus_is_judged_by_the_direction_of_its_main_statistics() {
 }
 
 #[test]
+fn figures_in_an_unknown_form_are_listed() {
+    for line in [
+        "Cycles in all programs: 90 -> 80 (-11.1%)",
+        "Code Size: 90 -> 80 (-11.11 %) bytes",
+    ] {
+        let findings = review(&format!("Navi21:\n{line}\n"), changes("navi21"));
+        assert_eq!(findings.blocks[0].verdict, BlockVerdict::NotChecked);
+    }
+}
+
+#[test]
 fn the_gpu_that_is_shown_is_reviewed() {
     let body = |gpu| format!("All platforms were alike. ({gpu} shown)\n{OLD_PARAGRAPHS}");
     let verdict = |gpu| review(&body(gpu), changes_programs("tgl")).blocks[0].verdict;

@@ -31,7 +31,7 @@ impl fmt::Display for LeftAlone {
                 );
             }
             Self::LargerCorpus => {
-                "its corpus is over ten times the size of ours; --force replaces it"
+                "its corpus is over ten times the size of ours (--force replaces those that name the GPU)"
             }
             Self::Quoted => "it is indented like a quotation",
             Self::UnknownForm => "it is in neither fossil-db's form nor shader-db's",
