@@ -87,7 +87,7 @@ impl CommitWriter {
         let title = self.palette.heading(step.commit);
         let others = step.also_covered_ids();
         if let Some(remark) = remark {
-            return Ok(writeln!(out, "{title}: {}", marked(remark, &others))?);
+            return Ok(writeln!(out, "{}: {remark}", marked(&title, &others))?);
         }
         writeln!(out, "{title}")?;
         if !others.is_empty() {

@@ -178,6 +178,9 @@ fn series_and_bisect_name_the_regression() {
     assert!(!series.stdout.contains("\n\n\n"), "{}", series.stdout);
     series
         .prints(" regress\n\nfossil-db (navi21):\nTotals from 2 ")
+        .prints(&format!(
+            " mend (covers both this commit and {broken:.11}, "
+        ))
         .prints("Whole series")
         .prints(&format!(
             "Does not build: {} break\nGate failed: {} regress\n",
