@@ -1,5 +1,6 @@
 //! What a worker compiles with: a graphics API, behind one trait.
 
+mod cached_code;
 mod gl;
 pub mod log;
 #[cfg(test)]
@@ -8,6 +9,7 @@ mod vulkan;
 
 use serde::{Deserialize, Serialize};
 
+pub use gl::DumpFolder;
 use gl::Gl;
 use vulkan::Vulkan;
 

@@ -13,7 +13,7 @@ use super::which_run::PerRun;
 use super::{
     Change, FailedPipeline, Filter, Pair, Statistic, Tally, Total, WhichRun, apps, failures, hits,
 };
-use crate::model::{Aliases, Amount, Hash, InputKind, Origin, Picker, Run, Shader, catalogue};
+use crate::model::{Aliases, Amount, Hash, InputKind, Origin, Picker, Run, Shader};
 
 #[derive(Debug)]
 pub struct AppComparison<'a> {
@@ -132,13 +132,13 @@ impl<'a> Comparison<'a> {
 
     /// The pipelines in which the runs differ in any way, by app, some more than once.
     pub fn differing(&self) -> impl Iterator<Item = (usize, Hash)> {
-        let affected = self.affected().map(|pair| (pair.app(), pair.base.hash));
+        let changed = self.changed().map(|pair| (pair.app(), pair.base.hash));
         let failing = self
             .failures
             .iter()
             .filter(|failed| !failed.fails_alike_in_both())
             .map(|failed| (failed.app, failed.id.hash));
-        affected.chain(self.unmatched_pipelines()).chain(failing)
+        changed.chain(self.unmatched_pipelines()).chain(failing)
     }
 
     /// The app and the pipeline of each shader that only one run has.
@@ -171,12 +171,6 @@ impl<'a> Comparison<'a> {
     /// The short names of the quantities that only one run has.
     pub fn statistics_only_in(&self, side: WhichRun) -> Vec<&'a str> {
         lacking_in(self.run(side), self.run(side.other()))
-    }
-
-    /// Whether a hash shows changed code even where no quantity moves.
-    pub fn sees_code(&self) -> bool {
-        let mut fingerprints = self.measures.fingerprints.iter();
-        fingerprints.any(|statistic| catalogue::is_hash_of_code(statistic.head.name()))
     }
 
     /// The sums over all apps.
@@ -219,7 +213,7 @@ impl<'a> Comparison<'a> {
         self.apps.iter().flat_map(|app| &app.matches.pairs)
     }
 
-    /// The shaders that changed in a statistic or in their code.
+    /// The shaders that changed in a statistic, or in a hash that the driver reports.
     pub fn affected(&self) -> impl Iterator<Item = &Pair<'a>> {
         self.matched().filter(|pair| pair.is_affected())
     }

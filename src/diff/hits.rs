@@ -66,7 +66,10 @@ impl Comparison<'_> {
         {
             return tally;
         }
-        for pair in self.affected().filter(|pair| !self.has_changed(pair)) {
+        for pair in self
+            .affected()
+            .filter(|pair| !self.differs_for_driver(pair))
+        {
             tally.affected -= 1;
             for (statistic, total) in self.statistics().iter().zip(&mut tally.totals) {
                 if let Some(change) = statistic.change(pair) {
@@ -78,8 +81,14 @@ impl Comparison<'_> {
         tally
     }
 
-    /// Whether the shader differs in one of the driver's own statistics.
+    /// Whether the shader differs in more than its counters.
     fn has_changed(&self, pair: &Pair) -> bool {
+        let mut hashes = self.measures.code_hashes.iter();
+        self.differs_for_driver(pair) || hashes.any(|hash| hash.differs_in(pair))
+    }
+
+    /// Whether the shader differs in one of the driver's own statistics.
+    fn differs_for_driver(&self, pair: &Pair) -> bool {
         let mut statistics = self.measures.all();
         statistics.any(|statistic| !statistic.is_counter() && statistic.differs_in(pair))
     }

@@ -1,6 +1,6 @@
 //! Whether the shaders that changed were compiled from the same input on both sides.
 
-use super::{AppComparison, Comparison, WhichRun};
+use super::{AppComparison, Comparison, Pair, WhichRun};
 
 /// The names of the apps that have an affected shader, by what is known of their input.
 #[derive(Default)]
@@ -14,7 +14,8 @@ pub struct AffectedInputs<'a> {
 impl Comparison<'_> {
     pub fn affected_inputs(&self) -> AffectedInputs<'_> {
         let mut inputs = AffectedInputs::default();
-        for app in self.apps().iter().filter(|app| app.tally.affected > 0) {
+        let has_changed = |app: &&AppComparison| app.matches.pairs.iter().any(Pair::has_changed);
+        for app in self.apps().iter().filter(has_changed) {
             let base = self.input_digest(app, WhichRun::Base);
             let head = self.input_digest(app, WhichRun::Head);
             let list = match (base, head) {

@@ -13,6 +13,8 @@ use crate::model::{Amount, Hash, Origin, Run, Shader};
 pub(super) enum PairStatus {
     Unchanged,
     Affected,
+    /// Nothing differs but our own hash of its code.
+    CodeOnly,
     /// The shader differs between the runs, but it also differs between identical compiles.
     Noise,
 }
@@ -34,6 +36,10 @@ impl Pair<'_> {
 
     pub(super) fn is_affected(&self) -> bool {
         self.status == PairStatus::Affected
+    }
+
+    pub(super) fn has_changed(&self) -> bool {
+        matches!(self.status, PairStatus::Affected | PairStatus::CodeOnly)
     }
 
     pub(super) fn is_noise(&self) -> bool {
@@ -155,18 +161,23 @@ impl<'a> Matcher<'a, '_> {
     /// Sets each pair's status. It goes a column at a time, which keeps what it reads in the
     /// processor's cache.
     fn classify(&self, pairs: &mut [Pair]) {
+        for hash in &self.measures.code_hashes {
+            self.mark(pairs, hash, PairStatus::CodeOnly);
+        }
         for statistic in self.measures.all() {
-            for pair in pairs.iter_mut() {
-                if !statistic.differs_in(pair) {
-                    continue;
-                }
-                let is_unstable = pair.base.unstable || pair.head.unstable;
-                pair.status = if is_unstable && !self.include_unstable {
-                    PairStatus::Noise
-                } else {
-                    PairStatus::Affected
-                };
-            }
+            self.mark(pairs, statistic, PairStatus::Affected);
+        }
+    }
+
+    /// Gives `status` to the pairs that differ in `statistic` other than by chance.
+    fn mark(&self, pairs: &mut [Pair], statistic: &Statistic, status: PairStatus) {
+        for pair in pairs.iter_mut().filter(|pair| statistic.differs_in(pair)) {
+            let is_unstable = pair.base.unstable || pair.head.unstable;
+            pair.status = if is_unstable && !self.include_unstable {
+                PairStatus::Noise
+            } else {
+                status
+            };
         }
     }
 }

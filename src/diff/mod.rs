@@ -1,6 +1,7 @@
 //! Two runs to a comparison: pure arithmetic.
 
 mod apps;
+mod code;
 mod comparable;
 mod comparison;
 mod compile_time;

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Comparison, Pair, WhichRun};
 use crate::model::catalogue::{self, Description, Glossary, KnownDriver, Role, SUBGROUP_SIZE};
-use crate::model::{Amount, Column, Run};
+use crate::model::{Amount, CodeHash, Column, Run};
 
 /// A value or a sum on both sides.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -133,8 +133,10 @@ impl<'a> Comparison<'a> {
 pub(super) struct Measures<'a> {
     /// The statistics that have sums, in print order.
     pub quantities: Vec<Statistic<'a>>,
-    /// Hashes of the code.
+    /// The driver's hash of the code, and its like.
     pub fingerprints: Vec<Statistic<'a>>,
+    /// Our own hashes. They make no shader affected, so that the totals stay those of the peers.
+    pub code_hashes: Vec<Statistic<'a>>,
 }
 
 impl<'a> Measures<'a> {
@@ -149,9 +151,13 @@ impl<'a> Measures<'a> {
             .into_iter()
             .partition(|statistic| statistic.role == Role::Fingerprint);
         if names.is_empty() {
+            let (code_hashes, fingerprints) = fingerprints
+                .into_iter()
+                .partition(|statistic| CodeHash::is_column(statistic.name));
             return Ok(Self {
                 quantities,
                 fingerprints,
+                code_hashes,
             });
         }
         let mut chosen: Vec<Statistic> = Vec::new();
@@ -167,9 +173,11 @@ impl<'a> Measures<'a> {
         Ok(Self {
             quantities: chosen,
             fingerprints: Vec::new(),
+            code_hashes: Vec::new(),
         })
     }
 
+    /// What makes a shader affected.
     pub fn all(&self) -> impl Iterator<Item = &Statistic<'a>> {
         self.quantities.iter().chain(&self.fingerprints)
     }
@@ -201,6 +209,13 @@ pub fn check_name(name: &str, runs: [&Run; 2]) -> Result<()> {
 
 /// The statistics whose change makes a shader affected.
 pub fn compared_columns(run: &Run) -> Vec<&Column> {
+    let mut columns = paired_columns(run);
+    columns.retain(|column| !CodeHash::is_column(column.name()));
+    columns
+}
+
+/// Those, and our own hashes of the code.
+fn paired_columns(run: &Run) -> Vec<&Column> {
     // Only ANV chooses a subgroup size for each shader as it compiles.
     let has_widths = run.driver() == Some(KnownDriver::Anv);
     let mut columns = run.columns();
@@ -218,14 +233,14 @@ pub(super) fn column_named<'a>(run: &'a Run, name: &str) -> Option<&'a Column> {
 
 /// Pairs the runs' columns, in the head's print order.
 fn shared_statistics<'a>(base: &'a Run, head: &'a Run) -> Vec<Statistic<'a>> {
-    let mut unpaired: Vec<(String, &Column)> = compared_columns(base)
+    let mut unpaired: Vec<(String, &Column)> = paired_columns(base)
         .into_iter()
         .map(|column| (catalogue::identity(column.name()), column))
         .collect();
     let base_glossary = Glossary::of_run(base);
     let head_glossary = Glossary::of_run(head);
     let mut shared = Vec::new();
-    for head_column in compared_columns(head) {
+    for head_column in paired_columns(head) {
         let identity = catalogue::identity(head_column.name());
         let Some(index) = unpaired.iter().position(|(other, _)| *other == identity) else {
             continue;

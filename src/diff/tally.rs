@@ -41,7 +41,7 @@ impl Total {
                 continue;
             };
             match pair.status {
-                PairStatus::Unchanged => total.all += change,
+                PairStatus::Unchanged | PairStatus::CodeOnly => total.all += change,
                 PairStatus::Affected => total.add_affected(statistic, change),
                 PairStatus::Noise => {}
             }

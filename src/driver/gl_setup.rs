@@ -19,14 +19,15 @@ use crate::process::no_room;
 const LINKS: &str = "gl";
 const EGL_MANIFEST: &str = "egl.json";
 
-/// shader-db's `run` sets these, so that linking a program compiles it.
-const SWITCHES: [(&str, &str); 6] = [
+/// shader-db's `run` sets these, so that linking a program compiles it. The last is for the hash of the code.
+const SWITCHES: [(&str, &str); 7] = [
     ("shader_precompile", "true"),
     ("allow_glsl_extension_directive_midshader", "true"),
     ("allow_glsl_builtin_variable_redeclaration", "true"),
     ("allow_glsl_120_subset_in_110", "true"),
     ("allow_glsl_compat_shaders", "true"),
     ("GALLIUM_THREAD", "0"),
+    ("radeonsi_debug_disassembly", "true"),
 ];
 /// These serve the same end, and are added to the user's own flags.
 const FLAGS: [(&str, &str); 8] = [

@@ -187,7 +187,7 @@ fn warnings(stated: &Side, resolved: &Side, launch: &Launch, options: &WorkOptio
     }
     if !stated.count.is_empty() && launch.lacks_disassembler() {
         warnings.push(Notice::warning(format_args!(
-            "{NO_DISASSEMBLER}, so --count counts lines of ACO's IR, not of machine code"
+            "{NO_DISASSEMBLER}, so --count counts lines of ACO's own listing, not of machine code"
         )));
     }
     warnings

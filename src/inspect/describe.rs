@@ -6,6 +6,7 @@ use super::listing::LabelledText;
 use super::{Capture, Representation, diff, opcodes, stage};
 use crate::corpus::Corpus;
 
+use crate::model::CodeHash;
 use crate::model::catalogue::{self, Glossary, Role};
 use crate::model::listing::clean::{self, Cleaning};
 use crate::report::{CodeBody, ShownCode, ShownPipeline, ShownShader, ShownStatistic};
@@ -127,6 +128,10 @@ fn statistics<'a>(captures: &'a [Capture], stage: &str) -> Vec<ShownStatistic<'a
         }
     }
     rows.retain(|row| row.description.role != Role::Ignored);
+    // Our own hash says only whether two sides have the same code.
+    rows.retain(|row| {
+        !CodeHash::is_column(row.description.column) || matches!(row.values[..], [Some(_), Some(_)])
+    });
     rows.sort_by_key(|row| catalogue::position(row.description.column).unwrap_or(usize::MAX));
     rows
 }

@@ -50,8 +50,14 @@ struct Searched {
 impl CodeSearch<'_> {
     /// Returns the shaders that match, smallest first.
     pub fn run(&self, engine: &Engine, side: &StartedSide, picks: &Picks) -> Result<Vec<Found>> {
+        let pattern_for_aco = self.pattern.with_aco_names();
         let parts = engine.examine_listings(side, &picks.pipelines, |copies, listed| {
-            self.search(engine, side, copies, listed)
+            let is_acos = listed.listings.iter().any(|listing| listing.is_stand_in);
+            let pattern = match self.representation {
+                Representation::MachineCode if is_acos => &pattern_for_aco,
+                _ => &self.pattern,
+            };
+            self.search(engine, side, pattern, copies, listed)
         })?;
         let mut all = Searched::default();
         for part in parts {
@@ -83,7 +89,8 @@ impl CodeSearch<'_> {
         }
         if all.has_stand_in {
             events.warn(format_args!(
-                "{NO_DISASSEMBLER}, so ACO's IR was searched in place of machine code"
+                "{NO_DISASSEMBLER}, so ACO's own listing was searched in place of machine code. \
+                 It has ACO's names for opcodes, and AMD's are found only if they are spelt out"
             ));
         }
         all.found.sort();
@@ -95,6 +102,7 @@ impl CodeSearch<'_> {
         &self,
         engine: &Engine,
         side: &StartedSide,
+        pattern: &Pattern,
         copies: &[usize],
         listed: &Listed,
     ) -> Result<Searched> {
@@ -124,7 +132,7 @@ impl CodeSearch<'_> {
                 searched.unlisted += copies.len();
                 continue;
             };
-            let matches: Vec<_> = self.pattern.lines_in(&text).collect();
+            let matches: Vec<_> = pattern.lines_in(&text).collect();
             if matches.is_empty() {
                 continue;
             }

@@ -10,7 +10,7 @@ use super::capture::Capture;
 use super::spirv;
 use crate::corpus::Corpus;
 use crate::engine::StartedSide;
-use crate::model::listing::{ACO_IR, NO_DISASSEMBLER, machine_code};
+use crate::model::listing::{ACO_IR, HARDWARE_INSTRUCTIONS, NO_DISASSEMBLER, machine_code};
 use crate::model::{InputKind, Listing};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -95,10 +95,7 @@ impl Representation {
                 _ => machine_code(shader.listings.iter()).map(|listing| listing.name.as_str()),
             };
             match name.and_then(|name| shader.listing(name)) {
-                Some(listing) => {
-                    let text = listing.code().unwrap_or(&listing.text);
-                    listings.add(&listing.name, side, text.to_owned());
-                }
+                Some(listing) => listings.add(&listing.name, side, listing.text.clone()),
                 None => {
                     let remark = not_offered(side, name, corpus.input_kind(pipeline));
                     listings.remarks.push(remark);
@@ -151,8 +148,7 @@ impl StandIn {
         }
         let all_print_final_ir = shaders
             .iter()
-            .filter_map(|shader| shader.listing("Assembly"))
-            .all(|listing| listing.lacks_disassembly() && listing.code().is_some());
+            .all(|shader| shader.listing(HARDWARE_INSTRUCTIONS).is_some());
         Some(if all_print_final_ir {
             Self::FinalIr
         } else {
@@ -161,11 +157,11 @@ impl StandIn {
     }
 
     fn remark(self) -> String {
-        let origin = match self {
-            Self::FinalIr => "of it",
-            Self::EarlyIr => "from before register allocation",
+        let what = match self {
+            Self::FinalIr => "these are ACO's final instructions",
+            Self::EarlyIr => "this is ACO's IR from before register allocation",
         };
-        format!("{NO_DISASSEMBLER}. In place of machine code, this is ACO's IR {origin}.")
+        format!("{NO_DISASSEMBLER}. In place of machine code, {what}.")
     }
 }
 

@@ -94,6 +94,18 @@ pub struct Executable {
     pub line: String,
 }
 
+impl Executable {
+    /// The value of the first of `names` that it has as a whole number.
+    pub fn count(&self, names: &[&str]) -> Option<usize> {
+        let mut statistics = self.statistics.iter();
+        let found = statistics.find(|statistic| names.contains(&statistic.name.as_str()))?;
+        match found.value {
+            Value::Unsigned(number) => usize::try_from(number).ok(),
+            _ => None,
+        }
+    }
+}
+
 /// One figure of one shader, under the driver's name for it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ReportedStatistic {

@@ -63,17 +63,35 @@ fn drivers_totals<'a>(
 
 /// The blocks that follow the affected one, where they apply.
 pub(super) fn further(report: &Report, notation: Notation) -> Vec<TitledText> {
-    let mut blocks = Vec::new();
+    let mut blocks: Vec<TitledText> = code_only(&report.comparison).into_iter().collect();
     let counted = counted_lines(&report.comparison, notation);
     if !counted.is_empty() {
         blocks.push(TitledText::new("Counted lines", counted));
     }
-    blocks.extend(further_in_commit(report, notation));
+    blocks.extend(asked_for(report, notation));
     blocks
 }
 
 /// Those of the further blocks that `--format commit` prints.
 pub(super) fn further_in_commit(report: &Report, notation: Notation) -> Vec<TitledText> {
+    let code_only = code_only(&report.comparison).into_iter();
+    code_only.chain(asked_for(report, notation)).collect()
+}
+
+/// The line on the shaders that the totals leave out although their code changed. Beside no
+/// affected shader, a count of 0 is news too.
+pub(super) fn code_only(comparison: &Comparison) -> Option<TitledText> {
+    let count = comparison.unaffected_with_other_code();
+    let is_news = count > 0 || (comparison.has_own_hashes() && comparison.affected_count() == 0);
+    let line = format!(
+        "Code changed with equal statistics: {}\n",
+        counted(count, "shader")
+    );
+    is_news.then(|| TitledText::new("Changed code", line))
+}
+
+/// The blocks of `--again` and `--opcodes`.
+fn asked_for(report: &Report, notation: Notation) -> Vec<TitledText> {
     let mut blocks = Vec::new();
     if let Some(comparison) = &report.since_last_turn {
         let text = since_last_turn(comparison, report.options.palette, notation);
@@ -89,7 +107,7 @@ pub(super) fn further_in_commit(report: &Report, notation: Notation) -> Vec<Titl
 fn since_last_turn(comparison: &Comparison, palette: Palette, notation: Notation) -> String {
     let mut text = format!(
         "Since the turn before, {} of {} changed",
-        comparison.affected_count(),
+        comparison.changed().count(),
         counted(comparison.matched_count(), "shader"),
     );
     let newly_failing = comparison.newly_failing().len();

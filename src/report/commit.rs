@@ -47,6 +47,9 @@ pub fn write_changes(report: &Report, out: &mut dyn Write) -> Result<()> {
     let palette = report.options.palette;
     let mut text = Vec::new();
     writeln!(text, "{}", report.headed_block(palette))?;
+    if let Some(line) = blocks::code_only(&report.comparison) {
+        writeln!(text, "{}", line.text)?;
+    }
     for trend in [Trend::NewlyFailing, Trend::Fixed, Trend::NotTried] {
         if let Some(section) = failures::with_trend(report, trend) {
             section.write(palette, &mut text)?;

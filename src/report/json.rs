@@ -51,7 +51,7 @@ impl Serialize for ByStatistic<'_> {
 
 fn report_entry<'a>(report: &'a Report) -> impl Serialize + 'a {
     #[derive(Serialize)]
-    struct ReportEntry<'a, Affected, Unstable> {
+    struct ReportEntry<'a, Affected, CodeOnly, Unstable> {
         gpu: Option<&'a str>,
         verdict: Option<VerdictEntry<'a>>,
         notices: Vec<&'a Notice>,
@@ -59,6 +59,8 @@ fn report_entry<'a>(report: &'a Report) -> impl Serialize + 'a {
         sample_percent: Option<f64>,
         matched: usize,
         affected: usize,
+        code_only: Option<usize>,
+        statistics_only: usize,
         statistics: Vec<StatisticEntry<'a>>,
         before: RunEntry<'a>,
         after: RunEntry<'a>,
@@ -76,6 +78,7 @@ fn report_entry<'a>(report: &'a Report) -> impl Serialize + 'a {
         #[serde(skip_serializing_if = "Option::is_none")]
         opcodes: Option<&'a [super::OpcodeCount]>,
         affected_shaders: Affected,
+        code_only_shaders: CodeOnly,
         unstable_shaders: Unstable,
     }
 
@@ -92,6 +95,10 @@ fn report_entry<'a>(report: &'a Report) -> impl Serialize + 'a {
         sample_percent: report.sample_percent(),
         matched: comparison.matched_count(),
         affected: comparison.affected_count(),
+        code_only: comparison
+            .sees_code()
+            .then(|| comparison.code_only().count()),
+        statistics_only: comparison.statistics_only(),
         statistics: comparison
             .totals()
             .map(|(statistic, total)| statistic_entry(report, statistic, total))
@@ -120,6 +127,9 @@ fn report_entry<'a>(report: &'a Report) -> impl Serialize + 'a {
         hits: comparison.hits(),
         opcodes: report.opcodes.as_deref(),
         affected_shaders: LazyArray(move || comparison.affected().map(shader)),
+        code_only_shaders: LazyArray(move || {
+            comparison.code_only().map(|pair| comparison.key(pair))
+        }),
         unstable_shaders: LazyArray(move || comparison.noise().map(shader)),
     }
 }

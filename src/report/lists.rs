@@ -98,7 +98,7 @@ pub fn write_changes(report: &Report, notation: Notation, out: &mut dyn Write) -
     }
     if options.affected {
         let size = |pair| sizes.larger_of(pair).unwrap_or(f64::INFINITY);
-        let sized = comparison.affected().map(|pair| (size(pair), pair));
+        let sized = comparison.changed().map(|pair| (size(pair), pair));
         // The script's list is one longer than its others.
         let smallest = first(sized, MAX_ROWS + 1, f64::total_cmp);
         let keys = smallest.iter().map(|pair| comparison.key(pair));

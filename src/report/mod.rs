@@ -227,6 +227,11 @@ impl<'a> Report<'a> {
             }
         };
         add(
+            comparison.unaffected_with_other_code(),
+            "shader",
+            "changed in code alone",
+        );
+        add(
             comparison.newly_failing().len(),
             "pipeline",
             "newly failing",

@@ -238,7 +238,7 @@ fn different_patterns(comparison: &Comparison) -> Option<Notice> {
 
 /// Runs that differ may do so because their loose shaders were linked or compiled differently.
 fn different_loose_shaders(comparison: &Comparison) -> Vec<Notice> {
-    if comparison.affected_count() == 0 && !has_one_sided_shaders(comparison) {
+    if comparison.changed().next().is_none() && !has_one_sided_shaders(comparison) {
         return Vec::new();
     }
     let remarks = |run: &Run| match &run.provenance {
@@ -441,16 +441,25 @@ fn surprising_count(comparison: &Comparison) -> Option<Notice> {
         return Some(Notice::warning(fact));
     }
     let is_same = provenances(comparison).is_some_and(|(base, head)| base.same_configuration(head));
-    let sees_code = comparison.sees_code() || !comparison.filter.statistics.is_empty();
-    let notice = match comparison.affected_count() {
-        0 if is_same => Notice::warning(
+    if comparison.changed().next().is_some() {
+        return None;
+    }
+    if is_same {
+        return Some(Notice::warning(
             "0 shaders are affected because both sides are the same driver with the same options",
-        ),
-        0 if !sees_code => Notice::warning(
-            "0 shaders are affected, but these runs hold no hash of the code, so changed code \
-             with equal statistics goes unseen",
-        ),
-        _ => return None,
+        ));
+    }
+    let unhashed = comparison.statistics_only();
+    if unhashed == 0 || !comparison.filter.statistics.is_empty() {
+        return None;
+    }
+    let which = if comparison.sees_code() {
+        format!(" of {}", counted(unhashed, "shader"))
+    } else {
+        String::new()
     };
-    Some(notice)
+    Some(Notice::warning(format!(
+        "0 shaders are affected, but only statistics were compared: these runs hold no hash of \
+         the code{which}, so changed code with equal statistics goes unseen"
+    )))
 }

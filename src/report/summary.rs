@@ -83,6 +83,9 @@ pub struct Row {
 pub struct Figures {
     pub matched: usize,
     pub affected: usize,
+    pub code_only: Option<usize>,
+    #[serde(skip)]
+    pub unaffected_with_other_code: usize,
     pub newly_failing: usize,
     pub fixed: usize,
     pub not_tried: usize,
@@ -132,6 +135,10 @@ impl Figures {
         Self {
             matched: comparison.matched_count(),
             affected: comparison.affected_count(),
+            code_only: comparison
+                .sees_code()
+                .then(|| comparison.code_only().count()),
+            unaffected_with_other_code: comparison.unaffected_with_other_code(),
             newly_failing: newly_failing.len(),
             fixed: comparison.fixed().len(),
             not_tried: comparison.failures_with(Trend::NotTried).len(),
@@ -149,13 +156,16 @@ impl Figures {
         Self {
             matched: part.matched,
             affected: part.affected,
+            code_only: part.code_only,
+            unaffected_with_other_code: part.unaffected_with_other_code,
             statistics: part.statistics,
             ..self
         }
     }
 
     pub fn shows_nothing(&self) -> bool {
-        self.affected + self.newly_failing + self.fixed + self.not_tried + self.unmatched == 0
+        let changed = self.affected + self.unaffected_with_other_code;
+        changed + self.newly_failing + self.fixed + self.not_tried + self.unmatched == 0
     }
 }
 

@@ -123,6 +123,12 @@ fn remarks(row: &Row) -> String {
             count => format!("{count} newly failing, first {first}"),
         });
     }
+    if figures.unaffected_with_other_code > 0 {
+        remarks.push(format!(
+            "{} changed in code alone",
+            figures.unaffected_with_other_code
+        ));
+    }
     if figures.fixed > 0 {
         remarks.push(format!("{} fixed", figures.fixed));
     }

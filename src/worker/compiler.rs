@@ -20,14 +20,26 @@ pub(super) struct Compiler<Api> {
     optimizer: Option<Optimizer>,
     /// The modules after the passes, by their digest before them.
     optimized: HashMap<Digest, Entry>,
-    counts: Vec<(Count, Pattern)>,
+    counts: Vec<Counter>,
+}
+
+struct Counter {
+    count: Count,
+    pattern: Pattern,
+    /// The pattern for the code of a driver that cannot disassemble.
+    pattern_for_aco: Pattern,
 }
 
 impl<Api: Backend> Compiler<Api> {
     pub fn new(backend: Api, setup: &Setup) -> Result<Self> {
         let mut counts = Vec::new();
         for count in &setup.counts {
-            counts.push((count.clone(), count.pattern.parse()?));
+            let pattern: Pattern = count.pattern.parse()?;
+            counts.push(Counter {
+                count: count.clone(),
+                pattern_for_aco: pattern.with_aco_names(),
+                pattern,
+            });
         }
         Ok(Self {
             backend,
@@ -38,7 +50,7 @@ impl<Api: Backend> Compiler<Api> {
     }
 
     pub fn counts_lines_of(&self, source: Counted) -> bool {
-        self.counts.iter().any(|(count, _)| count.of == source)
+        self.counts.iter().any(|counter| counter.count.of == source)
     }
 
     pub fn answer(&mut self, bundle: Bundle, extras: Extras) -> Answer {
@@ -110,6 +122,7 @@ impl<Api: Backend> Compiler<Api> {
                 "the driver printed too much for --count-output to count; print less".to_owned(),
             );
         }
+        let is_acos = listings.iter().any(Listing::lacks_disassembly);
         let shaders = compiled.executables.len();
         for (index, shader) in compiled.executables.iter_mut().enumerate() {
             let code = if self.counts_lines_of(Counted::Code) {
@@ -120,7 +133,8 @@ impl<Api: Backend> Compiler<Api> {
             } else {
                 None
             };
-            for (Count { name, of, .. }, pattern) in &self.counts {
+            for counter in &self.counts {
+                let Count { name, of, .. } = &counter.count;
                 let is_taken = shader
                     .statistics
                     .iter()
@@ -134,6 +148,10 @@ impl<Api: Backend> Compiler<Api> {
                     Counted::Code => code.as_deref(),
                     Counted::Output if index + 1 == shaders => Some(output.as_str()),
                     Counted::Output => Some(""),
+                };
+                let pattern = match of {
+                    Counted::Code if is_acos => &counter.pattern_for_aco,
+                    _ => &counter.pattern,
                 };
                 if let Some(text) = text {
                     shader.statistics.push(ReportedStatistic {

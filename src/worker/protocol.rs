@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::backend::{DeviceInfo, Extras};
+use crate::backend::{DeviceInfo, DumpFolder, Extras};
 use crate::corpus::{MAX_BUNDLE_SIZE, Unit};
 use crate::driver::spirv_opt::Optimizer;
 use crate::driver::{DeviceChoice, Environment, GlSetup};
@@ -64,6 +64,9 @@ impl Setup {
         if let Some(gl) = &self.gl {
             for (name, value) in gl.variables(|name| env::var(name).ok()) {
                 variables.push((name, value.into()));
+            }
+            if let Some(folder) = DumpFolder::make(gl, &self.scratch) {
+                variables.push((DumpFolder::VARIABLE, folder.into()));
             }
         }
         if let Some(home) = &self.home {

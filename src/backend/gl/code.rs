@@ -27,11 +27,7 @@ pub fn listings(preludes: &[Prelude]) -> Vec<Listing> {
     let mut listings = Vec::new();
     for (executable, prelude) in preludes.iter().enumerate() {
         let mut add = |name: &str, text: String| {
-            listings.push(Listing {
-                executable,
-                name: name.to_owned(),
-                text,
-            });
+            listings.push(Listing::new(executable, name, text));
         };
         if let Some(code) = disassembly(&prelude.messages) {
             add(ASSEMBLY, code);
@@ -51,7 +47,7 @@ pub fn listings(preludes: &[Prelude]) -> Vec<Listing> {
 }
 
 /// The code that RadeonSI sends as debug messages, one for each line.
-fn disassembly(messages: &[String]) -> Option<String> {
+pub fn disassembly(messages: &[String]) -> Option<String> {
     let begin = messages
         .iter()
         .position(|message| message == "Shader Disassembly Begin")?;

@@ -83,6 +83,15 @@ impl Display {
             .map_or(std::ptr::null(), |function| function as *const c_void)
     }
 
+    pub fn handle(&self) -> *mut c_void {
+        self.display.as_ptr()
+    }
+
+    pub fn has_extension(&self, name: &str) -> bool {
+        let extensions = self.egl.query_string(Some(self.display), egl::EXTENSIONS);
+        extensions.is_ok_and(|list| list.to_string_lossy().split(' ').any(|own| own == name))
+    }
+
     /// The loader's name for the driver that it has loaded.
     pub fn driver(&self) -> Option<String> {
         let function = self.egl.get_proc_address("eglGetDisplayDriverName")?;

@@ -1,12 +1,13 @@
 //! OpenGL programs, which are linked and never drawn with. Statistics come as debug messages.
 
 mod code;
+mod code_hash;
 mod context;
 mod display;
+mod messages;
 
 use std::collections::HashMap;
-use std::mem;
-use std::sync::Mutex;
+
 use std::time::Instant;
 
 use anyhow::{Context as _, anyhow, bail};
@@ -14,29 +15,13 @@ use anyhow::{Context as _, anyhow, bail};
 use super::{Backend, DeviceInfo, Extras, cpu_time, log};
 use crate::corpus::program::{Profile, Program};
 use crate::driver::{DeviceChoice, GlSetup, VENDORS};
-use crate::formats::log::line;
+
 use crate::foz::{Bundle, Object};
-use crate::model::{Compiled, Failure, FailureKind, Listing, Timing};
-use crate::process::locked;
+use crate::model::{CodeHash, Compiled, Failure, FailureKind, Listing, Timing};
 use code::Prelude;
+pub use code_hash::DumpFolder;
 use context::Context;
 use display::Display;
-
-/// The driver's debug messages since the current program began to compile.
-static MESSAGES: Mutex<Vec<DebugMessage>> = Mutex::new(Vec::new());
-
-struct DebugMessage {
-    text: String,
-    /// The size of the worker's log when the message came, which places it among printed text.
-    log_size: u64,
-}
-
-fn note_message(text: &str) {
-    locked(&MESSAGES).push(DebugMessage {
-        text: text.to_owned(),
-        log_size: log::size(),
-    });
-}
 
 pub struct Gl {
     display: Display,
@@ -75,7 +60,7 @@ impl Gl {
 
             // SAFETY: it has just been made current.
             known.get_or_insert_with(|| unsafe {
-                Context::new(&self.display, handle, note_message)
+                Context::new(&self.display, handle, messages::note)
             });
         }
         Ok((
@@ -105,6 +90,7 @@ impl Backend for Gl {
         let setup = setup.context("the worker is not set up for OpenGL")?;
         let display = Display::open(device, setup)?;
         let loader = display.driver().unwrap_or_default();
+        code_hash::watch(&loader, &display);
         let mut gl = Self {
             display,
             contexts: HashMap::new(),
@@ -168,19 +154,22 @@ impl Backend for Gl {
         let (context, display) = self.context(program.profile)?;
         context.check_support(&program)?;
         // A new context compiles shaders of its own.
-        locked(&MESSAGES).clear();
+        messages::take();
+        code_hash::begin_program();
         log::mark();
         let started = Instant::now();
         let cpu_before = cpu_time();
         let mut log_read = log::size();
         // SAFETY: the context is current, and of the program's profile.
-        unsafe {
+        let linked = unsafe {
             if program.glsl == 0 {
                 context.assemble(display, &program)
             } else {
                 context.link(&program)
             }
-        }?;
+        };
+        code_hash::end_program();
+        linked?;
         let timing = Timing {
             wall: started.elapsed().as_nanos() as u64,
             cpu: cpu_time() - cpu_before,
@@ -189,19 +178,22 @@ impl Backend for Gl {
 
         let mut executables = Vec::new();
         let mut preludes = Vec::new();
-        let mut other_messages = Vec::new();
-        for message in mem::take(&mut *locked(&MESSAGES)) {
-            let Some(executable) = line::executable(&message.text) else {
-                other_messages.push(message.text);
-                continue;
+        for shader in messages::take() {
+            // A fork lacks the driver's threads, one of which may have to hand over the code.
+            let hash = if extras.in_copy {
+                None
+            } else {
+                code_hash::hash(&shader)
             };
+            let mut executable = shader.executable;
+            executable.statistics.extend(hash.map(CodeHash::statistic));
             executables.push(executable);
             if wants_code {
                 preludes.push(Prelude {
-                    messages: mem::take(&mut other_messages),
-                    printed: log::text_between(log_read, message.log_size),
+                    messages: shader.earlier_messages,
+                    printed: log::text_between(log_read, shader.log_size),
                 });
-                log_read = message.log_size;
+                log_read = shader.log_size;
             }
         }
         let compiled = Compiled {

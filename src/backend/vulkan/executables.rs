@@ -1,22 +1,33 @@
-//! Reads a compiled pipeline's statistics and listings.
+//! Reads a compiled pipeline's statistics, listings and hashes of code.
 
 use ash::vk::{self, PipelineExecutableStatisticFormatKHR as Format};
 
+use super::code_hash::CodeSource;
 use super::device::{Device, text};
 use super::info::Info;
 use super::pipeline::Feedback;
 use super::refusal::rejected;
 use crate::foz::PARTNER_STAGES_KEY;
-use crate::model::{Compiled, Executable, Failure, Listing, ReportedStatistic, Value};
+use crate::model::catalogue::{self, Role};
+use crate::model::{
+    CodeForm, CodeHash, Compiled, Executable, Failure, Listing, ReportedStatistic, Value,
+};
+
+const GET_LISTINGS: &str = "vkGetPipelineExecutableInternalRepresentationsKHR";
+/// No driver offers more listings of one executable.
+const MAX_LISTINGS: usize = 6;
+/// The room that is allowed for one instruction in a disassembly.
+const LINE_SIZE: usize = 200;
 
 /// # Safety
 /// `pipeline` is alive and from `device`. It was created to capture statistics and, if they are
-/// asked for, listings.
+/// asked for or are the source of code, listings.
 pub unsafe fn read(
     device: &Device,
     pipeline: vk::Pipeline,
     info: Info,
     feedback: &Feedback,
+    code_source: CodeSource,
     with_listings: bool,
 ) -> Result<(Compiled, Vec<Listing>), Failure> {
     let partners = vk::ShaderStageFlags::from_raw(info.number(PARTNER_STAGES_KEY) as u32);
@@ -28,7 +39,7 @@ pub unsafe fn read(
 
     let mut executables = Vec::new();
     let mut listings = Vec::new();
-    for (index, properties) in (0..).zip(all) {
+    for (index, properties) in (0..).zip(&all) {
         let stages = properties.stages;
         if !stages.is_empty() && partners.contains(stages) {
             continue;
@@ -36,19 +47,36 @@ pub unsafe fn read(
         let which = vk::PipelineExecutableInfoKHR::default()
             .pipeline(pipeline)
             .executable_index(index);
+        let mut own_listings = Vec::new();
         if with_listings {
             // SAFETY: the driver has just listed the executable; the rest is the caller's promise.
-            listings.extend(unsafe { read_listings(device, &which, executables.len()) }?);
+            own_listings = unsafe { read_listings(device, &which, executables.len()) }?;
         }
         let own = (feedback.stages.iter()).filter(|(stage, _)| stages.contains(*stage));
-        executables.push(Executable {
+        let mut executable = Executable {
             name: text(properties.name_as_c_str()),
             subgroup_size: properties.subgroup_size,
             line: String::new(),
             stage_feedback: own.map(|(_, duration)| duration).sum(),
             // SAFETY: as above.
             statistics: unsafe { read_statistics(device, &which) }?,
-        });
+        };
+        let hash = match code_source {
+            CodeSource::None => None,
+            CodeSource::Listing if with_listings => hash_of_assembly(&own_listings),
+            // SAFETY: as above.
+            CodeSource::Listing => unsafe { read_hash(device, &which, &executable) }?,
+            CodeSource::Cache(layout) => {
+                let earlier = all[..index as usize].iter();
+                let earlier = earlier.filter(|other| other.stages == stages).count();
+                let hash = feedback.shaders.hash(layout, stages, earlier, &executable);
+                // NVK caches no shader that has a listing.
+                hash.or_else(|| hash_of_assembly(&own_listings))
+            }
+        };
+        executable.statistics.extend(hash.map(CodeHash::statistic));
+        executables.push(executable);
+        listings.extend(own_listings);
     }
     let compiled = Compiled {
         executables,
@@ -83,6 +111,34 @@ unsafe fn read_statistics(
     Ok(statistics.iter().filter_map(convert).collect())
 }
 
+fn hash_of_assembly(listings: &[Listing]) -> Option<CodeHash> {
+    let assembly = listings.iter().rfind(|listing| listing.is_assembly())?;
+    Some(CodeHash::of(CodeForm::Listing, [&assembly.text]))
+}
+
+/// ANV disassembles the shader anew for each call, so this guesses the sizes and makes one call.
+///
+/// # Safety
+/// As for [`read_listings`].
+unsafe fn read_hash(
+    device: &Device,
+    which: &vk::PipelineExecutableInfoKHR,
+    executable: &Executable,
+) -> Result<Option<CodeHash>, Failure> {
+    let mut names = (executable.statistics.iter()).map(|statistic| statistic.name.as_str());
+    let count_name = names.find(|name| catalogue::describe(name).role == Role::Instructions);
+    let instructions = count_name.and_then(|name| executable.count(&[name]));
+    let size = (instructions.unwrap_or(0) + 32) * LINE_SIZE;
+    // SAFETY: the caller's promise.
+    let mut listings = unsafe { fill_listings(device, which, 0, &[size; MAX_LISTINGS]) }?;
+    listings.retain(|listing| listing.is_assembly() && listing.text.len() + 1 < size);
+    if listings.is_empty() {
+        // SAFETY: the caller's promise.
+        listings = unsafe { read_listings(device, which, 0) }?;
+    }
+    Ok(hash_of_assembly(&listings))
+}
+
 /// Takes three calls: for the number of listings, for their sizes, and for their text.
 ///
 /// # Safety
@@ -92,31 +148,49 @@ unsafe fn read_listings(
     which: &vk::PipelineExecutableInfoKHR,
     executable: usize,
 ) -> Result<Vec<Listing>, Failure> {
-    let failed = rejected("vkGetPipelineExecutableInternalRepresentationsKHR");
     let functions = &device.executables;
     // SAFETY: the caller's promise.
-    let mut forms = unsafe { functions.get_pipeline_executable_internal_representations(which) }
-        .map_err(&failed)?;
-    let mut buffers: Vec<Vec<u8>> = forms.iter().map(|form| vec![0; form.data_size]).collect();
-    for (form, buffer) in forms.iter_mut().zip(&mut buffers) {
-        form.p_data = buffer.as_mut_ptr().cast();
+    let forms = unsafe { functions.get_pipeline_executable_internal_representations(which) }
+        .map_err(rejected(GET_LISTINGS))?;
+    let sizes: Vec<usize> = forms.iter().map(|form| form.data_size).collect();
+    // SAFETY: the caller's promise.
+    unsafe { fill_listings(device, which, executable, &sizes) }
+}
+
+/// Reads as many listings as there are `sizes`, each cut to its size.
+///
+/// # Safety
+/// As for [`read_listings`].
+unsafe fn fill_listings(
+    device: &Device,
+    which: &vk::PipelineExecutableInfoKHR,
+    executable: usize,
+    sizes: &[usize],
+) -> Result<Vec<Listing>, Failure> {
+    let mut buffers: Vec<Vec<u8>> = sizes.iter().map(|&size| vec![0; size]).collect();
+    let mut forms = Vec::new();
+    for buffer in &mut buffers {
+        forms.push(vk::PipelineExecutableInternalRepresentationKHR {
+            data_size: buffer.len(),
+            p_data: buffer.as_mut_ptr().cast(),
+            ..Default::default()
+        });
     }
     let mut count = forms.len() as u32;
-    let fill = (functions.fp()).get_pipeline_executable_internal_representations_khr;
-    // SAFETY: as above; there are `count` structs, each with a buffer of the size that it states.
+    let fill = (device.executables.fp()).get_pipeline_executable_internal_representations_khr;
+    // SAFETY: the caller's promise; there are `count` structs, each with a buffer of the size that
+    // it states.
     match unsafe { fill(device.raw.handle(), which, &mut count, forms.as_mut_ptr()) } {
         vk::Result::SUCCESS | vk::Result::INCOMPLETE => {}
-        error => return Err(failed(error)),
+        error => return Err(rejected(GET_LISTINGS)(error)),
     }
     let mut listings = Vec::new();
     for (form, buffer) in forms.iter().zip(&buffers).take(count as usize) {
-        let bytes = buffer.split(|&byte| byte == 0).next().unwrap_or_default();
+        let bytes = &buffer[..memchr::memchr(0, buffer).unwrap_or(buffer.len())];
         if form.is_text != vk::FALSE && !bytes.is_empty() {
-            listings.push(Listing {
-                executable,
-                name: text(form.name_as_c_str()),
-                text: String::from_utf8_lossy(bytes).into_owned(),
-            });
+            let name = text(form.name_as_c_str());
+            let text = String::from_utf8_lossy(bytes).into_owned();
+            listings.push(Listing::new(executable, &name, text));
         }
     }
     Ok(listings)

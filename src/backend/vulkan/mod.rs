@@ -1,5 +1,6 @@
 //! Replay on Vulkan: the device, the support check, create infos and statistics.
 
+mod code_hash;
 mod create_info;
 mod declarations;
 mod device;
@@ -23,6 +24,7 @@ use crate::digest::Digest;
 use crate::driver::{DeviceChoice, GlSetup};
 use crate::foz::{Bundle, Object};
 use crate::model::{Compiled, Failure, Listing};
+use code_hash::CodeSource;
 use device::{Application, Device, Instance, Loader};
 use objects::DeviceObjects;
 use recent::Recent;
@@ -37,6 +39,7 @@ pub struct Vulkan {
     /// Without an instance the loader unloads the driver, and loading it is slow.
     _probe: Instance,
     loader: Rc<Loader>,
+    code_source: CodeSource,
 }
 
 impl Backend for Vulkan {
@@ -47,6 +50,7 @@ impl Backend for Vulkan {
         let info = probe.describe();
         let vulkan = Self {
             stores: Recent::new(KEPT_DEVICES),
+            code_source: CodeSource::of(probe.driver().driver_id),
             _probe: probe,
             loader,
         };
@@ -78,7 +82,8 @@ impl Vulkan {
             let application =
                 application.unwrap_or_else(|| Application::unrecorded(self.loader.version));
             let device = Device::new(&self.loader, &application)?;
-            self.stores.insert(key, DeviceObjects::new(device), 1);
+            let objects = DeviceObjects::new(device, self.code_source);
+            self.stores.insert(key, objects, 1);
         }
         Ok(self.stores.get(&key).expect("the newest entry is kept"))
     }

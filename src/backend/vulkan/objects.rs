@@ -7,6 +7,7 @@ use ash::prelude::VkResult;
 use ash::vk::{self, Handle};
 use serde_json::Value;
 
+use super::code_hash::{CachedShaders, CodeSource};
 use super::create_info::{self, Decode, Decoded, HandleSource};
 use super::declarations::Declarations;
 use super::device::Device;
@@ -33,6 +34,7 @@ const MAX_DEPTH: usize = 32;
 pub struct DeviceObjects {
     kept: Recent<ObjectKey, Rc<Created>>,
     device: Rc<Device>,
+    code_source: CodeSource,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -46,7 +48,7 @@ struct Created {
     /// Declared first, so that it is destroyed before what it was made from.
     handle: Owned,
     referent: Referent,
-    _parts: Parts,
+    parts: Parts,
     /// The size of its entry and of its parts' entries, as a measure of the driver's memory.
     bytes: usize,
 }
@@ -58,13 +60,16 @@ struct Parts {
     conversions: Vec<Owned>,
     /// RADV 22.3 keeps pointers into a ray-tracing library's stages, and follows them in a link.
     create_info: Option<pipeline::CreateInfo>,
+    /// A library's code, which a pipeline that links it may take as it is.
+    shaders: CachedShaders,
 }
 
 impl DeviceObjects {
-    pub fn new(device: Device) -> Self {
+    pub fn new(device: Device, code_source: CodeSource) -> Self {
         Self {
             kept: Recent::new(KEPT_BYTES),
             device: Rc::new(device),
+            code_source,
         }
     }
 
@@ -100,14 +105,23 @@ impl BundleObjects<'_> {
     fn compile(&mut self, object: &Object) -> Checked<(Compiled, Vec<Listing>)> {
         let device = Rc::clone(&self.store.device);
         let with_listings = self.with_listings;
+        let source = self.store.code_source;
         let mut info = object.entry.payload()?.info;
         let mut builder = ObjectBuilder::new(self, object, 0);
         let (handle, feedback) = builder.pipeline(&mut info)?;
         let created = Rc::new(builder.finish(handle, Referent::Other));
         let handle = created.handle.get();
         // SAFETY: `created` keeps the pipeline alive, and `adjust_flags` has asked for these.
-        let result =
-            unsafe { executables::read(&device, handle, Info(&info), &feedback, with_listings) }?;
+        let result = unsafe {
+            executables::read(
+                &device,
+                handle,
+                Info(&info),
+                &feedback,
+                source,
+                with_listings,
+            )
+        }?;
         if Info(&info).is_library() {
             self.keep(object, &created);
         }
@@ -180,7 +194,7 @@ impl<'a, 'bundle> ObjectBuilder<'a, 'bundle> {
             bytes: parts.fold(own, usize::saturating_add),
             handle,
             referent,
-            _parts: self.parts,
+            parts: self.parts,
         }
     }
 
@@ -301,7 +315,11 @@ impl<'a, 'bundle> ObjectBuilder<'a, 'bundle> {
     }
 
     fn pipeline(&mut self, info: &mut Value) -> Checked<(Owned, pipeline::Feedback)> {
-        pipeline::adjust_flags(info, self.bundle.with_listings);
+        let source = self.bundle.store.code_source;
+        pipeline::adjust_flags(
+            info,
+            self.bundle.with_listings || source == CodeSource::Listing,
+        );
         let tag = self.object.entry.id.tag;
         let decoded = match tag {
             Tag::GraphicsPipeline => pipeline::CreateInfo::Graphics(self.decode(info)?),
@@ -320,7 +338,15 @@ impl<'a, 'bundle> ObjectBuilder<'a, 'bundle> {
         let decoded = self.parts.create_info.insert(decoded);
         log::mark();
         // SAFETY: the create info is decoded and checked, and `self.parts` keeps its handles alive.
-        Ok(unsafe { pipeline::create(&self.device, decoded, Info(info)) }?)
+        let (handle, mut feedback) =
+            unsafe { pipeline::create(&self.device, decoded, Info(info), source) }?;
+        for part in self.parts.objects.values() {
+            feedback.shaders.inherit(&part.parts.shaders);
+        }
+        if Info(info).is_library() {
+            self.parts.shaders = feedback.shaders.clone();
+        }
+        Ok((handle, feedback))
     }
 }
 

@@ -8,6 +8,7 @@ use std::time::Instant;
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags, TaggedStructure};
 use serde_json::Value;
 
+use super::code_hash::{CachedShaders, CodeSource};
 use super::create_info::Decoded;
 use super::device::Device;
 use super::handle::Owned;
@@ -24,10 +25,12 @@ pub enum CreateInfo {
     RayTracing(Decoded<vk::RayTracingPipelineCreateInfoKHR<'static>>),
 }
 
+/// What a compile leaves besides the pipeline.
 pub struct Feedback {
     pub timing: Timing,
     /// The driver's nanoseconds for each stage.
     pub stages: Vec<(vk::ShaderStageFlags, u64)>,
+    pub shaders: CachedShaders,
 }
 
 /// Asks for statistics, and drops the flags that would tie the pipeline to a parent or to a cache.
@@ -65,6 +68,7 @@ pub unsafe fn create(
     device: &Rc<Device>,
     decoded: &mut CreateInfo,
     info: Info,
+    code_source: CodeSource,
 ) -> Result<(Owned, Feedback), Failure> {
     // An empty cache for each pipeline makes every compile a real one. With none, the driver would
     // use its own, which only grows.
@@ -94,6 +98,13 @@ pub unsafe fn create(
     // SAFETY: the handle is fresh.
     let handle = unsafe { Owned::new(device, handle?) };
 
+    let mut shaders = CachedShaders::default();
+    if let CodeSource::Cache(layout) = code_source {
+        // SAFETY: the cache is alive, and from this device.
+        let data = unsafe { device.raw.get_pipeline_cache_data(cache.get()) };
+        shaders = CachedShaders::read(layout, &data.map_err(rejected("vkGetPipelineCacheData"))?);
+    }
+
     let kinds = info.stages().map(Info::stage);
     let feedback = Feedback {
         timing: Timing {
@@ -102,6 +113,7 @@ pub unsafe fn create(
             feedback: duration(whole),
         },
         stages: kinds.zip(stages.into_iter().map(duration)).collect(),
+        shaders,
     };
     Ok((handle, feedback))
 }

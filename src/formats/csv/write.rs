@@ -9,7 +9,7 @@ use crate::model::catalogue::fixed_columns::{
     DATABASE, DURATIONS, EXECUTABLE_NAME, PIPELINE_HASH, PIPELINE_TYPE,
 };
 use crate::model::table::Table;
-use crate::model::{Column, InputKind, PipelineKind, Run, Shader, Value};
+use crate::model::{CodeHash, Column, InputKind, PipelineKind, Run, Shader, Value};
 
 pub fn write(run: &Run, out: &mut dyn Write) -> Result<()> {
     let mut shaders: Vec<&Shader> = run.shaders().iter().collect();
@@ -74,7 +74,10 @@ fn columns_by_first_appearance<'a>(table: &'a Table, shaders: &[&Shader]) -> Vec
             }
         }
     }
-    order.iter().map(|&column| &table.columns[column]).collect()
+    let columns = order.iter().map(|&column| &table.columns[column]);
+    columns
+        .filter(|column| !CodeHash::is_column(column.name()))
+        .collect()
 }
 
 fn cell(column: &Column, shader: &Shader) -> String {

@@ -111,7 +111,7 @@ type AffectedStages = BTreeMap<usize, Vec<String>>;
 
 fn affected_stages(engine: &Engine, comparison: &Comparison) -> AffectedStages {
     let mut affected = AffectedStages::new();
-    for pair in comparison.affected() {
+    for pair in comparison.changed() {
         if let Some(app) = comparison.apps()[pair.app()].index_in(WhichRun::Head)
             && let Some(pipeline) = engine.corpus().find(app, pair.head.pipeline())
         {

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use super::aco;
+
 /// A run of equal instructions that is said to be longer stays folded.
 const MAX_REPEATS: usize = 100_000;
 /// What the numbered registers, values and labels start with, in any of the drivers' listings.
@@ -23,14 +25,13 @@ pub enum Cleaning {
 pub fn lines(listing: &str, cleaning: Cleaning) -> Vec<String> {
     // Names in a shader reach its listing, and must not steer the terminal.
     let listing = anstream::adapter::strip_str(listing).to_string();
-    let is_hidden = |letter: char| letter.is_control() && letter != '\t';
-    let raw = listing
-        .trim_end()
-        .lines()
-        .map(|line| line.replace(is_hidden, ""));
+    let is_hidden = |letter: char| letter.is_control() && !matches!(letter, '\t' | '\n');
+    let listing = listing.replace(is_hidden, "");
+    let printed = || listing.trim_end().lines().map(str::to_owned).collect();
     if cleaning == Cleaning::Raw {
-        return raw.collect();
+        return printed();
     }
+    let raw = aco::plain_instructions(&listing).unwrap_or_else(printed);
     let mut lines: Vec<String> = Vec::new();
     for line in raw {
         if let Some(count) = repeats(&line)

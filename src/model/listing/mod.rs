@@ -1,5 +1,6 @@
 //! The text of a shader's code, as its driver offers it.
 
+pub mod aco;
 pub mod clean;
 mod pattern;
 
@@ -7,11 +8,11 @@ use serde::{Deserialize, Serialize};
 
 pub use pattern::{Count, Counted, Pattern};
 
-/// How ACO's `Assembly` starts where RADV has no disassembler. Newer versions go on with ACO's IR.
-const NO_DISASSEMBLY: &str = "Shader disassembly is not supported";
 pub const NO_DISASSEMBLER: &str =
     "RADV has no disassembler here: it was built without LLVM, or the GPU is older than GFX8";
 pub const ACO_IR: &str = "ACO IR";
+/// Our name for the final listing that ACO prints in place of a disassembly.
+pub const HARDWARE_INSTRUCTIONS: &str = "Hardware instructions";
 
 /// One internal representation of one executable, such as its assembly.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -23,22 +24,34 @@ pub struct Listing {
 }
 
 impl Listing {
-    /// Whether RADV says here that it cannot disassemble.
-    pub fn lacks_disassembly(&self) -> bool {
-        self.text.starts_with(NO_DISASSEMBLY)
+    pub fn new(executable: usize, name: &str, text: String) -> Self {
+        let name = match aco::final_listing(&text) {
+            Some(_) => HARDWARE_INSTRUCTIONS,
+            None => name,
+        };
+        Self {
+            executable,
+            name: name.to_owned(),
+            text,
+        }
     }
 
-    /// The text without RADV's line about disassembly, or `None` if nothing else is in it.
+    /// Whether the driver offers it as the machine code.
+    pub fn is_assembly(&self) -> bool {
+        let name = self.name.to_lowercase();
+        // V3DV's is `QPU`.
+        name.contains("assembly") || name.starts_with("qpu") || self.name == HARDWARE_INSTRUCTIONS
+    }
+
+    /// Whether RADV says here that it cannot disassemble.
+    pub fn lacks_disassembly(&self) -> bool {
+        self.text.starts_with(aco::NO_DISASSEMBLY)
+    }
+
+    /// The text, or `None` if it only says that RADV cannot disassemble.
     pub fn code(&self) -> Option<&str> {
-        if !self.lacks_disassembly() {
-            return Some(&self.text);
-        }
-        let (_, rest) = self.text.split_once('\n')?;
-        if rest.trim().is_empty() {
-            None
-        } else {
-            Some(rest)
-        }
+        let is_empty = self.lacks_disassembly() && self.name != HARDWARE_INSTRUCTIONS;
+        (!is_empty).then_some(&self.text)
     }
 }
 
@@ -48,10 +61,10 @@ pub fn machine_code<'a>(
     listings: impl DoubleEndedIterator<Item = &'a Listing> + Clone,
 ) -> Option<&'a Listing> {
     let mut readable = listings.filter(|listing| listing.code().is_some());
-    let is_assembly = |listing: &&Listing| listing.name.to_lowercase().contains("assembly");
+
     readable
         .clone()
-        .rfind(is_assembly)
+        .rfind(|listing| listing.is_assembly())
         .or_else(|| readable.next_back())
 }
 
@@ -61,20 +74,16 @@ mod tests {
 
     #[test]
     fn without_a_disassembler_the_code_is_the_last_ir_that_there_is() {
-        let code = |assembly: &str| {
-            let listings =
-                [(ACO_IR, "early\n"), ("Assembly", assembly)].map(|(name, text)| Listing {
-                    executable: 0,
-                    name: name.into(),
-                    text: text.into(),
-                });
-            machine_code(listings.iter())
-                .and_then(Listing::code)
-                .unwrap()
-                .to_owned()
+        let name_of_code = |assembly: &str| {
+            let listings = [
+                Listing::new(0, ACO_IR, "early\n".to_owned()),
+                Listing::new(0, "Assembly", assembly.to_owned()),
+            ];
+            machine_code(listings.iter()).unwrap().name.clone()
         };
-        assert_eq!(code("s_endpgm\n"), "s_endpgm\n");
-        assert_eq!(code(&format!("{NO_DISASSEMBLY} here.\n")), "early\n");
-        assert_eq!(code(&format!("{NO_DISASSEMBLY} here.\nlate\n")), "late\n");
+        let refusal = format!("{} here.\n", aco::NO_DISASSEMBLY);
+        assert_eq!(name_of_code("s_endpgm\n"), "Assembly");
+        assert_eq!(name_of_code(&refusal), ACO_IR);
+        assert_eq!(name_of_code(&(refusal + "late\n")), HARDWARE_INSTRUCTIONS);
     }
 }

@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
-use regex::{Regex, RegexBuilder};
+use regex::{Captures, Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
+use super::aco;
 use crate::model::catalogue::fixed_columns::is_fixed_column;
 use crate::model::catalogue::{self, Description, KnownDriver, Role};
 
@@ -27,6 +28,24 @@ impl FromStr for Pattern {
 }
 
 impl Pattern {
+    /// The pattern for ACO's final listing, in which an opcode is also found by AMD's name for it.
+    pub fn with_aco_names(&self) -> Self {
+        let words = Regex::new(r"\\.|\w+[?*+{]?").expect("it is a regular expression");
+        let text = words.replace_all(self.0.as_str(), |found: &Captures| {
+            let word = &found[0];
+            let name = aco::aco_name(word);
+            if name == word || word.ends_with(['?', '*', '+', '{']) {
+                word.to_owned()
+            } else if word.ends_with(|last: char| last.is_ascii_digit()) {
+                // A whole name must not match a longer one, as `dword` would match `dwordx4`.
+                format!(r"(?:{word}|{name}(?:_e64)?\b)")
+            } else {
+                format!("(?:{word}|{name})")
+            }
+        });
+        text.parse().unwrap_or_else(|_| self.clone())
+    }
+
     /// For each line of `text` in which a match starts, the whole lines that the match covers.
     pub fn lines_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
         let mut from = 0;
@@ -134,6 +153,18 @@ mod tests {
         assert_eq!(found("é$", text), ["  add a, é"]);
         assert_eq!(found("^", text).len(), 3);
         assert!(found("^$", text).is_empty());
+    }
+
+    #[test]
+    fn acos_listing_is_searched_for_both_names_of_an_opcode() {
+        let text = "v_add_u32 v0\nglobal_load_dwordx2 v[0:1]\nglobal_load_dword v0\n";
+        let count = |pattern: &str| {
+            let pattern = pattern.parse::<Pattern>().unwrap().with_aco_names();
+            pattern.lines_in(text).count()
+        };
+        assert_eq!(count(r"\bv_add_nc_u32_e32 v\d"), 1);
+        assert_eq!(count("v_add_u32"), 1);
+        assert_eq!(count("global_load_b32|v_sub_nc_u32"), 1);
     }
 
     proptest! {

@@ -47,7 +47,7 @@ pub fn keys_to_illustrate(report: &Report) -> Vec<String> {
     }
     let comparison = &report.comparison;
     let affected: HashSet<String> = comparison
-        .affected()
+        .changed()
         .map(|pair| comparison.key(pair))
         .collect();
     let limit = keys.len() + GROUP_SIZE;
@@ -69,14 +69,16 @@ pub fn groups(report: &Report) -> Vec<FeaturedGroup> {
             groups.push(FeaturedGroup { title, shaders });
         }
     }
-    if groups.is_empty() && comparison.affected_count() > 0 {
-        let shaders = comparison.affected().take(GROUP_SIZE).map(|pair| Featured {
+    let others: Vec<Featured> = (comparison.changed().take(GROUP_SIZE))
+        .map(|pair| Featured {
             key: comparison.key(pair),
             reason: None,
-        });
+        })
+        .collect();
+    if groups.is_empty() && !others.is_empty() {
         groups.push(FeaturedGroup {
             title: "Changed code, equal statistics",
-            shaders: shaders.collect(),
+            shaders: others,
         });
     }
     groups

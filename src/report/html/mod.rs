@@ -104,7 +104,7 @@ fn headline(reports: &[Report]) -> String {
     } else {
         let affected = reports
             .iter()
-            .filter(|report| report.comparison.affected_count() > 0)
+            .filter(|report| report.comparison.changed().next().is_some())
             .count();
         format!("Shaders affected on {affected} of {gpus}")
     }

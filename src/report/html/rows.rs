@@ -56,7 +56,7 @@ struct PlacedPair<'a> {
 pub fn pack(report: &Report, budget: usize) -> Result<PackedRows> {
     let mut shaders: Vec<PlacedPair> = report
         .comparison
-        .affected()
+        .changed()
         .enumerate()
         .map(|(place, pair)| PlacedPair { place, pair })
         .collect();

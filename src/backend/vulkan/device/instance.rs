@@ -159,11 +159,16 @@ impl Instance {
         properties
     }
 
-    pub fn describe(&self) -> DeviceInfo {
-        let mut driver = vk::PhysicalDeviceDriverProperties::default();
+    pub fn driver(&self) -> vk::PhysicalDeviceDriverProperties<'static> {
         if self.facts.contains("1.2") || self.offers("VK_KHR_driver_properties") {
-            driver = self.query();
+            self.query()
+        } else {
+            vk::PhysicalDeviceDriverProperties::default()
         }
+    }
+
+    pub fn describe(&self) -> DeviceInfo {
+        let driver = self.driver();
         DeviceInfo {
             driver: text(driver.driver_name_as_c_str()),
             version: text(driver.driver_info_as_c_str()),

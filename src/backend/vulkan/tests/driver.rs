@@ -185,7 +185,8 @@ pub fn store(lacking: &[&str]) -> DeviceObjects {
         )
     };
     // SAFETY: the stand-in has no state but this thread's, and accepts any call.
-    DeviceObjects::new(unsafe { Device::around(&instance, device, support) })
+    let device = unsafe { Device::around(&instance, device, support) };
+    DeviceObjects::new(device, crate::backend::vulkan::CodeSource::None)
 }
 
 /// How many objects have been created from a `T` since the store was made.
