@@ -78,16 +78,24 @@ fn honeykrisp_variants(entry: &[u8], struct_size: usize) -> Option<Vec<&[u8]>> {
 /// digits. A vertex shader's is followed by that of its binning variant.
 pub fn ir3(entry: &[u8]) -> Vec<CodeHash> {
     let mut hashes = Vec::new();
-    for end in memchr::memchr_iter(0, entry) {
-        let before = entry[..end].iter().rev();
-        let digits = before.take_while(|byte| byte.is_ascii_hexdigit()).count();
+    let is_digit = |offset: &usize| entry[*offset].is_ascii_hexdigit();
+    let mut next = 0;
+    while next < entry.len() {
+        let end = (next..entry.len())
+            .find(|offset| !is_digit(offset))
+            .unwrap_or(entry.len());
+        let digits = (0..end).rev().take_while(is_digit).count();
+        // A step of this size lands in every digest.
+        next = end + SHA1_DIGITS;
         // The field in front of the string may end in a byte that looks like a digit.
         let (form, length) = match digits {
             BLAKE3_DIGITS.. => (CodeForm::Binary, BLAKE3_DIGITS),
             SHA1_DIGITS.. => (CodeForm::Sha1, SHA1_DIGITS),
             _ => continue,
         };
-        hashes.push(CodeHash::of(form, [&entry[end - length..end]]));
+        if entry.get(end) == Some(&0) {
+            hashes.push(CodeHash::of(form, [&entry[end - length..end]]));
+        }
     }
     hashes
 }

@@ -41,8 +41,8 @@ pub fn cut() {
     let _ = rustix::io::write(io::stderr(), CUT.as_bytes());
 }
 
-/// Notes that a compile starts. A job's last compile is the pipeline's own. Earlier ones are of its
-/// libraries, and must not be counted, since a worker compiles those only if it has not kept them.
+/// Notes that a compile starts. A job's last compile is the pipeline's own. Earlier ones are of
+/// those of its libraries that the worker had not kept.
 pub fn mark() {
     MARK.store(size(), Ordering::Relaxed);
 }

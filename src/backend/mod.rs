@@ -36,6 +36,8 @@ pub struct Extras {
     pub listings: bool,
     /// What the driver prints.
     pub output: bool,
+    /// What it prints for the libraries that the pipeline links, for [`Backend::library_output`].
+    pub library_output: bool,
     /// Has a copy of the worker compile it, so that a crash costs no new device. Such a job must be
     /// the only one in its batch.
     pub in_copy: bool,
@@ -56,6 +58,12 @@ pub trait Backend: Sized {
         bundle: &Bundle,
         extras: Extras,
     ) -> Result<(Compiled, Vec<Listing>), Failure>;
+
+    /// What the driver printed for the libraries that the last pipeline links, whenever it compiled
+    /// them.
+    fn library_output(&mut self) -> String {
+        String::new()
+    }
 }
 
 /// The API that a worker is set up for.
@@ -90,6 +98,13 @@ impl Backend for Chosen {
         match self {
             Self::Vulkan(backend) => backend.compile(bundle, extras),
             Self::Gl(backend) => backend.compile(bundle, extras),
+        }
+    }
+
+    fn library_output(&mut self) -> String {
+        match self {
+            Self::Vulkan(backend) => backend.library_output(),
+            Self::Gl(backend) => backend.library_output(),
         }
     }
 }

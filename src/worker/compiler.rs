@@ -72,6 +72,7 @@ impl<Api: Backend> Compiler<Api> {
     fn compile_and_count(&mut self, bundle: Bundle, extras: Extras) -> Result<Answer, Failure> {
         let needed = Extras {
             listings: extras.listings || self.counts_lines_of(Counted::Code),
+            library_output: self.counts_lines_of(Counted::Output),
             ..extras
         };
         let (mut compiled, mut listings) = self.compile(bundle, needed)?;
@@ -110,14 +111,14 @@ impl<Api: Backend> Compiler<Api> {
 
     /// Nothing says which shader a printed line is about, so a pipeline's last shader holds them all,
     /// and reports sum them by pipeline.
-    fn add_counts(&self, compiled: &mut Compiled, listings: &[Listing]) -> Result<(), Failure> {
+    fn add_counts(&mut self, compiled: &mut Compiled, listings: &[Listing]) -> Result<(), Failure> {
         let not_tried = |reason: String| Err(Failure::new(FailureKind::NotTried, reason));
         let output = if self.counts_lines_of(Counted::Output) {
-            log::text_since_mark()
+            self.backend.library_output() + &log::text_since_mark()
         } else {
             String::new()
         };
-        if output.starts_with(log::CUT) {
+        if output.contains(log::CUT) {
             return not_tried(
                 "the driver printed too much for --count-output to count; print less".to_owned(),
             );

@@ -410,3 +410,50 @@ fn an_interrupted_reduction_leaves_the_best_so_far() {
         .run(&format!("run small.foz {RT} -o run.csv"))
         .says("SIGSEGV");
 }
+
+#[test]
+fn a_pipeline_counts_what_the_driver_printed_for_its_libraries() {
+    let sandbox = Sandbox::new();
+    let capture = crate::support::shared("fossils/apps/zink-glmark2.foz");
+    let lines_by_pipeline = |options: &str| {
+        let line = format!(
+            "run --gpu navi21 --env RADV_DEBUG=shaders --count-output ends=s_endpgm --no-cache -o run.csv {options}"
+        );
+        finish(sandbox.command(&line).args(driver("mesa25")).arg(&capture)).exits(0);
+        let mut lines = std::collections::BTreeMap::new();
+        for row in sandbox.rows("run.csv") {
+            let sum: &mut u64 = lines.entry(row["Pipeline hash"].clone()).or_default();
+            *sum += row["ends"].parse::<u64>().unwrap();
+        }
+        lines
+    };
+    // A quick link compiles nothing, so all its lines are its libraries'.
+    let all = lines_by_pipeline("-j1");
+    assert!(all.values().all(|&lines| lines > 0), "{all:?}");
+    // With fewer pipelines, a worker has kept fewer libraries.
+    for (hash, lines) in lines_by_pipeline("-j2 --sample 20") {
+        assert_eq!(lines, all[&hash]);
+    }
+}
+
+#[test]
+fn without_a_disassembler_grep_finds_plain_instructions_by_either_name() {
+    // RADV disassembles GFX6 only through a program that Debian does not have.
+    let sandbox = Sandbox::with_shaders(1);
+    let run = |line: &str| {
+        finish(
+            sandbox
+                .command(line)
+                .args(["--gpu", "tahiti"])
+                .args(driver("mesa25")),
+        )
+    };
+    for opcode in ["buffer_store_dword", "buffer_store_b32"] {
+        run(&format!(r"grep '^ +{opcode} s\[\d+:\d+\], v\d+' shaders"))
+            .exits(0)
+            .says("ACO's own listing");
+    }
+    run("grep % shaders").exits(1);
+    run("grep % shaders --ir aco").exits(0);
+    run("show s0 shaders").prints("Hardware instructions:\n");
+}

@@ -12,6 +12,7 @@ mod cache;
 mod captures;
 mod cases;
 mod causes;
+mod code_hash;
 mod compare;
 mod configurations;
 mod faults;

@@ -17,6 +17,7 @@ mod support;
 #[cfg(test)]
 mod tests;
 
+use std::mem;
 use std::rc::Rc;
 
 use super::{Backend, DeviceInfo, Extras};
@@ -40,6 +41,7 @@ pub struct Vulkan {
     _probe: Instance,
     loader: Rc<Loader>,
     code_source: CodeSource,
+    library_output: String,
 }
 
 impl Backend for Vulkan {
@@ -51,6 +53,7 @@ impl Backend for Vulkan {
         let vulkan = Self {
             stores: Recent::new(KEPT_DEVICES),
             code_source: CodeSource::of(probe.driver().driver_id),
+            library_output: String::new(),
             _probe: probe,
             loader,
         };
@@ -66,8 +69,15 @@ impl Backend for Vulkan {
         bundle: &Bundle,
         extras: Extras,
     ) -> Result<(Compiled, Vec<Listing>), Failure> {
-        self.store(bundle.application.as_ref())?
-            .compile(bundle, extras.listings)
+        let store = self.store(bundle.application.as_ref())?;
+        store.keeps_output = extras.library_output;
+        let result = store.compile(bundle, extras.listings);
+        self.library_output = mem::take(&mut store.library_output);
+        result
+    }
+
+    fn library_output(&mut self) -> String {
+        mem::take(&mut self.library_output)
     }
 }
 

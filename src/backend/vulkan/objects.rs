@@ -1,6 +1,6 @@
 //! Creates the objects that a pipeline needs, when it needs them, and keeps the recent ones.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use ash::prelude::VkResult;
@@ -35,6 +35,10 @@ pub struct DeviceObjects {
     kept: Recent<ObjectKey, Rc<Created>>,
     device: Rc<Device>,
     code_source: CodeSource,
+    /// Whether a library keeps what the driver printed for it.
+    pub keeps_output: bool,
+    /// What it printed for the libraries of the last pipeline.
+    pub library_output: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -56,12 +60,26 @@ struct Created {
 /// What an object was made from.
 #[derive(Default)]
 struct Parts {
-    objects: HashMap<EntryId, Rc<Created>>,
+    objects: BTreeMap<EntryId, Rc<Created>>,
     conversions: Vec<Owned>,
     /// RADV 22.3 keeps pointers into a ray-tracing library's stages, and follows them in a link.
     create_info: Option<pipeline::CreateInfo>,
     /// A library's code, which a pipeline that links it may take as it is.
     shaders: CachedShaders,
+    /// What the driver printed while it compiled a library.
+    output: String,
+}
+
+impl Parts {
+    /// Adds what the driver printed for each library below this object, unless it is in `seen`.
+    fn add_library_output(&self, seen: &mut HashSet<EntryId>, text: &mut String) {
+        for (&id, part) in &self.objects {
+            if id.pipeline().is_some() && seen.insert(id) {
+                part.parts.add_library_output(seen, text);
+                text.extend(part.parts.output.lines().flat_map(|line| [line, "\n"]));
+            }
+        }
+    }
 }
 
 impl DeviceObjects {
@@ -70,6 +88,8 @@ impl DeviceObjects {
             kept: Recent::new(KEPT_BYTES),
             device: Rc::new(device),
             code_source,
+            keeps_output: false,
+            library_output: String::new(),
         }
     }
 
@@ -122,6 +142,10 @@ impl BundleObjects<'_> {
                 with_listings,
             )
         }?;
+        if self.store.keeps_output {
+            let text = &mut self.store.library_output;
+            created.parts.add_library_output(&mut HashSet::new(), text);
+        }
         if Info(&info).is_library() {
             self.keep(object, &created);
         }
@@ -188,7 +212,7 @@ impl<'a, 'bundle> ObjectBuilder<'a, 'bundle> {
     }
 
     fn finish(self, handle: Owned, referent: Referent) -> Created {
-        let own = self.object.entry.decoded_size() as usize;
+        let own = self.object.entry.decoded_size() as usize + self.parts.output.len();
         let parts = self.parts.objects.values().map(|part| part.bytes);
         Created {
             bytes: parts.fold(own, usize::saturating_add),
@@ -345,6 +369,9 @@ impl<'a, 'bundle> ObjectBuilder<'a, 'bundle> {
         }
         if Info(info).is_library() {
             self.parts.shaders = feedback.shaders.clone();
+            if self.bundle.store.keeps_output {
+                self.parts.output = log::text_since_mark();
+            }
         }
         Ok((handle, feedback))
     }

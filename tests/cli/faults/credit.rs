@@ -39,7 +39,7 @@ fn a_hash_of_the_input_makes_no_shader_affected() {
         ))
         .exits(0)
         .prints("Totals from 0 ")
-        .says("no hash of the code");
+        .prints("Code changed with equal statistics: 0 shaders");
 }
 
 #[test]
