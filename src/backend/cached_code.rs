@@ -4,6 +4,8 @@
 //! from one commit to the next. So the code is found by the sizes that stand beside it, and never
 //! at a fixed offset. Where these do not add up, there is no hash.
 
+use std::iter::zip;
+
 use crate::model::{CodeForm, CodeHash};
 
 const WORD: usize = 4;
@@ -100,6 +102,33 @@ pub fn ir3(entry: &[u8]) -> Vec<CodeHash> {
     hashes
 }
 
+/// ANV and HasVK start with the stage, the size of the kernel, and the kernel. That holds a binary
+/// for each SIMD width and then the constants, and may have addresses patched into it. So each
+/// hash is of the one among `dumps`, the binaries as the compiler made them, that stands there.
+pub fn intel(entry: &[u8], dumps: &[Vec<u8>]) -> Vec<CodeHash> {
+    const ALIGNMENT: usize = 64;
+    /// `DEFAULT_PATCH_IMM`, which stands for an address in a dump.
+    const UNPATCHED: [u8; WORD] = 0x4a7c_c037_u32.to_le_bytes();
+    let starts = |kernel: &[u8], dump: &[u8]| {
+        let mut words = zip(kernel.chunks(WORD), dump.chunks(WORD));
+        (1..=kernel.len()).contains(&dump.len())
+            && (kernel.starts_with(dump)
+                || words.all(|(own, made)| own == made || made == UNPATCHED))
+    };
+    let kernel = word_at(entry, WORD).and_then(|size| entry.get(2 * WORD..2 * WORD + size));
+    let mut rest = kernel.unwrap_or_default();
+    let mut binaries = Vec::new();
+    while let Some(dump) = dumps.iter().filter(|dump| starts(rest, dump)).max() {
+        binaries.push(&dump[..]);
+        rest = &rest[dump.len().next_multiple_of(ALIGNMENT).min(rest.len())..];
+    }
+    let constants = rest;
+    binaries
+        .into_iter()
+        .map(|code| binary([code, constants]))
+        .collect()
+}
+
 /// Nouveau writes the code between its size and its count of instructions.
 pub fn nouveau(entry: &[u8], code_size: usize, instructions: usize) -> Option<CodeHash> {
     let size = word_offsets(entry).rfind(|&offset| {
@@ -159,33 +188,34 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded(128))]
+            #![proptest_config(seeded(128))]
 
-        #[test]
-        fn only_the_code_counts_whatever_the_structs_hold(
-            code in vec(any::<u8>(), 8..200), words in 32..80_usize, address: u32
-        ) {
-            let mut entry = Vec::new();
-            push_variant(&mut entry, words, address, &code);
-            prop_assert_eq!(nvk(&entry, code.len()), Some(binary([&code[..]])));
+            #[test]
+            fn only_the_code_counts_whatever_the_structs_hold(
+                code in vec(any::<u8>(), 8..200), words in 32..80_usize, address: u32
+            ) {
+                let mut entry = Vec::new();
+                push_variant(&mut entry, words, address, &code);
+                prop_assert_eq!(nvk(&entry, code.len()), Some(binary([&code[..]])));
 
-            let mut entry = vec![4];
-            for variant in [&code[..], &code[2..], &[]] {
-                push_variant(&mut entry, words, address, variant);
+                let mut entry = vec![4];
+                for variant in [&code[..], &code[2..], &[]] {
+                    push_variant(&mut entry, words, address, variant);
+                }
+                prop_assert_eq!(honeykrisp(&entry), Some(binary([&code[..], &code[2..]])));
             }
-            prop_assert_eq!(honeykrisp(&entry), Some(binary([&code[..], &code[2..]])));
-        }
 
-        #[test]
-        fn no_entry_panics(entry in vec(prop_oneof![Just(0), 0..9_u8, any::<u8>()], 0..64), size in 0..20_usize) {
-            nvk(&entry, size);
-            honeykrisp(&entry);
-            ir3(&entry);
-            nouveau(&entry, size, 0);
-            panfrost(&entry);
-            v3d(&entry, size);
+            #[test]
+            fn no_entry_panics(entry in vec(prop_oneof![Just(0), 0..9_u8, any::<u8>()], 0..64), size in 0..20_usize) {
+                nvk(&entry, size);
+                honeykrisp(&entry);
+                ir3(&entry);
+    intel(&entry, &[vec![0; size]]);
+                nouveau(&entry, size, 0);
+                panfrost(&entry);
+                v3d(&entry, size);
+            }
         }
-    }
 
     #[test]
     fn digests_of_different_kinds_are_different_forms() {

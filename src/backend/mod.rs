@@ -1,6 +1,7 @@
 //! What a worker compiles with: a graphics API, behind one trait.
 
 mod cached_code;
+mod dump_folder;
 mod gl;
 pub mod log;
 #[cfg(test)]
@@ -9,7 +10,7 @@ mod vulkan;
 
 use serde::{Deserialize, Serialize};
 
-pub use gl::DumpFolder;
+pub use dump_folder::DumpFolder;
 use gl::Gl;
 use vulkan::Vulkan;
 

@@ -65,9 +65,9 @@ impl Setup {
             for (name, value) in gl.variables(|name| env::var(name).ok()) {
                 variables.push((name, value.into()));
             }
-            if let Some(folder) = DumpFolder::make(gl, &self.scratch) {
-                variables.push((DumpFolder::VARIABLE, folder.into()));
-            }
+        }
+        if let Some(folder) = DumpFolder::make(self.gl.as_ref(), &self.scratch) {
+            variables.push((DumpFolder::VARIABLE, folder.into()));
         }
         if let Some(home) = &self.home {
             variables.push(("HOME", home.into()));

@@ -19,7 +19,7 @@ use crate::driver::{DeviceChoice, GlSetup, VENDORS};
 use crate::foz::{Bundle, Object};
 use crate::model::{CodeHash, Compiled, Failure, FailureKind, Listing, Timing};
 use code::Prelude;
-pub use code_hash::DumpFolder;
+
 use context::Context;
 use display::Display;
 

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use ash::vk;
 
+use crate::backend::DumpFolder;
 use crate::backend::cached_code::{self, word_at};
 use crate::model::{CodeHash, Executable};
 
@@ -18,6 +19,7 @@ pub enum CodeSource {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum CacheLayout {
+    Intel,
     Nvk,
     Honeykrisp,
     Turnip,
@@ -31,11 +33,15 @@ impl CodeSource {
             vk::DriverId::MESA_NVK => Self::Cache(CacheLayout::Nvk),
             vk::DriverId::MESA_TURNIP => Self::Cache(CacheLayout::Turnip),
             HONEYKRISP => Self::Cache(CacheLayout::Honeykrisp),
-            vk::DriverId::INTEL_OPEN_SOURCE_MESA
-            | vk::DriverId::MESA_V3DV
-            | vk::DriverId::MESA_PANVK => Self::Listing,
+            vk::DriverId::INTEL_OPEN_SOURCE_MESA => Self::Cache(CacheLayout::Intel),
+            vk::DriverId::MESA_V3DV | vk::DriverId::MESA_PANVK => Self::Listing,
             _ => Self::None,
         }
+    }
+
+    /// Whether a pipeline must capture its listings, even if its job does not ask for them.
+    pub fn needs_listings(self, is_ray_tracing: bool) -> bool {
+        self == Self::Listing || (is_ray_tracing && self == Self::Cache(CacheLayout::Intel))
     }
 }
 
@@ -46,16 +52,31 @@ pub struct CachedShaders(Vec<Rc<CachedShader>>);
 struct CachedShader {
     stage: vk::ShaderStageFlags,
     entry: Vec<u8>,
+    /// One for each executable of the stage, where the entry tells them apart.
+    variants: Vec<CodeHash>,
 }
 
 impl CachedShaders {
     /// Reads what `vk_common_GetPipelineCacheData` writes.
     pub fn read(layout: CacheLayout, data: &[u8]) -> Self {
+        let dumps = match layout {
+            CacheLayout::Intel => DumpFolder::take(),
+            _ => Vec::new(),
+        };
         let mut shaders = Vec::new();
         for (key, entry) in cache_objects(data).unwrap_or_default() {
             if let Some(stage) = layout.stage_of(key, entry) {
+                let variants = match layout {
+                    CacheLayout::Intel => cached_code::intel(entry, &dumps),
+                    CacheLayout::Turnip => cached_code::ir3(entry),
+                    CacheLayout::Nvk | CacheLayout::Honeykrisp => Vec::new(),
+                };
                 let entry = entry.to_vec();
-                shaders.push(Rc::new(CachedShader { stage, entry }));
+                shaders.push(Rc::new(CachedShader {
+                    stage,
+                    entry,
+                    variants,
+                }));
             }
         }
         Self(shaders)
@@ -74,6 +95,10 @@ impl CachedShaders {
         earlier: usize,
         executable: &Executable,
     ) -> Option<CodeHash> {
+        // A ray-tracing pipeline repeats stages, and the cache does not say which shader is which.
+        if stages.as_raw() >= vk::ShaderStageFlags::RAYGEN_KHR.as_raw() {
+            return None;
+        }
         let mut fitting = self.0.iter().filter(|shader| shader.stage == stages);
         fitting.find_map(|shader| match layout {
             CacheLayout::Nvk => cached_code::nvk(
@@ -81,7 +106,7 @@ impl CachedShaders {
                 executable.count(&["Code size", "Code Size"])?,
             ),
             CacheLayout::Honeykrisp => cached_code::honeykrisp(&shader.entry),
-            CacheLayout::Turnip => cached_code::ir3(&shader.entry).get(earlier).copied(),
+            CacheLayout::Intel | CacheLayout::Turnip => shader.variants.get(earlier).copied(),
         })
     }
 }
@@ -93,7 +118,7 @@ impl CacheLayout {
         let stage = match self {
             Self::Turnip if key.len() % 2 == 0 => return Some(vk::ShaderStageFlags::COMPUTE),
             Self::Turnip => key.last()?,
-            Self::Nvk | Self::Honeykrisp => entry.first()?,
+            Self::Intel | Self::Nvk | Self::Honeykrisp => entry.first()?,
         };
         // Mesa numbers the stages as Vulkan orders their bits.
         Some(vk::ShaderStageFlags::from_raw(

@@ -21,7 +21,7 @@ const LINE_SIZE: usize = 200;
 
 /// # Safety
 /// `pipeline` is alive and from `device`. It was created to capture statistics and, if they are
-/// asked for or are the source of code, listings.
+/// asked for or `feedback` says so, listings.
 pub unsafe fn read(
     device: &Device,
     pipeline: vk::Pipeline,
@@ -61,19 +61,17 @@ pub unsafe fn read(
             // SAFETY: as above.
             statistics: unsafe { read_statistics(device, &which) }?,
         };
-        let hash = match code_source {
-            CodeSource::None => None,
-            CodeSource::Listing if with_listings => hash_of_assembly(&own_listings),
+        let mut hash = None;
+        if let CodeSource::Cache(layout) = code_source {
+            let earlier = all[..index as usize].iter();
+            let earlier = earlier.filter(|other| other.stages == stages).count();
+            hash = feedback.shaders.hash(layout, stages, earlier, &executable);
+        }
+        // NVK, for one, caches no shader that has a listing.
+        if hash.is_none() && code_source != CodeSource::None && feedback.has_listings {
             // SAFETY: as above.
-            CodeSource::Listing => unsafe { read_hash(device, &which, &executable) }?,
-            CodeSource::Cache(layout) => {
-                let earlier = all[..index as usize].iter();
-                let earlier = earlier.filter(|other| other.stages == stages).count();
-                let hash = feedback.shaders.hash(layout, stages, earlier, &executable);
-                // NVK caches no shader that has a listing.
-                hash.or_else(|| hash_of_assembly(&own_listings))
-            }
-        };
+            hash = unsafe { read_hash(device, &which, &executable) }?;
+        }
         executable.statistics.extend(hash.map(CodeHash::statistic));
         executables.push(executable);
         listings.extend(own_listings);

@@ -340,11 +340,10 @@ impl<'a, 'bundle> ObjectBuilder<'a, 'bundle> {
 
     fn pipeline(&mut self, info: &mut Value) -> Checked<(Owned, pipeline::Feedback)> {
         let source = self.bundle.store.code_source;
-        pipeline::adjust_flags(
-            info,
-            self.bundle.with_listings || source == CodeSource::Listing,
-        );
         let tag = self.object.entry.id.tag;
+        let has_listings =
+            self.bundle.with_listings || source.needs_listings(tag == Tag::RayTracingPipeline);
+        pipeline::adjust_flags(info, has_listings);
         let decoded = match tag {
             Tag::GraphicsPipeline => pipeline::CreateInfo::Graphics(self.decode(info)?),
             Tag::ComputePipeline => pipeline::CreateInfo::Compute(self.decode(info)?),
@@ -363,7 +362,7 @@ impl<'a, 'bundle> ObjectBuilder<'a, 'bundle> {
         log::mark();
         // SAFETY: the create info is decoded and checked, and `self.parts` keeps its handles alive.
         let (handle, mut feedback) =
-            unsafe { pipeline::create(&self.device, decoded, Info(info), source) }?;
+            unsafe { pipeline::create(&self.device, decoded, Info(info), source, has_listings) }?;
         for part in self.parts.objects.values() {
             feedback.shaders.inherit(&part.parts.shaders);
         }

@@ -31,6 +31,7 @@ pub struct Feedback {
     /// The driver's nanoseconds for each stage.
     pub stages: Vec<(vk::ShaderStageFlags, u64)>,
     pub shaders: CachedShaders,
+    pub has_listings: bool,
 }
 
 /// Asks for statistics, and drops the flags that would tie the pipeline to a parent or to a cache.
@@ -69,6 +70,7 @@ pub unsafe fn create(
     decoded: &mut CreateInfo,
     info: Info,
     code_source: CodeSource,
+    has_listings: bool,
 ) -> Result<(Owned, Feedback), Failure> {
     // An empty cache for each pipeline makes every compile a real one. With none, the driver would
     // use its own, which only grows.
@@ -114,6 +116,7 @@ pub unsafe fn create(
         },
         stages: kinds.zip(stages.into_iter().map(duration)).collect(),
         shaders,
+        has_listings,
     };
     Ok((handle, feedback))
 }

@@ -4,7 +4,7 @@
 //! compile time.
 
 mod blob_cache;
-mod dump_folder;
+
 mod upload;
 
 use std::sync::Mutex;
@@ -12,12 +12,11 @@ use std::sync::Mutex;
 use super::code;
 use super::display::Display;
 use super::messages::ReportedShader;
-use crate::backend::cached_code;
+use crate::backend::{DumpFolder, cached_code};
 use crate::model::catalogue::COMPACTED;
 use crate::model::listing::aco;
 use crate::model::{CodeForm, CodeHash, Executable};
 use crate::process::locked;
-pub use dump_folder::DumpFolder;
 
 /// Where a driver's code can be had.
 #[derive(Clone, Copy, PartialEq)]
@@ -77,7 +76,7 @@ pub fn watch(loader: &str, display: &Display) {
 pub fn begin_program() {
     let source = *locked(&SOURCE);
     match source {
-        Some(CodeSource::Dumps) => DumpFolder::forget(),
+        Some(CodeSource::Dumps) => drop(DumpFolder::take()),
         Some(CodeSource::Upload) => upload::begin(),
         Some(CodeSource::Cache(_)) => blob_cache::forget(),
         Some(CodeSource::Messages) | None => {}

@@ -1,4 +1,4 @@
-//! The folder to which iris and crocus write each binary that they make.
+//! The folder to which Intel's compilers write each binary that they make, under its digest.
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -19,8 +19,9 @@ impl DumpFolder {
 
     /// Makes this process's folder below `scratch`, and returns the value for [`Self::VARIABLE`].
     /// A folder that the user has named stays theirs, and then there are no hashes.
-    pub fn make(setup: &GlSetup, scratch: &Path) -> Option<PathBuf> {
-        let may_be_intel = matches!(setup.driver.as_deref(), None | Some("iris" | "crocus"));
+    pub fn make(gl: Option<&GlSetup>, scratch: &Path) -> Option<PathBuf> {
+        let loader = gl.and_then(|gl| gl.driver.as_deref());
+        let may_be_intel = matches!(loader, None | Some("iris" | "crocus"));
         if !may_be_intel || env::var_os(Self::VARIABLE).is_some() {
             return None;
         }
@@ -33,11 +34,13 @@ impl DumpFolder {
         Some(path)
     }
 
-    pub(super) fn forget() {
-        if let Some(folder) = &mut *locked(&FOLDER) {
-            folder.take_files();
-            folder.latest.clear();
-        }
+    /// The binaries since the last call, in no order.
+    pub(super) fn take() -> Vec<Vec<u8>> {
+        let Some(folder) = &mut *locked(&FOLDER) else {
+            return Vec::new();
+        };
+        folder.latest.clear();
+        folder.take_files()
     }
 
     /// The binaries of the shader that was compiled last. Iris makes all of a shader's widths
