@@ -116,7 +116,9 @@ impl CacheLayout {
     /// drivers' entries start with the stage, and so do those that hold its NIR.
     fn stage_of(self, key: &[u8], entry: &[u8]) -> Option<vk::ShaderStageFlags> {
         let stage = match self {
-            Self::Turnip if key.len() % 2 == 0 => return Some(vk::ShaderStageFlags::COMPUTE),
+            Self::Turnip if key.len().is_multiple_of(2) => {
+                return Some(vk::ShaderStageFlags::COMPUTE);
+            }
             Self::Turnip => key.last()?,
             Self::Intel | Self::Nvk | Self::Honeykrisp => entry.first()?,
         };
