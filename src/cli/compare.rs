@@ -6,12 +6,13 @@ use clap::Args;
 use super::options::{
     ClusterArgs, CompileArgs, GateArgs, PairArgs, RepeatArgs, ReportArgs, VerdictArgs,
 };
-use super::{Status, console, watch};
+use super::watch::{self, Pass};
+use super::{Status, console, terminal};
 use crate::files;
 use crate::measure::{Circumstances, Measurer};
 use crate::report::Format;
 use crate::request::{Purpose, Request};
-use crate::study::Study;
+use crate::study::{Compared, Study};
 
 #[derive(Args)]
 pub struct CompareArgs {
@@ -61,15 +62,25 @@ pub fn execute(args: &CompareArgs) -> Result<Status> {
     arguments.outputs = args.verdict.outputs_with(args.report.output.as_ref());
     arguments.takes_several_targets = true;
     if args.watch {
-        return watch::execute(&arguments, |request, circumstances| {
-            compare(args, request, circumstances)
+        return watch::execute(&arguments, |request, circumstances, pass| {
+            compare(args, request, circumstances, pass)
         });
     }
     let request = Request::new(arguments)?;
-    compare(args, &request, console::events_of(&request).into())
+    compare(
+        args,
+        &request,
+        console::events_of(&request).into(),
+        Pass::Report,
+    )
 }
 
-fn compare(args: &CompareArgs, request: &Request, circumstances: Circumstances) -> Result<Status> {
+fn compare(
+    args: &CompareArgs,
+    request: &Request,
+    circumstances: Circumstances,
+    pass: Pass,
+) -> Result<Status> {
     let mut report_args = args.report.clone();
     if args.watch && report_args.output.is_none() {
         report_args.format.get_or_insert(Format::Commit);
@@ -84,6 +95,18 @@ fn compare(args: &CompareArgs, request: &Request, circumstances: Circumstances) 
         let reports = study.reports(measurer, &compared, &console::typed_words())?;
         // A turn that a save has overtaken must not print its figures.
         measurer.options.cancel.check()?;
+        if pass == Pass::Check {
+            let has_news = compared.iter().any(Compared::has_faults_of_head);
+            terminal::say(if has_news {
+                "\nvalidation and a second look have found this:"
+            } else {
+                "validation and a second look have found nothing"
+            });
+            // A file and a verdict must not stay as they were before the checks.
+            if !has_news && report_args.output.is_none() && request.policy.is_none() {
+                return Ok(Status::Success);
+            }
+        }
         let verdict = args.verdict.emit(&reports, &report_args)?;
         if args.watch && report_args.output.is_some() {
             files::write_stdout(|out| Format::Commit.write(&reports, out))?;

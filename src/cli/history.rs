@@ -9,6 +9,7 @@ use super::options::{ClusterArgs, CompileArgs};
 use super::{Status, console, terminal};
 use crate::formats::history::tracks;
 use crate::measure::Measurer;
+use crate::model::Validation;
 use crate::report::SummaryFormat;
 use crate::report::history::write_page;
 use crate::request::{Purpose, Request};
@@ -52,6 +53,7 @@ pub fn execute(args: &HistoryArgs) -> Result<Status> {
         "a history is of the same pipelines every time, so it takes neither --shard nor --again; --slurm spreads the work"
     );
     arguments.work.cluster_shards = args.cluster.slurm;
+    arguments.work.usual_validation = Validation::Affected;
     arguments.outputs.extend(args.output.clone());
     arguments.takes_several_targets = true;
     let request = Request::new(arguments)?;

@@ -6,6 +6,7 @@ use clap::Args;
 use super::options::{CompileArgs, SummaryArgs};
 use super::{Status, console};
 use crate::measure::Measurer;
+use crate::model::Validation;
 use crate::request::{Purpose, Request};
 use crate::study::Ablation;
 
@@ -27,6 +28,7 @@ pub struct PassesArgs {
 
 pub fn execute(args: &PassesArgs) -> Result<Status> {
     let mut arguments = args.compile.arguments(Purpose::Run)?;
+    arguments.work.usual_validation = Validation::Affected;
     arguments.outputs.extend(args.summary.output.clone());
     arguments.takes_several_targets = true;
     let request = Request::new(arguments)?;

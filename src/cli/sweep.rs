@@ -6,6 +6,7 @@ use clap::{ArgGroup, Args};
 use super::options::{CompileArgs, PairArgs, SummaryArgs};
 use super::{Status, console};
 use crate::measure::Measurer;
+use crate::model::Validation;
 use crate::model::parse_variable;
 use crate::request::{Purpose, Request};
 use crate::study::Sweep;
@@ -32,6 +33,7 @@ pub fn execute(args: &SweepArgs) -> Result<Status> {
         builds_each_value: !args.defines.is_empty(),
     })?;
     args.pair.add_to(&mut arguments.sides);
+    arguments.work.usual_validation = Validation::Affected;
     arguments.outputs.extend(args.summary.output.clone());
     arguments.takes_several_targets = true;
     let request = Request::new(arguments)?;

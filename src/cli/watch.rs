@@ -7,13 +7,24 @@ use crate::build::{Save, Saves};
 use crate::corpus::find_files;
 use crate::events::{Events, NoticeLog};
 use crate::measure::{Circumstances, NothingToRepeat};
+use crate::model::Validation;
 use crate::process::Cancelled;
 use crate::request::{Again, Arguments, Request};
+
+const WAITING: &str = "\nwatching for the next save; Ctrl-C ends";
+
+/// What a comparison is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pass {
+    Report,
+    /// It checks figures that are printed already, and prints only if it has something to add.
+    Check,
+}
 
 /// Calls `compare` for each turn. It returns only for an error that no edit can mend.
 pub fn execute(
     arguments: &Arguments,
-    compare: impl Fn(&Request, Circumstances) -> Result<Status>,
+    compare: impl Fn(&Request, Circumstances, Pass) -> Result<Status>,
 ) -> Result<Status> {
     let mut watched = Request::new(arguments.clone())?;
     let mut saves = watch(&watched)?;
@@ -38,10 +49,12 @@ pub fn execute(
                 terminal::say("\nthe checkout has changed, so this turn starts over");
                 continue;
             }
-            Err(error) => terminal::error(format_args!("{error:#}")),
-            Ok(_) => {}
+            Err(error) => {
+                terminal::error(format_args!("{error:#}"));
+                terminal::say(WAITING);
+            }
+            Ok(()) => {}
         }
-        terminal::say("\nwatching for the next save; Ctrl-C ends");
     }
     Ok(Status::Success)
 }
@@ -56,25 +69,40 @@ fn watch(request: &Request) -> Result<Saves> {
     Saves::watch(builder.worktree()?, request.settings.file())
 }
 
-/// Compares what was affected last time first, since that is quick and tells the most.
+/// Compares what was affected last time first, since that is quick and tells the most. The driver's
+/// validation and the second look come last, while the user reads the figures.
 fn take_turn(
     mut request: Request,
     save: Save,
-    compare: impl Fn(&Request, Circumstances) -> Result<Status>,
-) -> Result<Status> {
+    compare: impl Fn(&Request, Circumstances, Pass) -> Result<Status>,
+) -> Result<()> {
     let circumstances = Circumstances {
         events: console::events_of(&request),
         cancel: save.cancel,
         snapshot: Some(save.snapshot),
     };
+    let thorough = request.work.clone();
+    request.work.usual_validation = Validation::None;
+    request.work.is_first_glance = true;
     if request.again.is_none() {
         request.again = Some(Again::Affected);
-        match compare(&request, circumstances.clone()) {
+        match compare(&request, circumstances.clone(), Pass::Report) {
             Ok(_) => terminal::say("\ngoing on to the whole corpus"),
             Err(error) if error.is::<NothingToRepeat>() => {}
             Err(error) => return Err(error),
         }
         request.again = None;
     }
-    compare(&request, circumstances)
+    compare(&request, circumstances.clone(), Pass::Report)?;
+    terminal::say(WAITING);
+
+    request.work = thorough;
+    let in_silence = Circumstances {
+        events: Events::to(|_| {}),
+        ..circumstances
+    };
+    match compare(&request, in_silence, Pass::Check) {
+        Err(error) if !error.is::<Cancelled>() => Err(error),
+        _ => Ok(()),
+    }
 }

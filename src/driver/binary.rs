@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use memchr::memmem;
@@ -10,7 +11,8 @@ use object::elf::{DT_NEEDED, DT_RPATH, DT_RUNPATH};
 use object::{NativeFile, Object, ObjectSection, ReadCache};
 
 /// The constant data of a shared library.
-pub struct Strings(Vec<u8>);
+#[derive(Clone)]
+pub struct Strings(Arc<Vec<u8>>);
 
 impl Strings {
     pub fn read(library: &Path) -> Result<Self> {
@@ -23,7 +25,7 @@ impl Strings {
             let (offset, size) = section.unwrap_or_default();
             let mut bytes = vec![0; size.min(file.metadata()?.len()) as usize];
             file.read_exact_at(&mut bytes, offset)?;
-            Ok(Self(bytes))
+            Ok(Self(Arc::new(bytes)))
         };
         read().with_context(|| {
             format!(
@@ -35,7 +37,7 @@ impl Strings {
 
     /// Adds the strings of another library.
     pub fn add(&mut self, other: Self) {
-        self.0.extend(other.0);
+        Arc::make_mut(&mut self.0).extend(other.0.iter());
     }
 
     pub fn contains(&self, text: &str) -> bool {
@@ -151,7 +153,7 @@ pub(super) fn is_native(library: &Path) -> bool {
 #[cfg(test)]
 impl From<&str> for Strings {
     fn from(text: &str) -> Self {
-        Self(text.as_bytes().to_vec())
+        Self(Arc::new(text.as_bytes().to_vec()))
     }
 }
 

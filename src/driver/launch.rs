@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
@@ -36,6 +37,7 @@ const REMOVED_VARIABLES: [&str; 3] = [
     "VK_LOADER_DRIVERS_DISABLE",
 ];
 
+#[derive(Clone)]
 pub struct Launch {
     pub api: Api,
     /// The driver that holds the compiler. Under Zink that is the Vulkan driver.
@@ -60,9 +62,10 @@ pub struct Launch {
     /// Where workers start, and so what relative paths in the configuration start from.
     pub folder: PathBuf,
     /// Holds the manifest, and the copies of the driver and its driconf files.
-    pub scratch: Scratch,
+    pub scratch: Arc<Scratch>,
 }
 
+#[derive(Clone)]
 pub struct GlLaunch {
     /// The libraries as they were found.
     pub libraries: GlLibraries,
@@ -104,7 +107,7 @@ impl Launch {
             environment: env::vars_os().collect(),
             managed: Vec::new(),
             folder: folder.to_owned(),
-            scratch,
+            scratch: Arc::new(scratch),
         };
         for (name, value) in FIXED_VARIABLES {
             launch.set(name, value);

@@ -3,6 +3,7 @@
 mod advice;
 mod binary;
 mod candidates;
+mod checks;
 mod debugging;
 mod device;
 mod driconf;
@@ -22,6 +23,7 @@ mod vendors;
 
 pub use advice::unknown_options;
 pub use candidates::{Candidate, candidates};
+pub use checks::Variables;
 pub use device::{DeviceChoice, RealGpu, may_find_device};
 pub use driconf::driconf_in_checkout;
 pub use gl::{GlLibraries, is_gl_library_name};

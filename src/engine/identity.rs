@@ -90,7 +90,8 @@ impl<'a> Identity<'a> {
 
     /// A function that tells whether a stored condition holds for this side.
     pub fn condition_test(&self) -> impl FnMut(&[u8]) -> bool {
-        let environment = &self.side.workers.greeting.environment;
+        // A validated result serves a side that asks for no validation, but not the other way round.
+        let sides = [self.side, self.side.as_validated()];
         let mut judged: HashMap<Vec<u8>, bool> = HashMap::new();
         move |condition: &[u8]| {
             *judged.entry(condition.to_vec()).or_insert_with(|| {
@@ -98,7 +99,9 @@ impl<'a> Identity<'a> {
                 let Ok((reads, values)) = stored else {
                     return false;
                 };
-                let holds = self.values(&reads, environment) == values;
+                let holds = sides
+                    .iter()
+                    .any(|side| self.values(&reads, &side.workers.greeting.environment) == values);
                 if holds {
                     self.side.workers.asked.add_all(&reads);
                 }

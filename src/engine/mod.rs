@@ -18,6 +18,8 @@ mod slurm;
 mod slurm_array;
 mod start;
 mod surroundings;
+mod timing;
+mod variant;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -90,6 +92,8 @@ pub struct Picks {
     is_narrowed: bool,
     /// Whether they may all be expected to fail, so that a side must not stop for that.
     pub may_all_fail: bool,
+    /// Whether they were compiled before, so that no line of counts is due.
+    pub is_second_look: bool,
     /// The hashes of the pipelines to compile before the others.
     pub first: HashSet<Hash>,
     remarks: Remarks,
@@ -103,6 +107,7 @@ impl Picks {
             pipelines: self.pipelines.iter().copied().filter(keep).collect(),
             is_narrowed: true,
             may_all_fail: self.may_all_fail,
+            is_second_look: self.is_second_look,
             remarks: self.remarks.clone(),
             first: HashSet::new(),
         }
@@ -174,6 +179,7 @@ impl Engine {
             pipelines,
             is_narrowed: false,
             may_all_fail: false,
+            is_second_look: false,
             remarks: self.corpus.remarks.clone(),
             first: HashSet::new(),
         }

@@ -31,15 +31,8 @@ impl Engine {
             Some(cluster) => cluster.run(self, picks, &[side], Some(rounds))?.remove(0),
             None => self.run_repeatedly(picks, side, rounds)?,
         };
-        if rounds > 1 {
-            self.announce_differences(picks, side, &run, rounds);
-        }
+        self.announce_differences(picks, side, &run, rounds);
         Ok(run)
-    }
-
-    /// The run of one side, whatever the cache holds.
-    pub fn run_afresh(&self, picks: &Picks, side: &StartedSide) -> Result<Run> {
-        self.run_in_rounds(picks, side, 1)
     }
 
     fn run_repeatedly(&self, picks: &Picks, side: &StartedSide, rounds: u32) -> Result<Run> {

@@ -61,23 +61,9 @@ impl Engine {
             }
         };
 
-        let cached: usize = attempt.pending.iter().map(|run| run.cached).sum();
-        if self.options.verbose && cached > 0 {
-            self.events().note(format_args!(
-        "the driver printed nothing for {} that the cache had; --no-cache compiles all, and --count-output counts lines with the cache on",
-        counted(cached, "pipeline")
-    ));
+        if !picks.is_second_look {
+            self.announce_counts(&attempt, picks, sides, start);
         }
-        let mut counts = Counts {
-            labels: sides.iter().map(|side| side.label.as_str()).collect(),
-            pipelines: picks.pipelines.len(),
-            time: self.take_preparing_time(sides) + start.elapsed(),
-            ..Counts::default()
-        };
-        for run in &attempt.pending {
-            counts.add(&run.counts);
-        }
-        self.events().send(Event::Compiled(counts));
 
         let mut runs: Vec<_> = attempt
             .pending
@@ -89,6 +75,33 @@ impl Engine {
             run.notices.extend(notices.clone());
         }
         Ok(runs)
+    }
+
+    fn announce_counts(
+        &self,
+        attempt: &Attempt,
+        picks: &Picks,
+        sides: &[&StartedSide],
+        start: Instant,
+    ) {
+        let cached: usize = attempt.pending.iter().map(|run| run.cached).sum();
+        if self.options.verbose && cached > 0 {
+            self.events().note(format_args!(
+                "the driver printed nothing for {} that the cache had; --no-cache compiles all, \
+                 and --count-output counts lines with the cache on",
+                counted(cached, "pipeline")
+            ));
+        }
+        let mut counts = Counts {
+            labels: sides.iter().map(|side| side.label.as_str()).collect(),
+            pipelines: picks.pipelines.len(),
+            time: self.take_preparing_time(sides) + start.elapsed(),
+            ..Counts::default()
+        };
+        for run in &attempt.pending {
+            counts.add(&run.counts);
+        }
+        self.events().send(Event::Compiled(counts));
     }
 
     /// The time of reading the corpus and of starting `sides` that no summary line has reported yet.

@@ -33,6 +33,8 @@ pub struct StartedSide {
     /// The inherited variables that the driver had not asked for when it had started.
     pub(super) unread: BTreeMap<String, String>,
     pub(super) surroundings: Mutex<Surroundings>,
+    /// The same side with the validation that this one turns off.
+    pub(super) validated: Option<Box<Self>>,
     /// Whether the target is a stand-in that nobody asked for.
     pub(super) is_default_target: bool,
     /// How long it took to start, until a summary line has reported that.
@@ -68,7 +70,8 @@ impl StartedSide {
     }
 
     pub(super) fn record_late_variables(&self, provenance: &mut Provenance) {
-        let late = self.late_variables();
+        let mut late = self.late_variables();
+        late.retain(|name, _| !self.resolved.env.contains_key(name));
         if provenance.selection.shard.is_some() {
             provenance.read_late.extend(late.keys().cloned());
         }

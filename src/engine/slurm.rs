@@ -92,6 +92,7 @@ impl Cluster {
             };
             let command = CommandLine::task(&recipe, keys_file.as_deref(), options.defaults)
                 .with_flag("--no-cache", !options.cache.is_on() || rounds.is_some())
+                .with_flag("--validate=none", side.validated.is_some())
                 .with_flag("--keep-going", options.keeps_going || picks.may_all_fail);
             script += &format!(
                 "{} -j {jobs} --shard {TASK}/{} -o {}\n",

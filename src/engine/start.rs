@@ -74,6 +74,7 @@ impl StartedSide {
             resolved,
             defaults: options.defaults,
             unread,
+            validated: None,
             surroundings: Mutex::new(surroundings),
             is_default_target: side.gpu.is_none() && launch.gpu.is_some(),
             starting_time: Mutex::new(start.elapsed()),

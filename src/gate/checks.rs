@@ -1,13 +1,13 @@
 //! The rules that have no limit: each turns its objections into a violation.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::item::Item;
 use super::judging::Judging;
 use super::waiver::Subject;
 use super::{Check, Examples, LossCause, Remark, Rule, Violation, Waived};
 use crate::diff::{Comparison, FailedPipeline, Trend, WhichRun};
-use crate::model::by_cause;
+use crate::model::{Slowdown, TimeFinding, by_cause};
 
 /// One crash that does not recur may be the machine's doing.
 const CRASHES_BY_CHANCE: usize = 1;
@@ -23,6 +23,11 @@ impl Judging<'_> {
             let violation = match check {
                 Check::NothingInCommon => self.lack_of_overlap(),
                 Check::UnreadableInput => self.unreadable_input(),
+                Check::CompileTime => match &comparison.head.second_look.compile_time {
+                    TimeFinding::Unknown => continue,
+                    TimeFinding::WithinLimits => None,
+                    TimeFinding::Slower(slowdown) => self.loss_of_time(slowdown),
+                },
                 _ if items.is_empty() => None,
                 Check::NewFailures => Some(new_failures(comparison, &items)),
                 Check::NewFlakiness => {
@@ -42,6 +47,38 @@ impl Judging<'_> {
         }
         self.remark_on_flakiness();
         self.remark_on_incomplete_input();
+        if let Some(provenance) = &comparison.head.provenance
+            && !provenance.validation.is_all()
+        {
+            self.remark(Remark::Unvalidated(provenance.validation));
+        }
+    }
+
+    fn loss_of_time(&mut self, slowdown: &Slowdown) -> Option<Violation> {
+        let comparison = self.comparison;
+        let items: HashMap<_, _> = comparison
+            .pipelines()
+            .map(|pipeline| (pipeline.hash, Item::of_pipeline(&pipeline)))
+            .collect();
+        let mut total = slowdown.total;
+        let mut slowed = Vec::new();
+        for (hash, seconds) in &slowdown.pipelines {
+            let Some(&item) = items.get(hash).filter(|_| seconds.loss() > 0.0) else {
+                continue;
+            };
+            if self.object_unless_waived(Check::CompileTime, item) {
+                total.head -= seconds.loss();
+            } else {
+                slowed.push((item.key(comparison), *seconds));
+            }
+        }
+        let total = total.is_over_limit_of_total().then_some(total);
+        slowed.retain(|(_, seconds)| total.is_some() || seconds.is_over_limit_of_pipeline());
+        (total.is_some() || !slowed.is_empty()).then(|| Violation::CompileTime {
+            total,
+            rounds: slowdown.rounds,
+            slowed: Examples::of(&slowed, Clone::clone),
+        })
     }
 
     fn lack_of_overlap(&self) -> Option<Violation> {

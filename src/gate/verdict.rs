@@ -2,7 +2,7 @@
 
 use super::{Account, CompiledShare, Limit, Scope};
 use crate::diff::{Change, Coverage, WhichRun};
-use crate::model::{Amount, Failure, InputKind, Shard};
+use crate::model::{Amount, CpuSeconds, Failure, InputKind, Shard, Validation};
 
 /// How many shaders, pipelines or apps a broken rule names.
 pub(super) const MAX_EXAMPLES: usize = 5;
@@ -80,10 +80,12 @@ pub enum Check {
     NothingInCommon,
     /// A file of the corpus cannot be read on one side or both
     UnreadableInput,
+    /// Compiling takes over 25% longer in total, or threefold and a second longer on one pipeline
+    CompileTime,
 }
 
 impl Check {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::NewFailures,
         Self::NewFlakiness,
         Self::NewInstability,
@@ -91,6 +93,7 @@ impl Check {
         Self::LostStatistics,
         Self::NothingInCommon,
         Self::UnreadableInput,
+        Self::CompileTime,
     ];
 
     /// The rule that `name` stands for, in any letter case.
@@ -108,7 +111,10 @@ impl Check {
             Self::LostShaders => Some("lost-shader"),
             Self::UnreadableInput => Some("unreadable-inputs"),
             Self::LostStatistics => Some("lost-statistic"),
-            Self::NewFlakiness | Self::NewInstability | Self::NothingInCommon => None,
+            Self::NewFlakiness
+            | Self::NewInstability
+            | Self::NothingInCommon
+            | Self::CompileTime => None,
         }
     }
 
@@ -121,6 +127,7 @@ impl Check {
             Self::LostStatistics => "lost-statistics",
             Self::NothingInCommon => "nothing-in-common",
             Self::UnreadableInput => "unreadable-input",
+            Self::CompileTime => "compile-time",
         }
     }
 }
@@ -164,6 +171,13 @@ pub enum Violation {
     /// Each app with the run that could not read it, and why.
     UnreadableInput(Examples<(WhichRun, String)>),
     TooFewCompiled(Coverage, CompiledShare),
+    CompileTime {
+        /// The total without what is waived, if it is over its limit.
+        total: Option<CpuSeconds>,
+        rounds: usize,
+        /// The pipelines that are over their own limit, or for a total those that lost most.
+        slowed: Examples<CpuSeconds>,
+    },
     Total {
         statistic: String,
         sum: Sum,
@@ -192,6 +206,7 @@ impl Violation {
             Self::LostShaders(..) => Rule::Check(Check::LostShaders),
             Self::NothingInCommon(_) | Self::NothingJudged => Rule::Check(Check::NothingInCommon),
             Self::UnreadableInput(_) => Rule::Check(Check::UnreadableInput),
+            Self::CompileTime { .. } => Rule::Check(Check::CompileTime),
             Self::TooFewCompiled(..) => Rule::MinCompiled,
             Self::Total { statistic, .. } => Rule::Limit(Scope::Total, statistic.clone()),
             Self::PerApp { statistic, .. } => Rule::Limit(Scope::App, statistic.clone()),
@@ -249,6 +264,8 @@ pub enum Remark {
         place: String,
         covered: Vec<(usize, Waived)>,
     },
+    /// The head's driver was told not to check all of its own work.
+    Unvalidated(Validation),
     /// A filter makes the report show less than was judged.
     Filtered,
 }

@@ -120,7 +120,7 @@ impl<'a> Builds<'a> {
 
     /// A shader that differs between identical compiles would make a step of every commit.
     fn rule_out_chance(&self, measured: &mut Measured, plan: &Plan, earlier: &Run) -> Result<()> {
-        let unstable = measured.mark_unstable_changes(plan, earlier)?;
+        let unstable = measured.mark_unstable_changes(earlier)?;
         if !unstable.is_empty() {
             let count = counted(unstable.len(), "pipeline");
             let fact = format!(
@@ -153,7 +153,10 @@ impl Branch for Builds<'_> {
             Err(why) => return Ok(Err(why)),
         };
         if let Some(earlier) = earlier {
-            measured.run.mark_unstable(&earlier.unstable_pipelines());
+            let unstable = earlier.unstable_pipelines();
+            measured
+                .run
+                .mark_unstable(|shader| unstable.contains(&shader.hash));
             if only.is_none() {
                 self.rule_out_chance(&mut measured, &plan, earlier)?;
             }

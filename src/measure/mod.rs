@@ -12,6 +12,7 @@ mod retry;
 mod runs;
 mod saved;
 mod search;
+mod second_look;
 mod start;
 
 use std::sync::Arc;

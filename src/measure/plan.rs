@@ -23,6 +23,22 @@ impl CorpusView {
         self.engine.corpus()
     }
 
+    /// These pipelines may be the ones that fail, so a side does not stop for that.
+    pub(super) fn narrowed(&self, hashes: &HashSet<Hash>) -> Self {
+        let mut picks = self
+            .picks
+            .narrowed(|&pipeline| hashes.contains(&self.hash_of(pipeline)));
+        picks.may_all_fail = true;
+        Self {
+            engine: self.engine.clone(),
+            picks,
+        }
+    }
+
+    pub(super) fn hash_of(&self, pipeline: usize) -> Hash {
+        self.corpus().pipelines[pipeline].id.hash
+    }
+
     /// Whether both have the same shaders, so that one pool can compile them side by side.
     pub fn is_shared_with(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.engine, &other.engine)
@@ -78,18 +94,13 @@ impl Plan {
         }
     }
 
-    /// The same for these pipelines alone. They may be the ones that fail, so the side does not stop for that.
+    /// The same for these pipelines alone.
     pub fn narrowed(&self, hashes: &HashSet<Hash>) -> Self {
-        let pipelines = &self.view.corpus().pipelines;
-        let mut picks = self
-            .view
-            .picks
-            .narrowed(|&pipeline| hashes.contains(&pipelines[pipeline].id.hash));
-        picks.may_all_fail = true;
-        let mut plan = self.clone();
-        plan.view.picks = picks;
-        plan.only = Some(hashes.clone());
-        plan
+        Self {
+            view: self.view.narrowed(hashes),
+            only: Some(hashes.clone()),
+            ..self.clone()
+        }
     }
 
     pub(super) fn take_as_evidence(&self, run: &Run) {

@@ -1,13 +1,10 @@
-//! Second looks, so that chance is never taken for the doing of a change.
-
-use std::collections::HashSet;
+//! Tries failures again, so that chance is never taken for the doing of a change.
 
 use anyhow::Result;
 
-use super::{Measured, Plan};
-use crate::diff::{Comparison, Filter, Trend, WhichRun, differing_pipelines};
-use crate::model::{FailureKind, Hash, Run};
-use crate::words::counted;
+use super::Measured;
+use crate::diff::{Comparison, Filter, Trend, WhichRun};
+use crate::model::FailureKind;
 
 /// Whether another try may end otherwise.
 fn may_be_chance(kind: FailureKind) -> bool {
@@ -27,6 +24,7 @@ pub(super) fn confirm_failures(base: &mut Measured, head: &mut Measured) -> Resu
     let of_head = doubtful_pipelines(&comparison, WhichRun::Head, head);
     for (measured, pipelines) in [(base, of_base), (head, of_head)] {
         if let Some(side) = &measured.side {
+            let side = side.as_validated();
             measured
                 .view
                 .engine
@@ -51,40 +49,4 @@ fn doubtful_pipelines(comparison: &Comparison, which: WhichRun, measured: &Measu
         }
     }
     pipelines
-}
-
-impl Measured {
-    /// Compiles afresh what has changed since `earlier`, marks what differs from itself as unstable,
-    /// and gives those pipelines. `plan` is the one that made this run.
-    pub fn mark_unstable_changes(&mut self, plan: &Plan, earlier: &Run) -> Result<HashSet<Hash>> {
-        let mut changed = differing_pipelines(earlier, &self.run)?;
-        remove_failures(&mut changed, &self.run);
-        let Some(side) = self.side.as_ref().filter(|_| !changed.is_empty()) else {
-            return Ok(HashSet::new());
-        };
-        let view = plan.narrowed(&changed).view;
-        let count = counted(view.picks.pipelines.len(), "changed pipeline");
-        view.engine
-            .events()
-            .step(side.labelled(format_args!("compiling {count} again, to rule out chance")));
-        let again = view.engine.run_afresh(&view.picks, side)?;
-        self.dismiss();
-
-        let again = self.run.overlaid(again, |hash| changed.contains(&hash))?;
-        remove_failures(&mut changed, &again);
-        let comparison = Comparison::new(&self.run, &again, &Filter::default())?;
-        let unstable = comparison
-            .differing()
-            .map(|(_, hash)| hash)
-            .filter(|hash| changed.contains(hash))
-            .collect();
-        self.run.mark_unstable(&unstable);
-        Ok(unstable)
-    }
-}
-
-fn remove_failures(pipelines: &mut HashSet<Hash>, run: &Run) {
-    for (_, id, _) in run.failures() {
-        pipelines.remove(&id.hash);
-    }
 }

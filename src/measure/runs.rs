@@ -41,6 +41,7 @@ impl Measured {
     pub(super) fn dismiss(&self) {
         if let Some(side) = &self.side {
             side.workers.dismiss();
+            side.as_validated().workers.dismiss();
         }
     }
 }
@@ -92,6 +93,7 @@ impl Measurer<'_> {
             .run(&plan.view.picks, &[&side], Some(&earlier.run))?
             .remove(0);
         let mut later = self.measured(plan, run, Some(side));
+        later.validate_changes(&earlier.run)?;
         retry::confirm_failures(earlier, &mut later)?;
         earlier.dismiss();
         later.dismiss();
@@ -103,13 +105,30 @@ impl Measurer<'_> {
         Ok(Ok(later))
     }
 
+    /// The same, with a second look at what has changed since `earlier`.
+    pub fn run_against(
+        &self,
+        plan: &Plan,
+        earlier: &mut Measured,
+    ) -> Result<Result<Measured, Unusable>> {
+        let mut later = self.run_after(plan, earlier)?;
+        if let Ok(later) = &mut later {
+            self.look_again(earlier, later)?;
+        }
+        Ok(later)
+    }
+
     /// The base and the head of each target.
     pub fn compare_all(&self) -> Result<Vec<[Measured; 2]>> {
         self.check_names_in_policy()?;
-        self.targets
-            .iter()
-            .map(|plans| self.compare(base_of(plans)?, &plans.head))
-            .collect()
+        let mut pairs = Vec::new();
+        for plans in &self.targets {
+            let [mut base, mut head] = self.compare(base_of(plans)?, &plans.head)?;
+            self.look_again(&mut base, &mut head)?;
+            announce_failures(&base, &head);
+            pairs.push([base, head]);
+        }
+        Ok(pairs)
     }
 
     fn compare(&self, base: &Plan, head: &Plan) -> Result<[Measured; 2]> {
@@ -159,8 +178,8 @@ impl Measurer<'_> {
             None => loaded.remove(0),
         });
 
+        head.validate_changes(&base.run)?;
         retry::confirm_failures(&mut base, &mut head)?;
-        announce_failures(&base, &head);
         base.dismiss();
         head.dismiss();
         Ok([base, head])

@@ -81,7 +81,7 @@ impl Measurer<'_> {
             if let Some(commit) = &plan.commit {
                 started.built_from(commit, self.builder.settings_for(side_of(plan)?));
             }
-            sides.push(started);
+            sides.push(started.validating(self.request.validation()));
         }
         Ok(Ok(sides))
     }

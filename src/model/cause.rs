@@ -12,14 +12,62 @@ const FAULT_MARKS: [&str; 4] = ["error: ", "Assertion ", "UNREACHABLE", "ERROR"]
 /// call, and too few to reach the call that made the pipeline.
 const TELLING_FRAMES: usize = 4;
 
-/// What a driver prints when NIR's or ACO's validator, or an assertion, finds its state wrong.
-const SELF_CHECK_MARKS: [&str; 3] = ["validation failed", "ACO ERROR", "Assertion "];
+/// A way in which a driver finds a bug of its own.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SelfCheck {
+    Nir,
+    RegisterAllocation,
+    Aco,
+    Assertion,
+}
+
+impl SelfCheck {
+    /// A validator may end in an assertion, so the more telling come first.
+    pub const ALL: [Self; 4] = [
+        Self::Nir,
+        Self::RegisterAllocation,
+        Self::Aco,
+        Self::Assertion,
+    ];
+
+    /// What the driver then prints.
+    fn mark(self) -> &'static str {
+        match self {
+            Self::Nir => "validation failed",
+            Self::RegisterAllocation => "RA error",
+            Self::Aco => ACO_ERROR,
+            Self::Assertion => "Assertion ",
+        }
+    }
+}
+
+/// ACO's validators print this, then their place in the source, and then what is wrong.
+pub const ACO_ERROR: &str = "ACO ERROR";
 
 impl Failure {
-    /// Whether the driver stopped because it found a bug of its own.
-    pub fn is_failed_self_check(&self) -> bool {
+    /// The check that stopped the driver, if one did.
+    pub fn failed_check(&self) -> Option<SelfCheck> {
         let words = self.last_words.as_deref().unwrap_or_default();
-        SELF_CHECK_MARKS.iter().any(|mark| words.contains(mark))
+        SelfCheck::ALL
+            .into_iter()
+            .find(|check| words.contains(check.mark()))
+    }
+
+    pub fn is_failed_self_check(&self) -> bool {
+        self.failed_check().is_some()
+    }
+
+    /// The line in which the driver says what is wrong.
+    pub fn complaint(&self) -> Option<&str> {
+        let lines: Vec<&str> = self.last_words.as_deref()?.lines().map(str::trim).collect();
+        let Some(start) = lines.iter().position(|line| line.starts_with(ACO_ERROR)) else {
+            return line_naming_fault(&lines);
+        };
+        // The validator of registers names the block and prints the instruction first.
+        let is_of_registers = self.failed_check() == Some(SelfCheck::RegisterAllocation);
+        lines
+            .get(start + if is_of_registers { 4 } else { 2 })
+            .copied()
     }
 
     /// A text that is equal for failures that most likely are one bug.
@@ -31,7 +79,15 @@ impl Failure {
             .lines()
             .collect();
         let frames = &self.frames[..self.frames.len().min(TELLING_FRAMES)];
-        let mut fault = match line_naming_fault(&lines) {
+        let mut fault = match self.complaint() {
+            // One wrong register shows as a clash of an operand here, and of a definition there.
+            Some(_) if self.failed_check() == Some(SelfCheck::RegisterAllocation) => {
+                "RA error found by validatera".to_owned()
+            }
+            // The instruction that ACO prints after its message differs from shader to shader.
+            Some(line) if self.failed_check() == Some(SelfCheck::Aco) => {
+                without_numbers(line.split(": ").next().unwrap_or(line))
+            }
             // An assertion keeps its line number, which tells it from its neighbour.
             Some(line) if line.contains("Assertion ") => line.trim().to_owned(),
             Some(line) => without_numbers(line),

@@ -64,6 +64,7 @@ impl Run {
 
         copy_shaders(&shard.table, &apps, &mut self.table);
         self.names.extend(shard.names);
+        self.cpu_times.extend(shard.cpu_times);
         self.input_digests.extend(shard.input_digests);
         let moved = |(app, id)| (apps[app], id);
         for (place, failure) in shard.failures {

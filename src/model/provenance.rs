@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::stored_provenance::StoredProvenance;
-use super::{Api, Notice, Recipe, Remarks, Selection, Side};
+use super::{Api, Notice, Recipe, Remarks, Selection, Side, Validation};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "StoredProvenance", into = "StoredProvenance")]
@@ -36,6 +36,8 @@ pub struct Provenance {
     pub driconf: Option<BTreeMap<String, String>>,
     /// Why this may not be the driver that was meant, or the options.
     pub warnings: Vec<Notice>,
+    /// A driver that has no checks to turn off counts as validating all.
+    pub validation: Validation,
     pub remarks: Remarks,
     /// A corpus of several roots has the starts of the apps' paths that their names leave out.
     pub roots: BTreeSet<String>,
@@ -145,6 +147,9 @@ impl Provenance {
                 "wrapper" => described.push(format!("under `{}`", option.value)),
                 name => described.push(format!("{name} {}", option.value)),
             }
+        }
+        if !self.validation.is_all() {
+            described.push(format!("validating {}", self.validation));
         }
         described
     }

@@ -11,7 +11,7 @@ use super::stage::numbered;
 use super::table::Table;
 use super::{
     App, Column, Compiled, Failure, FailureKind, Hash, Notice, Picker, PipelineId, Problem,
-    Provenance, Selection, Shader,
+    Provenance, SecondLook, Selection, Shader,
 };
 
 /// An app's index, and one of its pipelines.
@@ -34,6 +34,9 @@ pub struct Run {
     pub unreadable: BTreeSet<usize>,
     /// The CSV's three durations for each slot of the table. Empty for a run read from a file.
     pub durations: Vec<[u64; 3]>,
+    /// The nanoseconds of CPU time that each pipeline took. Empty for a run read from a file.
+    pub cpu_times: HashMap<Hash, u64>,
+    pub second_look: SecondLook,
     pub origin: Origin,
     /// Those of OpenGL programs.
     pub names: HashMap<Hash, String>,
@@ -90,6 +93,8 @@ impl Run {
             problems: BTreeSet::new(),
             unreadable: BTreeSet::new(),
             durations: Vec::new(),
+            cpu_times: HashMap::new(),
+            second_look: SecondLook::default(),
             origin,
             names: HashMap::new(),
             cpu_seconds: 0.0,
@@ -286,6 +291,16 @@ impl Run {
         }
     }
 
+    /// Takes over the failures that `other`, a run of the same corpus, has for `pipelines`.
+    pub fn adopt_failures(&mut self, other: &Self, pipelines: &HashSet<Hash>) {
+        self.retain_pipelines(|_, hash| !pipelines.contains(&hash));
+        for (app, id, failure) in other.failures() {
+            if pipelines.contains(&id.hash) {
+                self.failures.insert((app, id), failure.clone());
+            }
+        }
+    }
+
     pub fn retain_pipelines(&mut self, keep: impl Fn(usize, Hash) -> bool) {
         let kept = |&(app, id): &Place| keep(app, id.hash);
         let shaders = &mut self.table.shaders;
@@ -301,9 +316,9 @@ impl Run {
         unstable.map(|shader| shader.hash).collect()
     }
 
-    pub fn mark_unstable(&mut self, pipelines: &HashSet<Hash>) {
+    pub fn mark_unstable(&mut self, is_unstable: impl Fn(&Shader) -> bool) {
         for shader in &mut self.table.shaders {
-            shader.unstable |= pipelines.contains(&shader.hash);
+            shader.unstable |= is_unstable(shader);
         }
     }
 
@@ -343,6 +358,7 @@ impl Run {
         }
         let table = &mut self.table;
         let timing = compiled.timing;
+        self.cpu_times.insert(id.hash, timing.cpu);
         for (index, executable) in compiled.executables.iter().enumerate() {
             let shape = table.set_all(executable);
             table.push(app, id, shape, marks.unstable.contains(&index));

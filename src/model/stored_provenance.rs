@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::listing::{Count, Counted};
 use super::side_words::split_words;
-use super::{Api, Notice, Provenance, Remarks, Selection, Side};
+use super::{Api, Notice, Provenance, Remarks, Selection, Side, Validation};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct StoredProvenance {
@@ -40,6 +40,8 @@ pub(super) struct StoredProvenance {
     driconf: Option<BTreeMap<String, String>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<Notice>,
+    #[serde(default, skip_serializing_if = "Validation::is_all")]
+    validation: Validation,
     #[serde(default, skip_serializing_if = "Remarks::is_empty")]
     remarks: Remarks,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -73,6 +75,7 @@ impl From<Provenance> for StoredProvenance {
             read_late: provenance.read_late,
             driconf: provenance.driconf,
             warnings: provenance.warnings,
+            validation: provenance.validation,
             remarks: provenance.remarks,
             roots: provenance.roots,
             other_api: Some(provenance.other_api).filter(|&count| count > 0),
@@ -109,6 +112,7 @@ impl From<StoredProvenance> for Provenance {
             read_late: stored.read_late,
             driconf: stored.driconf,
             warnings: stored.warnings,
+            validation: stored.validation,
             remarks: stored.remarks,
             roots: stored.roots,
             other_api: stored.other_api.unwrap_or(0),

@@ -12,8 +12,8 @@ use super::frames::Symbols;
 use super::start_failure::{StartAdvice, StartFailure};
 use super::worker::Worker;
 use crate::digest::Digest;
-use crate::driver::Launch;
 use crate::driver::spirv_opt::Optimizer;
+use crate::driver::{Launch, Variables};
 use crate::files::FileStamp;
 use crate::model::listing::{Count, Counted};
 use crate::model::{Failure, FailureKind, Limits};
@@ -86,6 +86,24 @@ impl Workers {
             asked,
             symbols,
         })
+    }
+
+    /// Workers like these, but with `variables`. None starts until there is something to compile.
+    pub fn with_variables(&self, variables: &Variables) -> Self {
+        let mut greeting = self.greeting.clone();
+        for (name, value) in variables {
+            greeting.environment.insert(name.into(), value.into());
+        }
+        Self {
+            idle: Mutex::default(),
+            launch: self.launch.with_variables(variables),
+            setup: self.setup.clone(),
+            limits: self.limits,
+            greeting,
+            build: self.build,
+            asked: self.asked.clone(),
+            symbols: self.symbols.clone(),
+        }
     }
 
     pub(super) fn has_idle(&self) -> bool {

@@ -10,7 +10,7 @@ use crate::gate::{
     Account, Check, CompiledShare, Examples, Limit, Loosened, LossCause, Remark, Rule, Scope, Sum,
     Verdict, Violation, Waived,
 };
-use crate::model::{Amount, Failure, InputKind, Notice};
+use crate::model::{Amount, CpuSeconds, Failure, InputKind, Notice};
 use crate::words::{counted, one_line};
 
 /// Its texts are free of the control characters that a driver's message or a user's name may bring.
@@ -235,6 +235,22 @@ fn message(violation: &Violation) -> String {
             let apps = counted(apps.count, "app");
             format!("{apps} could not be read, and so not compared")
         }
+        Violation::CompileTime {
+            total,
+            rounds,
+            slowed,
+        } => match total {
+            Some(total) => format!(
+                "{total} of CPU time, over the limit of {:.0}%, as confirmed in {rounds} rounds",
+                (CpuSeconds::TOTAL_FACTOR - 1.0) * 100.0
+            ),
+            None => format!(
+                "{} with {} times the CPU time and {} s more, as confirmed in {rounds} rounds",
+                counted(slowed.count, "pipeline"),
+                CpuSeconds::PIPELINE_FACTOR,
+                CpuSeconds::PIPELINE_LOSS
+            ),
+        },
         Violation::TooFewCompiled(coverage, least) => {
             let compared = coverage.compared;
             let pipelines = counted(coverage.pipelines, "pipeline");
@@ -268,7 +284,10 @@ fn message(violation: &Violation) -> String {
 }
 
 fn contributors_to(violation: &Violation) -> Vec<Contributor> {
-    let failed = |failure: &Failure| format!("{}: {}", failure.kind, failure.reason);
+    let failed = |failure: &Failure| match failure.complaint() {
+        Some(complaint) => format!("{}: {}: {complaint}", failure.kind, failure.reason),
+        None => format!("{}: {}", failure.kind, failure.reason),
+    };
     match violation {
         Violation::NewFailures(new) => contributors(new, |(failure, count)| match count {
             1 => failed(failure),
@@ -278,6 +297,7 @@ fn contributors_to(violation: &Violation) -> Vec<Contributor> {
             Some(failure) => failed(failure),
             None => "missing".to_owned(),
         }),
+        Violation::CompileTime { slowed, .. } => contributors(slowed, ToString::to_string),
         Violation::NewFlakiness(flaky) => contributors(flaky, |()| "flaky".to_owned()),
         Violation::NewInstability(unstable) => contributors(unstable, |()| "unstable".to_owned()),
         Violation::LostStatistics(shaders) => contributors(shaders, |()| "no figure".to_owned()),
@@ -392,6 +412,9 @@ fn note(remark: &Remark) -> Notice {
                 )
             }
         }
+        Remark::Unvalidated(validation) => {
+            format!("the head's driver checked less of its own work, under --validate {validation}")
+        }
         Remark::Filtered => {
             "--apps, --stats and --stage narrow the report, not the gate".to_owned()
         }
@@ -407,6 +430,7 @@ fn waived(covered: &[(usize, Waived)]) -> String {
             Waived::Check(Check::NewFailures) => ("pipeline", "newly failing"),
             Waived::Check(Check::NewFlakiness) => ("pipeline", "newly flaky"),
             Waived::Check(Check::NewInstability) => ("shader", "newly unstable"),
+            Waived::Check(Check::CompileTime) => ("pipeline", "slower to compile"),
             Waived::Check(Check::LostShaders) => ("shader", "lost"),
             Waived::Check(Check::LostStatistics) => ("shader", "without a statistic"),
             Waived::Check(Check::NothingInCommon) => ("shader", "without a match"),

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::Again;
 use crate::gate::{Check, CompiledShare, Limit, Scope};
-use crate::model::{Limits, Shard, SideOptions};
+use crate::model::{Limits, Shard, SideOptions, Validation};
 
 #[derive(Clone, Default)]
 pub struct Arguments {
@@ -105,6 +105,11 @@ pub struct WorkArguments {
     pub cluster_shards: Option<u32>,
     /// How often everything is compiled, if more than once.
     pub rounds: Option<u32>,
+    pub validation: Option<Validation>,
+    /// The command's own choice, which holds unless the user makes one.
+    pub usual_validation: Validation,
+    /// Whether the figures are wanted at once, and the second look comes in a later request.
+    pub is_first_glance: bool,
 }
 
 impl WorkArguments {
@@ -137,6 +142,9 @@ impl WorkArguments {
             verbose,
             cluster_shards,
             rounds,
+            validation,
+            usual_validation: _,
+            is_first_glance: _,
         } = self;
         names_of_given(&[
             ("--jobs", jobs.is_some()),
@@ -147,6 +155,7 @@ impl WorkArguments {
             ("--verbose", *verbose),
             ("--slurm", cluster_shards.is_some()),
             ("--repeat", rounds.is_some()),
+            ("--validate", validation.is_some()),
         ])
     }
 }

@@ -27,7 +27,7 @@ use crate::files::{self, Outputs};
 use crate::formats::SavedRun;
 use crate::formats::history::HistoryName;
 use crate::gate::Policy;
-use crate::model::{BuildSettings, Notice, Recipe, Run, Selection, Side, SideOptions};
+use crate::model::{BuildSettings, Notice, Recipe, Run, Selection, Side, SideOptions, Validation};
 use crate::settings::Settings;
 use crate::shaders::CorpusSource;
 
@@ -123,6 +123,10 @@ impl Request {
         let in_corpus = outputs.0.iter().filter(|file| request.has_in_corpus(file));
         outputs.refuse_if_input("file", in_corpus)?;
         Ok(request)
+    }
+
+    pub fn validation(&self) -> Validation {
+        self.work.validation.unwrap_or(self.work.usual_validation)
     }
 
     /// Every side of every target.

@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::{Arguments, Purpose, Request, Source};
 use crate::formats::SavedRun;
-use crate::model::{Side, SideOptions};
+use crate::model::{Side, SideOptions, Validation};
 
 /// These pick the track of a history.
 const TRACK_OPTIONS: [&str; 5] = ["--gpu", "--api", "--label", "--config", "--repo"];
@@ -21,6 +21,10 @@ pub(super) fn refuse(arguments: &Arguments, request: &Request) -> Result<()> {
             repo.display()
         );
     }
+    ensure!(
+        arguments.work.validation != Some(Validation::Affected) || compares(arguments),
+        "--validate affected needs a base that tells what is affected; give all or none"
+    );
     match &arguments.purpose {
         Purpose::NoSide(deed) => {
             let others = [arguments.corpus.given(), arguments.work.given()].concat();
@@ -41,6 +45,7 @@ pub(super) fn refuse(arguments: &Arguments, request: &Request) -> Result<()> {
                 .any(|source| matches!(source, Source::Saved(SavedRun::History(_))));
             of_sides.retain(|name| !(picks_track && TRACK_OPTIONS.contains(&name.as_str())));
             of_sides.extend(arguments.work.rounds.map(|_| "--repeat".to_owned()));
+            of_sides.extend(arguments.work.validation.map(|_| "--validate".to_owned()));
             refuse_all(&of_sides, "both sides are saved runs")
         }
         purpose => {
@@ -64,6 +69,14 @@ pub(super) fn refuse(arguments: &Arguments, request: &Request) -> Result<()> {
             )
         }
     }
+}
+
+fn compares(arguments: &Arguments) -> bool {
+    arguments.work.usual_validation == Validation::Affected
+        || matches!(
+            arguments.purpose,
+            Purpose::Compare | Purpose::Watch | Purpose::Commits(_)
+        )
 }
 
 /// The names of the options for both sides that were given.

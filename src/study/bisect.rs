@@ -44,9 +44,15 @@ pub fn bisect<'a>(measurer: &'a Measurer, policy: &'a Policy) -> Result<Bisectio
     let last = bisector
         .first_usable((0..range.commits.len()).rev(), None)?
         .context("no commit of the range builds and starts; the lines above show why")?;
-    // A crash that does not recur depends on what else its process compiled, so it needs all.
-    let is_flaky = last.state.verdict.breaks(Check::NewFlakiness);
-    let mut found = if last.state.verdict.passed() || is_flaky {
+    // These rules are broken by pipelines whose statistics need not differ, so the search needs all.
+    let needs_all = [
+        Check::NewFlakiness,
+        Check::NewInstability,
+        Check::CompileTime,
+    ]
+    .into_iter()
+    .any(|check| last.state.verdict.breaks(check));
+    let mut found = if last.state.verdict.passed() || needs_all {
         bisector.bisect(&at_start, 0, last)?
     } else {
         bisector.probe.narrow_to(&last.state.run)?;
@@ -135,7 +141,7 @@ impl Probe for AgainstStart<'_> {
         let commit = &self.measurer.range().commits[place];
         let narrowed = difference.and(self.narrowed.as_ref());
         let plan = narrowed.unwrap_or(&self.plan).at(commit);
-        let run = match self.measurer.run_after(&plan, &mut self.start)? {
+        let run = match self.measurer.run_against(&plan, &mut self.start)? {
             Ok(measured) => measured.run,
             Err(why) => return Ok(Err(why)),
         };

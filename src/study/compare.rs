@@ -9,7 +9,7 @@ use crate::diff::{Comparison, Filter};
 use crate::engine::StartedSide;
 use crate::inspect;
 use crate::measure::{LastComparison, Measured, Measurer, Plan, Plans};
-use crate::model::{CommandLine, OwnOptions, REVISION_PREFIX, Run, SideOptions};
+use crate::model::{CommandLine, OwnOptions, REVISION_PREFIX, Run, SideOptions, TimeFinding};
 use crate::report::{Options, Report};
 use crate::request::Source;
 
@@ -132,6 +132,19 @@ impl Study {
 }
 
 impl Compared<'_> {
+    /// Whether the head has failures, unstable shaders or a loss of time that the base has not.
+    pub fn has_faults_of_head(&self) -> bool {
+        let base = &self.base.run;
+        let head = &self.head.run;
+        head.failures
+            .keys()
+            .any(|place| !base.failures.contains_key(place))
+            || !head
+                .unstable_pipelines()
+                .is_subset(&base.unstable_pipelines())
+            || matches!(head.second_look.compile_time, TimeFinding::Slower(_))
+    }
+
     fn sides_with_one_corpus(&self) -> Option<[&StartedSide; 2]> {
         let sides = [self.base.side.as_ref()?, self.head.side.as_ref()?];
         self.base

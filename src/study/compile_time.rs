@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use crate::diff::{CompileTime, PipelineTimes};
-use crate::engine::{Order, StartedSide};
+use crate::engine::StartedSide;
 use crate::measure::CorpusView;
 
 /// Rounds go on past the least number while the budget lasts, which narrows the interval.
@@ -30,22 +30,13 @@ pub(super) fn measure_compile_time(
         if round >= MIN_ROUNDS && start.elapsed() >= BUDGET {
             break;
         }
-        // The sides alternate in going first, so that neither always finds the warmer caches.
-        let sequence = if round % 2 == 0 { [0, 1] } else { [1, 0] };
-        let order = Order {
-            sides: &sequence.map(|side| sides[side]),
-            pipelines: &pipelines,
-            in_new_workers: true,
-            ..Order::default()
-        };
-        engine.compile(order, |done| {
-            if let Ok(compiled) = done.outcome {
-                let seconds = Duration::from_nanos(compiled.timing.cpu).as_secs_f64();
-                times.entry(done.id).or_default()[sequence[done.side]].push(seconds);
-            }
-        })?;
-        let has_every_round = |both: &[Vec<f64>; 2]| both.iter().all(|rounds| rounds.len() > round);
-        pipelines.retain(|pipeline| times.get(pipeline).is_some_and(has_every_round));
+        let of_round = engine.time_round(sides, &pipelines, round)?;
+        pipelines.retain(|pipeline| of_round.contains_key(pipeline));
+        for (pipeline, seconds) in of_round {
+            let [base, head] = times.entry(pipeline).or_default();
+            base.push(seconds.base);
+            head.push(seconds.head);
+        }
     }
     let measured = pipelines.iter().filter_map(|pipeline| {
         let [base, head] = times.remove(pipeline)?;

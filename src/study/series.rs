@@ -102,7 +102,7 @@ fn measure_commit(
 ) -> Result<Result<Vec<Measured>, Unusable>> {
     let mut runs = Vec::new();
     for (plans, earlier) in measurer.targets.iter().zip(earlier) {
-        match measurer.run_after(&plans.head.at(commit), earlier)? {
+        match measurer.run_against(&plans.head.at(commit), earlier)? {
             Ok(measured) => runs.push(measured),
             Err(why) => return Ok(Err(why)),
         }

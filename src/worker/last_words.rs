@@ -3,12 +3,15 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
+use crate::model::ACO_ERROR;
 use crate::process;
 use crate::words::shortened;
 
 const LAST_WORDS_LINES: usize = 12;
 const MAX_SEARCHED: u64 = 16 << 20;
 const MAX_LINE_LENGTH: usize = 300;
+/// The place in the source, the message, and the two instructions that it may be about.
+const ACO_ERROR_LINES: usize = 5;
 const GAP: &str = "...\n";
 
 /// The first line of a log, its first error with the line before it, and its end.
@@ -35,6 +38,14 @@ pub fn last_words(log: &File) -> Option<String> {
     if let Some(error) = lines.iter().position(|line| line.starts_with("error: ")) {
         wanted.extend([error.saturating_sub(1), error]);
     }
+    if let Some(error) = lines.iter().position(|line| line.starts_with(ACO_ERROR)) {
+        let further = lines[error + 1..].iter().take(ACO_ERROR_LINES);
+        let length = further
+            .take_while(|line| !line.starts_with(ACO_ERROR))
+            .count();
+        wanted.extend(error..=error + length);
+    }
+    wanted.sort_unstable();
     wanted.dedup();
     wanted.retain(|&index| index < first_line_of_end && index < lines.len());
 

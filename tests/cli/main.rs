@@ -35,6 +35,7 @@ mod report;
 mod review;
 mod revisions;
 mod saved_files;
+mod second_look;
 mod shader_options;
 mod show;
 mod slurm;

@@ -5,6 +5,7 @@ use clap::builder::PossibleValue;
 
 use crate::gate::Check;
 use crate::report::series::SeriesFormat;
+use crate::model::Validation;
 use crate::report::{Format, SummaryFormat};
 
 const JSON_HELP: &str = "For programs; see docs/json.md";
@@ -84,6 +85,9 @@ impl ValueEnum for Check {
             }
             Self::NewFlakiness => "More than one pipeline crashes in the head alone, then compiles",
             Self::NewInstability => "A shader differs between identical compiles in the head alone",
+            Self::CompileTime => {
+                "Compiling takes 25% longer, or one pipeline threefold and a second longer"
+            }
             Self::LostShaders => "A shader of the base is gone",
             Self::LostStatistics => "A shader no longer has a statistic that has a limit",
             Self::NothingInCommon => "The runs share no shader",
@@ -94,5 +98,15 @@ impl ValueEnum for Check {
                 .help(help)
                 .aliases(self.other_name()),
         )
+    }
+}
+
+impl ValueEnum for Validation {
+    fn value_variants<'a>() -> &'a [Self] {
+        &Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.name()))
     }
 }

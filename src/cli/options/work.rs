@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use crate::model::{Shard, parse_size};
+use crate::model::{Shard, Validation, parse_size};
 use crate::request::WorkArguments;
 
 const MAX_JOBS: i64 = 4096;
@@ -26,6 +26,10 @@ pub struct WorkArgs {
     /// Go on with a side even if it fails on everything
     #[arg(long)]
     keep_going: bool,
+    /// Which pipelines a driver with assertions validates, which takes half its time [default: all;
+    /// affected for sweep, passes and history]
+    #[arg(long, value_name = "WHICH", ignore_case = true)]
+    validate: Option<Validation>,
     /// Neither read nor write the result cache
     #[arg(long)]
     no_cache: bool,
@@ -46,8 +50,8 @@ impl WorkArgs {
             keeps_going: self.keep_going,
             skips_cache: self.no_cache,
             verbose: self.verbose,
-            cluster_shards: None,
-            rounds: None,
+            validation: self.validate,
+            ..WorkArguments::default()
         }
     }
 }
