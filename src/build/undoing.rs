@@ -28,10 +28,11 @@ struct Traces {
 impl Repository {
     /// The index of the first of `commits`, a line from old to new, that may undo an earlier one of them.
     ///
-    /// Such a commit quotes the other's id, as `Fixes:` and a revert do, reverses one of its hunks,
+    /// Such a commit quotes the other's id or subject, as `Fixes:` and a revert do, reverses one of its hunks,
     /// or gives a file the content that it had before.
     pub fn first_undoing(&self, commits: &[&Commit]) -> Result<Option<usize>> {
         let mut done = HashSet::new();
+        let mut earlier = String::new();
         for (index, commit) in commits.iter().enumerate() {
             let message = self.git(&["log", "-1", "--format=%B", &commit.id])?;
             let parent = format!("{}^", commit.id);
@@ -44,21 +45,28 @@ impl Repository {
                 &commit.id,
             ])?;
             let traces = traces_of(&patch);
-            let earlier = &commits[..index];
-            if earlier.iter().any(|other| quotes(&message, &other.id))
+
+            if earlier.lines().any(|other| quotes(&message, other))
                 || traces.undone.iter().any(|trace| done.contains(trace))
             {
                 return Ok(Some(index));
             }
             done.extend(traces.done);
+            // A merge brings the commits of its branch along.
+            earlier +=
+                &self.git(&["log", "--format=%H %s", &format!("{parent}..{}", commit.id)])?;
+            earlier.push('\n');
         }
         Ok(None)
     }
 }
 
-fn quotes(message: &str, id: &str) -> bool {
+/// `commit` is an id and a subject.
+fn quotes(message: &str, commit: &str) -> bool {
+    let (id, subject) = commit.split_once(' ').unwrap_or((commit, ""));
     let mut words = message.split(|letter: char| !letter.is_ascii_hexdigit());
     words.any(|word| word.len() >= SHORTEST_ID && id.starts_with(word))
+        || message.contains(&format!("\"{subject}\""))
 }
 
 /// `patch` has no lines of context, so each line of a file in it starts with `+` or `-`.

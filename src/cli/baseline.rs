@@ -9,7 +9,7 @@ use clap::{Args, Subcommand};
 use super::options::{CompileArgs, RepeatArgs, ShaderArgs, SideArgs, WorkArgs};
 use super::{Status, console, terminal};
 use crate::baseline::Baseline;
-use crate::diff::{Comparison, Filter};
+use crate::diff::{Comparison, Filter, Trend};
 use crate::files;
 use crate::formats::is_run_name;
 use crate::gate::Check;
@@ -18,7 +18,7 @@ use crate::model::Run;
 use crate::report::{self, Grid};
 use crate::request::{Arguments, Purpose, Request};
 use crate::settings::baselines;
-use crate::words::counted;
+use crate::words::{counted, first_few};
 
 #[derive(Subcommand)]
 pub enum BaselineCommand {
@@ -156,6 +156,21 @@ fn replace(baseline: &Baseline, run: &Run, losses: &LossArgs) -> Result<()> {
             "Against the baseline that it replaces:\n{}",
             report::affected_block(&comparison).trim_end()
         ));
+        let failing = comparison
+            .failures()
+            .iter()
+            .filter(|failed| failed.trend == Trend::NewlyFailing);
+        let named = failing.map(|failed| {
+            let key = comparison.pipeline_key(failed.app, failed.id.hash);
+            format!("{key} ({})", failed.failure.kind)
+        });
+        if let Some(list) = first_few(named) {
+            terminal::warn(format_args!(
+                "the baseline has {} in place of {}, since these pipelines no longer compile: {list}",
+                run.shader_count(),
+                counted(old.shader_count(), "shader")
+            ));
+        }
     }
     Ok(())
 }

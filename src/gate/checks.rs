@@ -83,6 +83,13 @@ impl Judging<'_> {
 
     fn lack_of_overlap(&self) -> Option<Violation> {
         let comparison = self.comparison;
+        let gpus =
+            [comparison.base, comparison.head].map(|run| run.provenance.as_ref()?.stand_in());
+        if let [Some(base), Some(head)] = gpus
+            && base != head
+        {
+            return Some(Violation::OtherGpu([base, head]));
+        }
         // A change that mends or breaks the only pipeline leaves no shader in common, yet was judged.
         let tells_something = |failed: &FailedPipeline| {
             matches!(failed.trend, Trend::Fixed | Trend::NewlyFailing)

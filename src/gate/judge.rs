@@ -163,13 +163,11 @@ impl Policy {
 /// The comparison of the whole runs, or of their `completed` copies. Gives `None` if that is `given`.
 fn as_judged<'a>(
     given: &Comparison<'a>,
-    [base, head]: &'a [Option<Run>; 2],
+    completed: &'a Option<[Run; 2]>,
 ) -> Result<Option<Comparison<'a>>> {
-    if base.is_none() && head.is_none() {
+    let Some([base, head]) = completed else {
         return given.unfiltered();
-    }
-    let base = base.as_ref().unwrap_or(given.base);
-    let head = head.as_ref().unwrap_or(given.head);
+    };
     let whole = Filter {
         include_unstable: given.filter.include_unstable,
         ..Filter::default()

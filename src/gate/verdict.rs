@@ -168,6 +168,8 @@ pub enum Violation {
     NothingInCommon([usize; 2]),
     /// The runs have shaders in common, and none of them could be judged.
     NothingJudged,
+    /// The GPUs of the base and of the head.
+    OtherGpu([String; 2]),
     /// Each app with the run that could not read it, and why.
     UnreadableInput(Examples<(WhichRun, String)>),
     TooFewCompiled(Coverage, CompiledShare),
@@ -204,7 +206,9 @@ impl Violation {
             Self::NewInstability(_) => Rule::Check(Check::NewInstability),
             Self::LostStatistics(_) => Rule::Check(Check::LostStatistics),
             Self::LostShaders(..) => Rule::Check(Check::LostShaders),
-            Self::NothingInCommon(_) | Self::NothingJudged => Rule::Check(Check::NothingInCommon),
+            Self::NothingInCommon(_) | Self::NothingJudged | Self::OtherGpu(_) => {
+                Rule::Check(Check::NothingInCommon)
+            }
             Self::UnreadableInput(_) => Rule::Check(Check::UnreadableInput),
             Self::CompileTime { .. } => Rule::Check(Check::CompileTime),
             Self::TooFewCompiled(..) => Rule::MinCompiled,

@@ -157,13 +157,12 @@ impl<'a, B: Branch> Tracer<'a, B> {
         let Some(mut parent) = self.in_todays_setup(parent)? else {
             return self.begin_anew(parent, start, end, self.break_at(parent));
         };
-        let due = self.next_sample(start, end)?;
+        let places = self.next_sample(start, end)?;
         let mut is_confirmed = false;
         loop {
             let earlier = self.run_at(parent)?;
 
-            let places = (due..end).chain((start..due).rev());
-            let Some(sample) = self.bisector.first_usable(places, Some(&earlier))? else {
+            let Some(sample) = self.bisector.first_usable(places.clone(), Some(&earlier))? else {
                 return Ok(None);
             };
             let found = self.bisector.find_steps(&earlier, start, sample)?;
@@ -178,12 +177,13 @@ impl<'a, B: Branch> Tracer<'a, B> {
         }
     }
 
-    /// The place of the next sample. It comes early where a commit may undo another, since equal
-    /// samples on both sides of the two would hide them.
-    fn next_sample(&self, start: usize, end: usize) -> Result<usize> {
+    /// The places for the next sample, with the best first. It must come before a commit that may
+    /// undo another, since equal samples on both sides of the two would hide them.
+    fn next_sample(&self, start: usize, end: usize) -> Result<Vec<usize>> {
         let commits = &self.commits[start..(start + self.every).min(end)];
         let undoing = self.branch().first_undoing(commits)?;
-        Ok(start + undoing.unwrap_or(commits.len()) - 1)
+        let after = start + undoing.unwrap_or(commits.len());
+        Ok((start..after).rev().chain(after..end).collect())
     }
 
     /// Starts a segment at a new commit, where the last known one cannot be compiled any more.

@@ -192,11 +192,11 @@ impl Table {
         self.columns.len() - 1
     }
 
-    /// Gives every shader a statistic that the table lacks.
-    pub fn add_column(&mut self, name: &str, value_of: impl Fn(&Shader) -> u32) {
+    /// Adds a statistic to all shaders, or replaces it.
+    pub fn fill_column(&mut self, name: &str, value_of: impl Fn(&Shader) -> Option<u32>) {
         let mut cells = vec![MISSING; self.slots as usize];
         for shader in &self.shaders {
-            cells[shader.slot as usize] = value_of(shader);
+            cells[shader.slot as usize] = value_of(shader).unwrap_or(MISSING);
         }
         let column = self.column(name);
         self.columns[column].cells = Cells::Small(cells);

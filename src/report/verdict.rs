@@ -228,6 +228,11 @@ fn message(violation: &Violation) -> String {
         Violation::NothingInCommon([base, head]) => format!(
             "the runs share no shader ({base} before, {head} after); are they of the same corpus?"
         ),
+        Violation::OtherGpu([base, head]) => {
+            format!(
+                "the base is of {base} and the head of {head}, so their figures say nothing of a change"
+            )
+        }
         Violation::NothingJudged => {
             "no shader that both runs have could be judged; the notes say why".to_owned()
         }
@@ -306,6 +311,7 @@ fn contributors_to(violation: &Violation) -> Vec<Contributor> {
         }
         Violation::NothingInCommon(_)
         | Violation::NothingJudged
+        | Violation::OtherGpu(_)
         | Violation::TooFewCompiled(..) => Vec::new(),
         Violation::Total { hurt, .. }
         | Violation::PerApp { hurt, .. }

@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 
 use crate::files;
-use crate::model::{Setting, Side};
+use crate::model::{DriverSource, Setting, Side};
 use crate::settings::Settings;
 
 /// Fails if `side`, which follows the baseline `name`, runs code that the user has not asked for
@@ -19,7 +19,7 @@ pub(super) fn refuse_unless_given(
     settings: &Settings,
 ) -> Result<()> {
     let mut guarded = side.running_code();
-    if side.driver_path().is_some_and(is_committed) {
+    if side.driver_path().is_some_and(is_committed) || builds_hidden_commit(side, settings) {
         guarded.driver.clone_from(&side.driver);
     }
     if side.is_from_source() && side.repo.as_deref().is_some_and(is_committed) {
@@ -62,4 +62,23 @@ fn is_committed(path: &Path) -> bool {
         .arg(name)
         .output()
         .is_ok_and(|listed| listed.status.success())
+}
+
+/// The tip of a branch is there for a reviewer to read, but `HEAD~1` or an id may hold what no diff shows.
+fn builds_hidden_commit(side: &Side, settings: &Settings) -> bool {
+    let Some(DriverSource::Revision(revision)) = &side.driver else {
+        return false;
+    };
+    let repo = side.repo.as_ref().or(settings.revisions.repo.as_ref());
+    Command::new("git")
+        .current_dir(repo.unwrap_or(&settings.root))
+        .args([
+            "rev-parse",
+            "--verify",
+            "--symbolic-full-name",
+            "--end-of-options",
+            revision,
+        ])
+        .output()
+        .is_ok_and(|named| named.status.success() && named.stdout.is_empty())
 }

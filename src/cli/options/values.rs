@@ -4,8 +4,8 @@ use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
 use crate::gate::Check;
-use crate::report::series::SeriesFormat;
 use crate::model::Validation;
+use crate::report::series::SeriesFormat;
 use crate::report::{Format, SummaryFormat};
 
 const JSON_HELP: &str = "For programs; see docs/json.md";

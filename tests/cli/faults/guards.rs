@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::with_captures;
-use crate::revisions::{Project, REGRESSION};
+use crate::revisions::{OPTIONS, Project, REGRESSION};
 use crate::support::{Sandbox, finish, system_radv};
 
 const BASELINE: &str = "baselines/main.jsonl";
@@ -256,4 +256,34 @@ fn waivers_with_a_star_have_a_limit() {
         .run("gate a.csv b.csv")
         .exits(2)
         .says("limit of 1000");
+}
+
+#[test]
+fn a_stored_revision_is_built_unasked_only_if_it_is_a_ref() {
+    let project = Project::new();
+    project.idle_commits(1);
+    let run = |line: &str| project.sandbox.run(&format!("baseline {line}"));
+    run(&format!("save tip shaders {OPTIONS} --driver rev:main")).exits(0);
+    run("update tip").exits(0);
+    run(&format!(
+        "save hidden shaders {OPTIONS} --driver rev:HEAD~1"
+    ))
+    .exits(0);
+    run("update hidden").exits(2).says("rev:HEAD~1");
+    run("update hidden --driver rev:HEAD~1").exits(0);
+}
+
+#[test]
+fn an_update_names_the_pipelines_that_no_longer_compile() {
+    let sandbox = Sandbox::with_shaders(2);
+    let [good, crashing] = sandbox.good_and_crashing_module();
+    sandbox.write("shaders/bad.spv", good);
+    sandbox
+        .run("baseline save main shaders --gpu navi21")
+        .exits(0);
+    sandbox.write("shaders/bad.spv", crashing);
+    sandbox
+        .run("baseline update main")
+        .says("has 2 in place of 3 shaders")
+        .says("(crashed)");
 }

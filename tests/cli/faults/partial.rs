@@ -55,6 +55,10 @@ fn a_report_keeps_the_gpu_of_its_runs_and_replaces_no_capture() {
         .run("gate a.jsonl a.jsonl --gpu polaris10")
         .exits(2)
         .says("figures of navi21");
+    sandbox
+        .run("compare shaders --base a.jsonl --gpu navi10 --gate")
+        .exits(1)
+        .prints("the base is of navi21 and the head of navi10");
     for file in ["game.foz", "blur.spv"] {
         sandbox.write(file, "precious");
         sandbox

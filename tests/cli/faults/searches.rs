@@ -9,6 +9,7 @@ fn a_loss_that_is_undone_between_two_samples_is_two_steps() {
         ("restore the file", String::new()),
         ("reverse the hunk", "# one\n# two\n# three\n".to_owned()),
         ("Fixes: ID", format!("# one\n# {REGRESSION}\n")),
+        ("Revert \"regress\"", "# none\n".to_owned()),
     ];
     for (subject, edits) in endings {
         let project = Project::new();
@@ -19,12 +20,14 @@ fn a_loss_that_is_undone_between_two_samples_is_two_steps() {
         let before = project.sandbox.read("repo/edits");
         let loss = project.commit("regress", "edits", Some(&format!("{REGRESSION}\n{before}")));
         project.idle_commits(1);
+        project.commit("break", "broken", Some(""));
+        std::fs::remove_file(project.sandbox.path("repo/broken")).unwrap();
         let subject = subject.replace("ID", &loss[..12]);
         let mend = project.commit(&subject, "edits", Some(&edits));
         project
             .history("")
             .exits(0)
-            .prints("2 steps in 4 commits")
+            .prints("2 steps in 5 commits")
             .prints(&loss[..11])
             .prints(&mend[..11]);
     }

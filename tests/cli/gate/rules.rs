@@ -83,6 +83,9 @@ fn losing_the_widest_simd_width_is_a_loss_of_occupancy() {
         runs.breaks("", &["total Max dispatch width"]);
         runs.passes("--max occupancy=none");
     }
+    Runs::new(&run(&[8, 16, 32]), &run(&[8, 16]))
+        .breaks("", &["total Max dispatch width"])
+        .prints("33 -> 17");
     Runs::new(&run(&[16, 32]), &run(&[]))
         .breaks("", &["lost-shaders"])
         .prints("2 shaders of the base lost");
