@@ -1,24 +1,74 @@
 #!/usr/bin/env bash
 # Installs the packages that a job needs and this machine lacks, after saying which.
-# Usage: scripts/install.sh run|test|lint|bench|mesa|slurm...
+# Usage: scripts/install.sh run|test|lint|bench|slurm|mesa [VENDOR]...
+# `mesa` is for building the drivers of the vendors that follow it, or of `all`, or else of AMD.
 set -euo pipefail
+
+readonly VENDORS="adreno amd apple broadcom intel mali nvidia powervr vivante"
+readonly TOOLS=/usr/local/lib/shaderstat
+
+is_debian_12() {
+  grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release
+}
+
+# The release of LLVM to build Mesa with. It must have a SPIR-V translator, which Debian 12 gets from mesa-tools.sh.
+llvm_release() {
+  local newest
+  is_debian_12 || newest=$(apt-cache pkgnames libllvmspirvlib- 2>/dev/null | grep -o '[0-9]\+' | sort -n | tail -n1) || true
+  echo "${newest:-19}"
+}
+
+# What compiles the kernels that some drivers have in OpenCL C.
+packages_for_kernels() {
+  local llvm
+  llvm=$(llvm_release)
+  echo "llvm-$llvm-dev clang-$llvm libclang-$llvm-dev libclang-cpp$llvm-dev libclc-$llvm libclc-$llvm-dev"
+  if is_debian_12; then echo cmake binutils; else echo "libllvmspirvlib-$llvm-dev"; fi
+}
 
 packages_for() {
   case $1 in
     run) echo gcc libc6-dev libvulkan1 mesa-vulkan-drivers ;;
     shaders) echo glslang-tools ;;
-    test) packages_for run; packages_for shaders; echo spirv-tools git gdb binutils python3-mako chromium bsdutils ninja-build util-linux xz-utils ;;
+    test) packages_for run; packages_for shaders; echo spirv-tools git gdb binutils python3-mako chromium bsdutils meson ninja-build pkg-config util-linux xz-utils ;;
     lint) echo shellcheck ;;
     bench) packages_for run; packages_for shaders; echo time python3 spirv-tools chromium ;;
     mesa) packages_for run; packages_for shaders
-      echo git g++ dpkg-dev pkg-config meson ninja-build python3-mako python3-yaml python3-packaging libdrm-dev \
-        libelf-dev libexpat1-dev zlib1g-dev bison flex xz-utils spirv-tools ;;
+      echo git g++ ccache pkg-config meson ninja-build python3-mako python3-yaml python3-packaging libdrm-dev \
+        libelf-dev libexpat1-dev zlib1g-dev bison flex patch xz-utils spirv-tools ;;
+    amd) echo "llvm-$(llvm_release)-dev" ;;
+    adreno) echo libarchive-dev libxml2-dev ;;
+    apple | intel | mali | powervr) packages_for_kernels ;;
+    nvidia) packages_for_kernels; is_debian_12 || echo bindgen cbindgen ;;
+    vivante) echo python3-pycparser ;;
+    broadcom) ;;
     slurm) echo slurmctld slurmd slurm-client ;;
-    *) echo "install.sh: there is no job named '$1'" >&2; return 2 ;;
+    *) echo "install.sh: there is no job or vendor named '$1'; the vendors are $VENDORS" >&2; return 2 ;;
   esac
 }
 
-list=$(for job in "$@"; do packages_for "$job" || exit; done | tr ' ' '\n' | sort -u)
+# Whether one of the words in $1 is among the jobs.
+is_asked_for() {
+  local word
+  for word in $1; do
+    [[ " ${jobs[*]} " != *" $word "* ]] || return 0
+  done
+  return 1
+}
+
+jobs=()
+for job in "${@,,}"; do
+  [[ $job != all ]] || job=$VENDORS
+  read -r -a words <<<"$job"
+  jobs+=("${words[@]}")
+done
+if is_asked_for "$VENDORS"; then
+  jobs+=(mesa)
+elif is_asked_for mesa; then
+  jobs+=(amd)
+fi
+
+list=$(for job in "${jobs[@]}"; do packages_for "$job" || exit; done | tr ' ' '\n' | sort -u)
 mapfile -t wanted <<<"$list"
 
 if ! command -v cargo >/dev/null; then
@@ -43,13 +93,14 @@ for package in "${wanted[@]}"; do
   dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed || missing+=("$package")
 done
 
-# Debian 12's Meson, libdrm and glslang are too old for today's Mesa.
-tools=/usr/local/lib/shaderstat lacks_tools=
-if [[ " $* " == *" mesa "* && ! -x $tools/bin/glslangValidator && $(dpkg --print-architecture) == amd64 ]] &&
-  grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then
-  lacks_tools=yes
+# Some of Debian 12's tools are too old for today's Mesa. Each part is known by the file that it makes last.
+parts=()
+if is_asked_for mesa && is_debian_12 && [[ $(dpkg --print-architecture) == amd64 ]]; then
+  [[ -x $TOOLS/bin/glslangValidator ]] || parts+=(base)
+  [[ -e $TOOLS/pkgconfig/LLVMSPIRVLib.pc ]] || ! is_asked_for "apple intel mali nvidia powervr" || parts+=(clc)
+  [[ -x $TOOLS/bin/cbindgen ]] || ! is_asked_for nvidia || parts+=(rust)
 fi
-[[ ${missing[*]} || $lacks_tools ]] || exit 0
+[[ ${missing[*]} || ${parts[*]} ]] || exit 0
 
 as_root=()
 if ((EUID != 0)); then
@@ -63,4 +114,4 @@ if [[ ${missing[*]} ]]; then
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get -qq -y -o DPkg::Lock::Timeout=300 --no-install-recommends install "${missing[@]}" >/dev/null
 fi
-[[ ! $lacks_tools ]] || "${as_root[@]}" "$(dirname "$0")/mesa-tools.sh" "$tools"
+[[ ! ${parts[*]} ]] || "${as_root[@]}" "$(dirname "$0")/mesa-tools.sh" "$TOOLS" "${parts[@]}"

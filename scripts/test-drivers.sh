@@ -6,10 +6,14 @@
 #   DIR/validation  Khronos's validation layer from trixie, which runs on mesa26's libraries
 #   DIR/glslang     glslang from trixie, with all its libraries
 #
-# With names after DIR, it unpacks those instead. The case studies build Mesa 26 with these too:
+# With names after DIR, it unpacks those instead. Building Mesa takes these too:
 #
-#   DIR/source26    The upstream archive in the source package of that Mesa
+#   DIR/source22    The upstream archive in the source package of Debian 12's Mesa
+#   DIR/source26    The same for the Mesa of trixie-backports
 #   DIR/backports   Meson and libdrm from bookworm-backports
+#   DIR/spirv       SPIRV-Tools and the SPIR-V headers from trixie
+#   DIR/translator  The upstream archive of trixie's SPIR-V translator for LLVM 19
+#   DIR/bindgen     bindgen and cbindgen from trixie, which run on glslang's libraries
 #
 # A folder that is complete is left alone. Needs Debian 12 on x86-64, and no root.
 set -euo pipefail
@@ -32,12 +36,13 @@ find_mirror() {
 }
 
 # Points apt at a state of its own in $work, with the packages of release $1 and its backports.
-# It takes those in the dpkg status file $2 to be present. With a $3, it knows the backports' sources too.
+# It takes those in the dpkg status file $2 to be present. With a $3, it knows their sources too.
 private_apt() {
   mkdir -p "$work/lists/partial" "$work/archives/partial" "$work/none"
   cat >"$work/debian.list" <<EOF
 deb $mirror $1 main
 deb $mirror $1-backports main
+${3:+deb-src $mirror $1 main}
 ${3:+deb-src $mirror $1-backports main}
 EOF
   cat >"$work/apt.conf" <<EOF
@@ -58,25 +63,22 @@ fetch_mesa() {
   "${apt[@]}" --download-only install mesa-vulkan-drivers mesa-drm-shim libegl-mesa0 libegl1 libgbm1
 }
 
-fetch_layer() {
-  private_apt trixie /dev/null
-  (cd "$work/archives" && "${apt[@]}" download vulkan-validationlayers)
+# Fetches from release $1 the packages that follow it, without those that they depend on.
+fetch_packages() {
+  private_apt "$1" /dev/null
+  (cd "$work/archives" && "${apt[@]}" download "${@:2}")
 }
 
+# Fetches the source package $2 from release $1.
 fetch_source() {
-  private_apt trixie /dev/null sources
+  private_apt "$1" /dev/null sources
   mkdir "$work/tree"
-  (cd "$work/tree" && "${apt[@]}" --download-only source mesa)
+  (cd "$work/tree" && "${apt[@]}" --download-only --only-source source "$2")
 }
 
 fetch_glslang() {
   private_apt trixie /dev/null
   "${apt[@]}" --download-only install glslang-tools
-}
-
-fetch_build_tools() {
-  private_apt bookworm /dev/null
-  (cd "$work/archives" && "${apt[@]}" download meson libdrm-dev libdrm2 libdrm-amdgpu1)
 }
 
 # Fills DIR/$1 with the packages that the rest of the arguments fetch. It appears whole or not at all.
@@ -113,10 +115,14 @@ for name; do
   case $name in
     mesa25) provide "$name" fetch_mesa bookworm /var/lib/dpkg/status ;;
     mesa26) provide "$name" fetch_mesa trixie /dev/null ;;
-    validation) provide "$name" fetch_layer ;;
-    source26) provide "$name" fetch_source ;;
+    validation) provide "$name" fetch_packages trixie vulkan-validationlayers ;;
+    source22) provide "$name" fetch_source bookworm mesa/bookworm ;;
+    source26) provide "$name" fetch_source trixie mesa ;;
     glslang) provide "$name" fetch_glslang ;;
-    backports) provide "$name" fetch_build_tools ;;
+    backports) provide "$name" fetch_packages bookworm meson libdrm-dev libdrm2 libdrm-amdgpu1 ;;
+    spirv) provide "$name" fetch_packages trixie spirv-tools spirv-headers ;;
+    translator) provide "$name" fetch_source trixie spirv-llvm-translator-19/trixie ;;
+    bindgen) provide "$name" fetch_packages trixie bindgen cbindgen ;;
     *) die "there is nothing named '$name' to unpack" ;;
   esac
 done

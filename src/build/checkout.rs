@@ -3,6 +3,7 @@
 use std::fs::{self, File, TryLockError};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
@@ -97,10 +98,11 @@ impl Checkout {
         Ok(record)
     }
 
-    pub fn build(
+    /// Runs `command`, which `script::supervised` has made, with its output in the log.
+    pub fn run(
         &self,
+        mut command: Command,
         commit: &Commit,
-        script: &Script,
         events: &Events,
         cancel: &Cancel,
     ) -> Result<Result<(), BuildFailure>> {
@@ -109,7 +111,6 @@ impl Checkout {
         let _ = log.try_lock();
         // The build is ended when this pipe closes, so our end must stay open until it is over.
         let (lifeline, _our_end) = io::pipe()?;
-        let mut command = script.command_in(&self.folder)?;
         command
             .stdin(lifeline)
             .stdout(self.lock.try_clone()?)

@@ -8,10 +8,11 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
+use super::driver_set::vendor_for;
 use super::folders::Shelf;
 use super::git::Repository;
 use super::inputs::InputRecord;
-use super::script::vendor_for;
+use crate::digest::Digest;
 use crate::driver::{
     Driver, GlLibraries, Home, VENDORS, ZINK, driconf_in_checkout, manifest_text, paths_in,
 };
@@ -23,31 +24,35 @@ pub const MAX_KEPT_DRIVERS: usize = 64;
 /// This folder holds a kept driver's manifests. It exists even if there are none.
 pub(super) const MANIFESTS: &str = "share/vulkan/icd.d";
 const DRICONF: &str = "share/drirc.d";
+/// This folder has an empty file for each driver of a default build, named by the driver's digest.
+const CONTENTS: &str = "contents";
 
-/// What a side needs of a build.
+/// What some sides need of a build.
+#[derive(Default)]
 pub(super) struct Built {
     vulkan: Vec<Driver>,
     gl: Option<GlLibraries>,
 }
 
 impl Built {
-    pub fn find(path: &Path, side: &Side) -> Result<Self> {
+    pub fn find(path: &Path, sides: &[&Side]) -> Result<Self> {
         let path = Some(path);
-        Ok(match side.api.unwrap_or_default() {
-            Api::Vulkan => Self {
-                vulkan: Driver::find(path)?,
-                gl: None,
-            },
-            Api::Gl => Self {
-                vulkan: Vec::new(),
-                gl: Some(GlLibraries::find(path, vendor_for(side)?.gl_loader())?),
-            },
-            // The system's Zink will do if the build has none.
-            Api::Zink => Self {
-                vulkan: Driver::find(path)?,
-                gl: GlLibraries::find(path, Some(ZINK)).ok(),
-            },
-        })
+        let mut built = Self::default();
+        for side in sides {
+            let api = side.api.unwrap_or_default();
+            if api != Api::Gl && built.vulkan.is_empty() {
+                built.vulkan = Driver::find(path)?;
+            }
+            if built.gl.is_none() {
+                built.gl = match api {
+                    Api::Vulkan => None,
+                    Api::Gl => Some(GlLibraries::find(path, vendor_for(side)?.gl_loader())?),
+                    // The system's Zink will do if the build has none.
+                    Api::Zink => GlLibraries::find(path, Some(ZINK)).ok(),
+                };
+            }
+        }
+        Ok(built)
     }
 
     /// Copies the drivers into the new folder `prefix`, with what they need of `checkout`.
@@ -76,16 +81,36 @@ impl Built {
 /// The inputs of the driver in `place`, if there is one and they are unchanged. It then counts as used now.
 pub(super) fn reusable(place: &Path, side: &Side, repository: &Repository) -> Option<InputRecord> {
     let inputs = InputRecord::load(place)?;
-    if Built::find(place, side).is_err() || inputs.changed(repository).next().is_some() {
+    if Built::find(place, &[side]).is_err() || inputs.changed(repository).next().is_some() {
         return None;
     }
     let _ = File::open(place).and_then(|folder| folder.set_modified(SystemTime::now()));
     Some(inputs)
 }
 
+/// The kept builds that have a driver for each of `digests`.
+pub(super) fn holding(digests: &[Digest]) -> Result<Vec<PathBuf>> {
+    let mut places = Shelf::Drivers.folders()?;
+    places.retain(|place| {
+        digests
+            .iter()
+            .all(|&digest| entry_for(digest, place).exists())
+    });
+    places.sort();
+    Ok(places)
+}
+
+fn entry_for(digest: Digest, prefix: &Path) -> PathBuf {
+    prefix
+        .join(CONTENTS)
+        .join(format!("{:016x}", digest.short()))
+}
+
 /// Makes `place` a prefix that holds what was `built` from `inputs`, and what that needs of `checkout`.
+/// [`holding`] then finds it by `digests`.
 pub(super) fn keep(
     built: &Built,
+    digests: &[Digest],
     inputs: &InputRecord,
     checkout: &Path,
     place: &Path,
@@ -97,6 +122,10 @@ pub(super) fn keep(
         let prefix = scratch.path().join("prefix");
         built.copy_to(&prefix, checkout)?;
         inputs.save(&prefix)?;
+        fs::create_dir(prefix.join(CONTENTS))?;
+        for &digest in digests {
+            File::create(entry_for(digest, &prefix))?;
+        }
         let _ = fs::remove_dir_all(place);
         Ok(fs::rename(prefix, place)?)
     };
@@ -119,7 +148,10 @@ fn copy_driver(driver: &Driver, checkout: &Path, prefix: &Path) -> Result<PathBu
     let copy_into = |folder: &str, file: &Path| -> Result<PathBuf> {
         let place = Path::new(folder).join(file.file_name().unwrap_or_default());
         fs::create_dir_all(prefix.join(folder))?;
-        fs::copy(file, prefix.join(&place))?;
+        // The drivers of one build share their shims and driconf files.
+        if !prefix.join(&place).exists() {
+            fs::copy(file, prefix.join(&place))?;
+        }
         Ok(place)
     };
     if let Home::Prefix(root) = &driver.home
@@ -150,8 +182,12 @@ fn copy_driver(driver: &Driver, checkout: &Path, prefix: &Path) -> Result<PathBu
             copy_into(folder, &file)?;
         }
     }
-    for shim in VENDORS.iter().filter_map(|vendor| driver.shim(vendor.shim)) {
-        copy_into(folder, &shim)?;
+    for vendor in VENDORS {
+        if !prefix.join(folder).join(vendor.shim).exists()
+            && let Some(shim) = driver.shim(vendor.shim)
+        {
+            copy_into(folder, &shim)?;
+        }
     }
     copy_into(folder, &driver.library)
 }

@@ -2,26 +2,30 @@
 
 mod branch;
 mod checkout;
+mod crates;
 mod define;
+mod driver_set;
 mod failure;
 mod folders;
 mod followers;
 mod git;
 mod inputs;
 mod kept;
+mod llvm;
+mod meson;
 mod named_inputs;
-mod submodule;
-mod switch;
-mod undoing;
-
 mod needs;
 mod overlay;
 mod saves;
 mod script;
+mod submodule;
+mod switch;
+mod tools;
+mod undoing;
 mod worktree;
 
 use std::cell::{OnceCell, RefCell};
-
+use std::iter;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -29,6 +33,7 @@ use anyhow::Result;
 
 pub use branch::Rewritten;
 use checkout::Checkout;
+use driver_set::DriverSet;
 pub use failure::BuildFailure;
 use folders::Shelf;
 pub use folders::{clear, usage};
@@ -36,9 +41,11 @@ pub use followers::{LeftBehind, RefKind};
 pub use git::{Commit, Edits, Range, Repository};
 use inputs::{BuildInput, InputRecord};
 pub use kept::MAX_KEPT_DRIVERS;
+use llvm::InstalledLlvm;
+use meson::MesonBuild;
 pub use needs::Need;
 pub use saves::{Save, Saves};
-use script::Script;
+use script::{Method, Script};
 pub use worktree::{Worktree, is_in_mesa};
 
 use crate::digest::Digest;
@@ -63,6 +70,9 @@ pub struct DriverBuilder {
     cancel: Cancel,
     /// What has been told of each commit's build, by the commit's tree.
     told: RefCell<Vec<(String, Notice)>>,
+    /// The sides whose drivers are built together.
+    sharing: Vec<Side>,
+    llvm: OnceCell<InstalledLlvm>,
 }
 
 impl DriverBuilder {
@@ -83,6 +93,8 @@ impl DriverBuilder {
             outputs: outputs.0.clone(),
             cancel: cancel.clone(),
             told: RefCell::default(),
+            sharing: Vec::new(),
+            llvm: OnceCell::new(),
         }
     }
 
@@ -138,79 +150,125 @@ impl DriverBuilder {
         Some(Notice::note(fact).with_advice("the side `worktree` has them"))
     }
 
-    /// What building the user's checkout needs. Outside a checkout of Mesa that is nothing.
-    pub fn needs(&self, side: &Side) -> Result<Vec<Need>> {
-        let folder = std::path::absolute(&self.folder)?;
-        match folder
-            .ancestors()
-            .find(|root| root.join(".git").exists() && is_in_mesa(root))
-        {
-            Some(root) => self.needs_in(root, side),
-            None => Ok(Vec::new()),
-        }
+    /// Lets one build serve all of `sides` that have the same settings.
+    pub fn share_among(&mut self, sides: Vec<Side>) {
+        self.sharing = sides;
     }
 
-    /// Nothing is known of what the user's own build command needs.
-    fn needs_in(&self, tree: &Path, side: &Side) -> Result<Vec<Need>> {
+    /// `side`, and those of `others` whose drivers are built together with its own.
+    fn built_with<'a>(&self, side: &'a Side, others: &'a [Side]) -> Vec<&'a Side> {
         let settings = self.settings_for(side);
-        if settings.build.is_some() {
-            return Ok(Vec::new());
+        let is_alike =
+            |other: &&Side| settings.build.is_none() && self.settings_for(other) == settings;
+        iter::once(side)
+            .chain(others.iter().filter(is_alike))
+            .collect()
+    }
+
+    /// The script that builds `commit` for `sides`, which have the same settings.
+    fn script_for(&self, commit: &Commit, sides: &[&Side]) -> Result<Script> {
+        let settings = self.settings_for(sides[0]);
+        if let Some(command) = &settings.build {
+            return Script::new(&settings, Method::UsersCommand(command.clone()));
         }
-        let options = settings.meson_options.unwrap_or_default();
-        Ok(needs::of_tree(
-            tree,
-            script::vendor_for(side)?,
-            side.api.unwrap_or_default(),
-            &options,
-        ))
+        let version_file = format!("{}:VERSION", commit.id);
+        let version = self.repository()?.git(&["cat-file", "blob", &version_file]);
+        let build = MesonBuild::new(
+            DriverSet::of(sides.iter().copied())?,
+            settings.meson_options.as_deref().unwrap_or_default(),
+            self.llvm.get_or_init(InstalledLlvm::find),
+            &version.unwrap_or_default(),
+        )?;
+        Script::new(&settings, Method::Default(build))
+    }
+
+    fn lock_work_tree(&self, script: &Script) -> Result<Checkout> {
+        let repository = self.repository()?.common.as_os_str().as_encoded_bytes();
+        let key = Digest::of([script.digest().as_ref(), repository]);
+        Checkout::lock(&Shelf::WorkTrees.folder_for(key)?, &self.events)
+    }
+
+    /// Has Meson set up the user's checkout for `sides`, in our own work tree, and tells what it
+    /// found. That is nothing outside a checkout of Mesa, or for the user's own build command.
+    pub fn needs(&self, sides: &[Side]) -> Result<Vec<Need>> {
+        let folder = std::path::absolute(&self.folder)?;
+        let is_mesa = |root: &Path| root.join(".git").exists() && is_in_mesa(root);
+        let by_default = sides
+            .iter()
+            .find(|side| self.settings_for(side).build.is_none());
+        let Some(side) = by_default.filter(|_| folder.ancestors().any(is_mesa)) else {
+            return Ok(Vec::new());
+        };
+        let commit = self.worktree()?.snapshot()?;
+        let script = self.script_for(&commit, &self.built_with(side, sides))?;
+        let Some(build) = script.meson() else {
+            return Ok(Vec::new());
+        };
+        let checkout = self.lock_work_tree(&script)?;
+        self.events.step(format_args!(
+            "asking Meson to set up {} (log: {})",
+            build.drivers.names(),
+            checkout.log.display()
+        ));
+        checkout.prepare(self.repository()?, &commit, &script)?;
+        needs::ask_meson(build, &checkout, &commit, &self.events, &self.cancel)
     }
 
     /// The prefix with the driver of `commit` that `side` needs. It is built unless it is kept.
     pub fn build(&self, commit: &Commit, side: &Side) -> Result<Result<PathBuf, BuildFailure>> {
-        let repository = self.repository()?;
-        let script = Script::new(&self.settings_for(side), side)?;
+        let sides = self.built_with(side, &self.sharing);
+        let script = self.script_for(commit, &sides)?;
         if side.driver == Some(DriverSource::Worktree)
             && let Some(notice) = self.worktree()?.left_out(&script.built)?
         {
             self.tell_once(commit, notice);
         }
-        let key = |part: &[u8]| Digest::of([script.digest().as_ref(), part]);
-        // Drivers are kept by tree, so that rewording a commit builds nothing.
-        let content = format!("{} {}", commit.tree, side.api.unwrap_or_default());
-        let place = Shelf::Drivers.folder_for(key(content.as_bytes()))?;
-        if self.can_reuse(&place, commit, side)? {
-            return Ok(Ok(place));
+        let place = place_for(commit, side, &script)?;
+        if let Some(kept) = self.reusable(commit, side, &script, &place)? {
+            return Ok(Ok(kept));
         }
-        let home =
-            Shelf::WorkTrees.folder_for(key(repository.common.as_os_str().as_encoded_bytes()))?;
-        let checkout = Checkout::lock(&home, &self.events)?;
+        let checkout = self.lock_work_tree(&script)?;
         // Whoever held the lock may have built it.
-        if self.can_reuse(&place, commit, side)? {
-            return Ok(Ok(place));
+        if let Some(kept) = self.reusable(commit, side, &script, &place)? {
+            return Ok(Ok(kept));
         }
         Ok(self
-            .build_and_keep(commit, side, &script, &checkout, &place)?
+            .build_and_keep(commit, &sides, &script, &checkout, &place)?
             .map(|()| place))
     }
 
-    fn can_reuse(&self, place: &Path, commit: &Commit, side: &Side) -> Result<bool> {
-        let Some(inputs) = kept::reusable(place, side, self.repository()?) else {
-            return Ok(false);
-        };
-        self.warn_of_missing_submodules(commit, &inputs);
-        Ok(true)
+    /// `place` if it holds the driver, or else a build for other targets that has it too.
+    fn reusable(
+        &self,
+        commit: &Commit,
+        side: &Side,
+        script: &Script,
+        place: &Path,
+    ) -> Result<Option<PathBuf>> {
+        let mut places = vec![place.to_owned()];
+        if script.meson().is_some() {
+            let wanted = script.driver_digests(&DriverSet::of([side])?, &commit.tree);
+            places.extend(kept::holding(&wanted)?);
+        }
+        for place in places {
+            if let Some(inputs) = kept::reusable(&place, side, self.repository()?) {
+                self.warn_of_missing_submodules(commit, &inputs);
+                return Ok(Some(place));
+            }
+        }
+        Ok(None)
     }
 
     fn build_and_keep(
         &self,
         commit: &Commit,
-        side: &Side,
+        sides: &[&Side],
         script: &Script,
         checkout: &Checkout,
         place: &Path,
     ) -> Result<Result<(), BuildFailure>> {
         let repository = self.repository()?;
-        let settings = self.settings_for(side);
+        let settings = self.settings_for(sides[0]);
         if settings.build.is_some() && settings.meson_options.is_some() {
             self.events
                 .warn("meson-options has no effect, since `build` replaces the default build");
@@ -222,7 +280,8 @@ impl DriverBuilder {
         let start = Instant::now();
         let inputs = checkout.prepare(repository, commit, script)?;
         self.warn_of_missing_submodules(commit, &inputs);
-        let outcome = checkout.build(commit, script, &self.events, &self.cancel)?;
+        let command = script.command_in(&checkout.folder)?;
+        let outcome = checkout.run(command, commit, &self.events, &self.cancel)?;
         if let Some(input) = inputs.changed(repository).next() {
             let fact =
                 format!("{input} changed during the build, so the driver will not be reused");
@@ -236,20 +295,29 @@ impl DriverBuilder {
             inputs.without_outputs(repository).save(&checkout.home)?;
         }
         if let Err(mut failure) = outcome {
-            if failure.is_of_setup() {
-                failure.add_unmet(&self.needs_in(&checkout.folder, side)?);
+            if let Some(build) = script.meson() {
+                needs::advise(&mut failure, build, &checkout.folder);
             }
             return Ok(Err(failure));
         }
 
-        let Ok(drivers) = kept::Built::find(&checkout.folder.join(&script.built), side) else {
+        let Ok(drivers) = kept::Built::find(&checkout.folder.join(&script.built), sides) else {
             let cause = format!(
                 "it left no driver at {}; check --built",
                 script.built.display()
             );
             return Ok(Err(checkout.failure(commit, cause)?));
         };
-        kept::keep(&drivers, &inputs, &checkout.folder, place)?;
+        let digests = script
+            .meson()
+            .map(|build| script.driver_digests(&build.drivers, &commit.tree));
+        kept::keep(
+            &drivers,
+            &digests.unwrap_or_default(),
+            &inputs,
+            &checkout.folder,
+            place,
+        )?;
         let subject = match commit.edits {
             Some(_) => commit.to_string(),
             None => commit.short_id().to_owned(),
@@ -292,4 +360,14 @@ impl DriverBuilder {
         let own = told.iter().filter(|(tree, _)| *tree == commit.tree);
         own.map(|(_, notice)| notice.clone()).collect()
     }
+}
+
+/// Drivers are kept by tree, so that rewording a commit builds nothing.
+fn place_for(commit: &Commit, side: &Side, script: &Script) -> Result<PathBuf> {
+    // The default build's command names its drivers, and the user's own does not.
+    let content = match script.meson() {
+        Some(_) => commit.tree.clone(),
+        None => format!("{} {}", commit.tree, side.api.unwrap_or_default()),
+    };
+    Shelf::Drivers.folder_for(Digest::of([script.digest().as_ref(), content.as_bytes()]))
 }

@@ -3,13 +3,12 @@
 mod text;
 mod trials;
 
-use std::collections::BTreeMap;
-
 use anyhow::{Context, Result};
 
 pub use text::{write_checkup, write_targets};
 use trials::{Trials, Tried};
 
+use crate::build::Need;
 use crate::driver::{Driver, Gpu};
 use crate::measure::Measurer;
 use crate::model::{Api, DriverSource, Provenance, Side, SideOptions};
@@ -18,8 +17,8 @@ pub struct Checkup {
     /// What was tried of each driver, under its name.
     drivers: Vec<(String, Vec<Tried>)>,
     configurations: Vec<(String, ConfigurationState)>,
-    /// What the checkout's build needs, and whether the machine has it.
-    needs: BTreeMap<String, bool>,
+    /// Whether the machine has what the checkout's build needs.
+    needs: Vec<Need>,
 }
 
 enum ConfigurationState {
@@ -37,6 +36,8 @@ impl Checkup {
         let mut drivers = Vec::new();
         for side in request.compiled_sides() {
             let mut side = side.clone();
+            // A misspelt name is the user's error, and no finding.
+            side.gpu.as_deref().map(Gpu::parse).transpose()?;
             if let Some(commit) = measurer.builder.commit_of(&side)? {
                 side.driver = Some(DriverSource::Path(measurer.builder.build(&commit, &side)??));
             }
@@ -64,12 +65,15 @@ impl Checkup {
             }
         }
 
-        let mut needs = BTreeMap::new();
-        for head in request.heads_for(&request.stated)? {
-            for need in measurer.builder.needs(&head)? {
-                needs.insert(need.to_string(), need.is_met());
-            }
-        }
+        let heads: Vec<_> = request
+            .heads_for(&request.stated)?
+            .into_iter()
+            .map(on_an_api_that_it_has)
+            .collect();
+        let needs = measurer
+            .builder
+            .needs(&heads)
+            .unwrap_or_else(|error| vec![Need::unmet(format!("{error:#}"))]);
         Ok(Self {
             drivers,
             configurations,
@@ -77,13 +81,26 @@ impl Checkup {
         })
     }
 
+    /// A driver that the checkout can be built into counts too.
     pub fn any_driver_works(&self) -> bool {
+        let can_build = !self.needs.is_empty() && self.needs.iter().all(|need| need.is_met);
         let mut tried = self.drivers.iter().flat_map(|(_, tried)| tried);
-        tried.any(|tried| tried.result.is_ok())
+        can_build
+            || tried.any(|tried| tried.result.is_ok())
             || self
                 .configurations
                 .iter()
                 .any(|(_, state)| matches!(state, ConfigurationState::Tried(Ok(_))))
+    }
+}
+
+/// `side` on OpenGL, if it names no API and its GPU has no Vulkan driver.
+fn on_an_api_that_it_has(side: Side) -> Side {
+    let gpu = side.gpu.as_deref().and_then(|name| Gpu::parse(name).ok());
+    let lacks_vulkan = gpu.is_some_and(|gpu| !gpu.has_driver(Api::Vulkan));
+    Side {
+        api: side.api.or(lacks_vulkan.then_some(Api::Gl)),
+        ..side
     }
 }
 
@@ -101,6 +118,14 @@ fn try_drivers(trials: &Trials, side: &Side) -> Result<Vec<(String, Vec<Tried>)>
     let vulkan = match vulkan_drivers(side) {
         _ if side.api.is_some_and(|api| api != Api::Vulkan) => Vec::new(),
         Err(_) if !on_gl.is_empty() => Vec::new(),
+        // The checkout may have the driver that the system lacks.
+        Err(error) if side.driver.is_none() => {
+            let tried = Tried {
+                gpu: side.gpu.clone(),
+                result: Err(error),
+            };
+            return Ok(vec![("The system's".to_owned(), vec![tried])]);
+        }
         found => found?,
     };
     let mut groups = Vec::new();

@@ -57,10 +57,11 @@ pub fn write_checkup(checkup: &Checkup, out: &mut dyn Write) -> Result<()> {
     }
 
     if !checkup.needs.is_empty() {
-        writeln!(out, "\nWhat this checkout's meson.build asks for")?;
+        writeln!(out, "\nBuilding this checkout")?;
     }
-    for (need, &is_met) in &checkup.needs {
-        writeln!(out, "    {}  {need}", if is_met { "ok" } else { "no" })?;
+    for need in &checkup.needs {
+        let mark = if need.is_met { "ok" } else { "no" };
+        writeln!(out, "    {mark}  {}", need.text.replace('\n', "\n        "))?;
     }
     Ok(writeln!(out, "\nCache: {}", cache_folder()?.display())?)
 }

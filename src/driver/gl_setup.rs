@@ -30,12 +30,14 @@ const SWITCHES: [(&str, &str); 7] = [
     ("radeonsi_debug_disassembly", "true"),
 ];
 /// These serve the same end, and are added to the user's own flags.
-const FLAGS: [(&str, &str); 8] = [
+const FLAGS: [(&str, &str); 10] = [
     ("ST_DEBUG", "precompile"),
     ("R600_DEBUG", "precompile"),
     ("V3D_DEBUG", "precompile"),
     ("PAN_MESA_DEBUG", "precompile"),
     ("LIMA_DEBUG", "precompile"),
+    ("ASAHI_MESA_DEBUG", "precompile"),
+    ("VC4_DEBUG", "shaderdb"),
     ("FD_MESA_DEBUG", "shaderdb"),
     ("ETNA_MESA_DEBUG", "shaderdb"),
     ("ZINK_DEBUG", "shaderdb"),

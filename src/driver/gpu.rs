@@ -2,13 +2,20 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::vendors::{ADRENO, AMD, Chip, NVIDIA, VENDORS, Vendor};
+use super::vendors::{ADRENO, AMD, Chip, MALI, NVIDIA, POWERVR, V3D, VENDORS, VIVANTE, Vendor};
+use crate::model::Api;
 
 pub const DEFAULT_GPU: &str = AMD.example;
 /// With this before it, any name is taken for a family of AMD's, even one that is not listed here.
 const AMD_PREFIX: &str = "amd:";
 /// The first of NVIDIA's chips that Mesa 26.1's shim cannot be.
 const ADA: u32 = 0x180;
+
+/// Turnip takes Adreno's models from this one on.
+const FIRST_FOR_TURNIP: &str = "600";
+/// The listed chips that have OpenGL alone, though their vendor has a Vulkan driver.
+const WITHOUT_VULKAN: &str = "t720 t760 t820 t860 t880 g57 brw g4x ilk snb nv30 nv40 g80 g84 g92 gt200 gt215 \
+    gf100 gf104 gf106 gf108 gf110 gf114 gf116 gf117 gf119";
 
 /// AMD's families, oldest first. A build knows only some of them.
 const AMD_FAMILIES: &str = "tahiti pitcairn verde oland hainan bonaire kaveri kabini mullins hawaii \
@@ -109,6 +116,36 @@ impl Gpu {
                 self.name
             )
         })
+    }
+
+    /// Whether Mesa has a driver of `api` for this chip.
+    pub fn has_driver(&self, api: Api) -> bool {
+        match api {
+            Api::Gl => self.vendor.gl.is_some(),
+            Api::Vulkan | Api::Zink => self.vendor.vulkan.is_some() && !self.has_opengl_alone(),
+        }
+    }
+
+    /// Whether its vendor's Vulkan driver leaves this chip out.
+    fn has_opengl_alone(&self) -> bool {
+        let is_early_adreno = self.vendor == &ADRENO && self.id.as_str() < FIRST_FOR_TURNIP;
+        is_early_adreno || WITHOUT_VULKAN.split(' ').any(|name| name == self.name)
+    }
+
+    /// Whether `device` can be the name that a driver gives this chip. The shims of the vendors
+    /// that are checked here stand in for another chip if they do not know the one asked for.
+    pub fn may_be_named(&self, device: &str) -> bool {
+        let part = if self.vendor == &V3D {
+            let (major, minor) = self.id.split_at(1);
+            format!("v3d {major}.{minor}")
+        } else if self.vendor == &VIVANTE {
+            format!("{} ", self.name.trim_end_matches('l'))
+        } else if self.vendor == &MALI || self.vendor == &POWERVR {
+            self.name.clone()
+        } else {
+            return true;
+        };
+        device.to_lowercase().contains(&part)
     }
 
     pub fn is_amd(&self) -> bool {

@@ -215,10 +215,6 @@ impl Launch {
         let gl = self.set_up_gl(libraries, Some(ZINK))?;
         self.strings.add(Strings::read(&gl.setup.gallium)?);
         self.gl = Some(gl);
-        // Every wait ends at once under a shim, so Zink frees semaphores that the submit thread still reads.
-        if self.gpu.is_some() {
-            self.set("MESA_VK_ENABLE_SUBMIT_THREAD", "false");
-        }
         Ok(())
     }
 

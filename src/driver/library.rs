@@ -11,6 +11,7 @@ use super::manifest;
 use super::search::{files_below, files_in};
 use super::{Gpu, Vendor};
 use crate::files;
+use crate::model::Api;
 
 pub(super) const SYSTEM_PREFIX: &str = "/usr";
 
@@ -63,12 +64,17 @@ impl Driver {
 
     /// The one of `drivers` that is meant for `gpu`.
     pub fn choose<'a>(drivers: &'a [Self], gpu: &Gpu) -> Result<&'a Self> {
-        let wanted = gpu.vendor.vulkan.as_ref().with_context(|| {
-            format!(
-                "Mesa has no Vulkan driver for {}; it takes OpenGL programs, with --api gl",
-                gpu.name
-            )
-        })?;
+        let wanted = gpu
+            .vendor
+            .vulkan
+            .as_ref()
+            .filter(|_| gpu.has_driver(Api::Vulkan))
+            .with_context(|| {
+                format!(
+                    "Mesa has no Vulkan driver for {}; it takes OpenGL programs, with --api gl",
+                    gpu.name
+                )
+            })?;
         if let [only] = drivers {
             return Ok(only);
         }

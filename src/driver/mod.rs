@@ -35,4 +35,4 @@ pub use manifest::text as manifest_text;
 pub use search::{files_below, files_in, paths_in};
 pub use staleness::stale_build;
 pub use variables::{Environment, driconf_places, inherited_variables, is_harmless, named_files};
-pub use vendors::{VENDORS, Vendor, ZINK};
+pub use vendors::{LlvmUse, VENDORS, Vendor, ZINK};

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::binary::Strings;
 use super::gpu::{AMD_RENAMES, Gpu, amd_families, other_vendors};
 use super::launch::{Launch, is_dynamic_linker};
+use super::vendors::VIVANTE;
 use crate::model::Api;
 use crate::process::no_room;
 
@@ -16,6 +17,8 @@ pub(super) const FORCE_FAMILY: &str = "RADV_FORCE_FAMILY";
 /// The name of the device that `RADV_FORCE_FAMILY` makes. Later builds keep the variable's name
 /// only to refuse it.
 const NULL_DEVICE: &str = "Null hardware";
+/// A shim for Vivante that has this text takes a chip's numbers. Up to Mesa 26.2 it took the chip's name.
+const TAKES_NUMBERS: &str = "model:revision";
 
 impl Launch {
     pub(super) fn stand_in_for(&mut self, gpu: &Gpu) -> Result<()> {
@@ -64,8 +67,14 @@ impl Launch {
             id = amd_family(gpu, |family| strings.has(family))?;
             self.environment.remove(OsStr::new(FORCE_FAMILY));
         }
+        if *vendor == VIVANTE && !Strings::read(&shim)?.contains(TAKES_NUMBERS) {
+            id = &gpu.name;
+        }
         if let Some(variable) = vendor.shim_variable {
             self.set(variable, id);
+        }
+        for &(variable, value) in vendor.unlocks {
+            self.set(variable, value);
         }
         self.preload(&shim)?;
         self.shim = Some(shim);

@@ -16,6 +16,8 @@ pub struct Vendor {
     pub shim: &'static str,
     /// The variable that tells the shim which GPU to be.
     pub shim_variable: Option<&'static str>,
+    /// The variables, with their values, without which a driver refuses some of these chips.
+    pub unlocks: &'static [(&'static str, &'static str)],
     /// What `-Dtools` must hold for the shim to be built.
     pub meson_tools: &'static str,
     /// The kernel's drivers for these GPUs.
@@ -35,8 +37,17 @@ pub struct VulkanDriver {
     pub marker: &'static str,
     /// Its name in `-Dvulkan-drivers`.
     pub meson: &'static str,
-    /// Whether the build compiles OpenCL C, or otherwise cannot do without LLVM.
-    pub needs_llvm: bool,
+    pub llvm: LlvmUse,
+}
+
+/// What a driver's build takes LLVM for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum LlvmUse {
+    None,
+    /// With LLVM it prints machine code, and it can do without.
+    Disassembly,
+    /// Its build compiles kernels that are written in OpenCL C.
+    Kernels,
 }
 
 #[derive(Debug, PartialEq)]
@@ -45,8 +56,7 @@ pub struct GlDriver {
     pub name: &'static str,
     /// Its name for Mesa's loader.
     pub loader: &'static str,
-    /// The value of `-Dllvm`.
-    pub llvm: &'static str,
+    pub llvm: LlvmUse,
     /// The variables, and the flags in them, that make it print its code.
     pub prints_code: &'static [(&'static str, &'static str)],
 }
@@ -106,16 +116,17 @@ pub(super) const AMD: Vendor = Vendor {
         library: "libvulkan_radeon.so",
         marker: "RADV_PERFTEST",
         meson: "amd",
-        needs_llvm: false,
+        llvm: LlvmUse::Disassembly,
     }),
     gl: Some(GlDriver {
         name: "radeonsi",
         loader: "radeonsi",
-        llvm: "auto",
+        llvm: LlvmUse::Disassembly,
         prints_code: &[("radeonsi_debug_disassembly", "true")],
     }),
     shim: "libamdgpu_noop_drm_shim.so",
     shim_variable: Some("AMDGPU_GPU_ID"),
+    unlocks: &[],
     meson_tools: "drm-shim",
     kernel_drivers: &["amdgpu"],
     example: "navi21",
@@ -129,16 +140,17 @@ pub(super) const ADRENO: Vendor = Vendor {
         library: "libvulkan_freedreno.so",
         marker: "TU_DEBUG",
         meson: "freedreno",
-        needs_llvm: false,
+        llvm: LlvmUse::None,
     }),
     gl: Some(GlDriver {
         name: "freedreno",
         loader: "msm",
-        llvm: "disabled",
+        llvm: LlvmUse::None,
         prints_code: &[("IR3_SHADER_DEBUG", "disasm")],
     }),
     shim: "libfreedreno_noop_drm_shim.so",
     shim_variable: Some("FD_GPU_ID"),
+    unlocks: &[],
     meson_tools: "drm-shim",
     kernel_drivers: &["msm", "msm_dpu", "adreno"],
     example: "a740",
@@ -152,16 +164,17 @@ pub(super) const NVIDIA: Vendor = Vendor {
         library: "libvulkan_nouveau.so",
         marker: "NVK_",
         meson: "nouveau",
-        needs_llvm: true,
+        llvm: LlvmUse::Kernels,
     }),
     gl: Some(GlDriver {
         name: "nouveau",
         loader: "nouveau",
-        llvm: "disabled",
+        llvm: LlvmUse::None,
         prints_code: &[],
     }),
     shim: "libnouveau_noop_drm_shim.so",
     shim_variable: Some("NOUVEAU_CHIPSET"),
+    unlocks: &[("NVK_I_WANT_A_BROKEN_VULKAN_DRIVER", "1")],
     meson_tools: "drm-shim",
     kernel_drivers: &["nouveau"],
     example: "ga102",
@@ -176,16 +189,17 @@ const APPLE: Vendor = Vendor {
         library: "libvulkan_asahi.so",
         marker: "Honeykrisp",
         meson: "asahi",
-        needs_llvm: true,
+        llvm: LlvmUse::Kernels,
     }),
     gl: Some(GlDriver {
         name: "asahi",
         loader: "asahi",
-        llvm: "enabled",
+        llvm: LlvmUse::Kernels,
         prints_code: &[("AGX_MESA_DEBUG", "shaders")],
     }),
     shim: "libasahi_noop_drm_shim.so",
     shim_variable: None,
+    unlocks: &[],
     meson_tools: "drm-shim",
     kernel_drivers: &["asahi"],
     example: "m1",
@@ -199,16 +213,17 @@ const INTEL: Vendor = Vendor {
         library: "libvulkan_intel.so",
         marker: "INTEL_DEBUG",
         meson: "intel",
-        needs_llvm: true,
+        llvm: LlvmUse::Kernels,
     }),
     gl: Some(GlDriver {
         name: "iris",
         loader: "iris",
-        llvm: "enabled",
+        llvm: LlvmUse::Kernels,
         prints_code: &[("INTEL_DEBUG", "vs,tcs,tes,gs,fs,cs")],
     }),
     shim: "libintel_noop_drm_shim.so",
     shim_variable: Some("INTEL_STUB_GPU_PLATFORM"),
+    unlocks: &[("INTEL_FORCE_PROBE", "*")],
     meson_tools: "drm-shim,intel",
     kernel_drivers: &["i915", "xe"],
     example: "tgl",
@@ -221,7 +236,7 @@ const BROADWELL: Vendor = Vendor {
         library: "libvulkan_intel_hasvk.so",
         marker: "INTEL_DEBUG",
         meson: "intel_hasvk",
-        needs_llvm: true,
+        llvm: LlvmUse::Kernels,
     }),
     kernel_drivers: &[],
     example: "bdw",
@@ -236,16 +251,17 @@ const OLDER_INTEL: Vendor = Vendor {
         library: "libvulkan_intel_hasvk.so",
         marker: "INTEL_DEBUG",
         meson: "intel_hasvk",
-        needs_llvm: true,
+        llvm: LlvmUse::Kernels,
     }),
     gl: Some(GlDriver {
         name: "crocus",
         loader: "crocus",
-        llvm: "enabled",
+        llvm: LlvmUse::Kernels,
         prints_code: &[("INTEL_DEBUG", "vs,tcs,tes,gs,fs,cs")],
     }),
     shim: "libintel_noop_drm_shim.so",
     shim_variable: Some("INTEL_STUB_GPU_PLATFORM"),
+    unlocks: &[],
     meson_tools: "drm-shim,intel",
     kernel_drivers: &[],
     example: "hsw",
@@ -258,11 +274,12 @@ const R600: Vendor = Vendor {
     gl: Some(GlDriver {
         name: "r600",
         loader: "r600",
-        llvm: "auto",
+        llvm: LlvmUse::None,
         prints_code: &[("R600_DEBUG", "vs,tcs,tes,gs,ps,cs")],
     }),
     shim: "libradeon_noop_drm_shim.so",
     shim_variable: Some("RADEON_GPU_ID"),
+    unlocks: &[],
     meson_tools: "drm-shim",
     kernel_drivers: &["radeon"],
     example: "cayman",
@@ -276,11 +293,12 @@ const R300: Vendor = Vendor {
     gl: Some(GlDriver {
         name: "r300",
         loader: "r300",
-        llvm: "auto",
+        llvm: LlvmUse::None,
         prints_code: &[("RADEON_DEBUG", "vp,fp")],
     }),
     shim: "libradeon_noop_drm_shim.so",
     shim_variable: Some("RADEON_GPU_ID"),
+    unlocks: &[],
     meson_tools: "drm-shim",
     kernel_drivers: &[],
     example: "rv515",
@@ -289,7 +307,7 @@ const R300: Vendor = Vendor {
         rs600=0x793f rs690=0x791e rs740=0x796c r520=0x7100 rv515=0x7140 rv530=0x71c0 \
         rv560=0x7281 rv570=0x7280 r580=0x7240",
 };
-const MALI: Vendor = Vendor {
+pub(super) const MALI: Vendor = Vendor {
     name: "Mali",
     id: 0x13b5,
     vulkan: Some(VulkanDriver {
@@ -297,12 +315,12 @@ const MALI: Vendor = Vendor {
         library: "libvulkan_panfrost.so",
         marker: "PANVK_DEBUG",
         meson: "panfrost",
-        needs_llvm: true,
+        llvm: LlvmUse::Kernels,
     }),
     gl: Some(GlDriver {
         name: "panfrost",
         loader: "panfrost",
-        llvm: "enabled",
+        llvm: LlvmUse::Kernels,
         prints_code: &[
             ("BIFROST_MESA_DEBUG", "shaders"),
             ("MIDGARD_MESA_DEBUG", "shaders"),
@@ -310,6 +328,7 @@ const MALI: Vendor = Vendor {
     }),
     shim: "libpanfrost_noop_drm_shim.so",
     shim_variable: Some("PAN_GPU_ID"),
+    unlocks: &[("PAN_I_WANT_A_BROKEN_VULKAN_DRIVER", "1")],
     meson_tools: "drm-shim",
     kernel_drivers: &["panfrost", "panthor"],
     example: "g610",
@@ -323,17 +342,18 @@ const LIMA: Vendor = Vendor {
     gl: Some(GlDriver {
         name: "lima",
         loader: "lima",
-        llvm: "disabled",
+        llvm: LlvmUse::None,
         prints_code: &[("LIMA_DEBUG", "gp,pp")],
     }),
     shim: "liblima_noop_drm_shim.so",
     shim_variable: None,
+    unlocks: &[],
     meson_tools: "drm-shim",
     kernel_drivers: &["lima"],
     example: "mali450",
     chips: "mali450",
 };
-const V3D: Vendor = Vendor {
+pub(super) const V3D: Vendor = Vendor {
     name: "Broadcom",
     id: 0x14e4,
     vulkan: Some(VulkanDriver {
@@ -341,20 +361,21 @@ const V3D: Vendor = Vendor {
         library: "libvulkan_broadcom.so",
         marker: "V3D_DEBUG",
         meson: "broadcom",
-        needs_llvm: false,
+        llvm: LlvmUse::None,
     }),
     gl: Some(GlDriver {
         name: "v3d",
         loader: "v3d",
-        llvm: "disabled",
+        llvm: LlvmUse::None,
         prints_code: &[("V3D_DEBUG", "qpu")],
     }),
     shim: "libv3d_noop_drm_shim.so",
-    shim_variable: None,
+    shim_variable: Some("V3D_GPU_ID"),
+    unlocks: &[],
     meson_tools: "drm-shim",
     kernel_drivers: &["v3d"],
     example: "v3d",
-    chips: "v3d v3d42 rpi4",
+    chips: "v3d=42 v3d42=42 rpi4=42 v3d71=71 rpi5=71",
 };
 const VC4: Vendor = Vendor {
     name: "Broadcom",
@@ -363,17 +384,18 @@ const VC4: Vendor = Vendor {
     gl: Some(GlDriver {
         name: "vc4",
         loader: "vc4",
-        llvm: "disabled",
+        llvm: LlvmUse::None,
         prints_code: &[("VC4_DEBUG", "qpu")],
     }),
     shim: "libvc4_noop_drm_shim.so",
     shim_variable: None,
+    unlocks: &[],
     meson_tools: "drm-shim",
     kernel_drivers: &["vc4"],
     example: "vc4",
     chips: "vc4 rpi3",
 };
-const POWERVR: Vendor = Vendor {
+pub(super) const POWERVR: Vendor = Vendor {
     name: "PowerVR",
     id: 0x1010,
     vulkan: Some(VulkanDriver {
@@ -381,30 +403,32 @@ const POWERVR: Vendor = Vendor {
         library: "libvulkan_powervr_mesa.so",
         marker: "PVR_DEBUG",
         meson: "imagination",
-        needs_llvm: true,
+        llvm: LlvmUse::Kernels,
     }),
     gl: None,
     shim: "libpowervr_noop_drm_shim.so",
     shim_variable: Some("PVR_SHIM_DEVICE_BVNC"),
+    unlocks: &[("PVR_I_WANT_A_BROKEN_VULKAN_DRIVER", "1")],
     meson_tools: "drm-shim",
     kernel_drivers: &["powervr"],
     example: "bxs-4-64",
     chips: "axe-1-16m=33.15.11.3 bxs-4-64=36.53.104.796 gx6250=4.40.2.51",
 };
-const VIVANTE: Vendor = Vendor {
+pub(super) const VIVANTE: Vendor = Vendor {
     name: "Vivante",
     id: 0,
     vulkan: None,
     gl: Some(GlDriver {
         name: "etnaviv",
         loader: "etnaviv",
-        llvm: "disabled",
+        llvm: LlvmUse::None,
         prints_code: &[("ETNA_MESA_DEBUG", "dump_shaders")],
     }),
     shim: "libetnaviv_noop_drm_shim.so",
     shim_variable: Some("ETNA_SHIM_GPU"),
+    unlocks: &[],
     meson_tools: "drm-shim",
     kernel_drivers: &["etnaviv"],
     example: "gc2000",
-    chips: "gc400 gc2000 gc3000 gc7000l",
+    chips: "gc400=400:4652:70001:100 gc2000=2000:5108 gc3000=3000:5450 gc7000l=7000:6214:70002:30",
 };

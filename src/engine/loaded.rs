@@ -27,6 +27,14 @@ pub(super) fn check_driver(launch: &Launch, greeting: &Greeting) -> Result<()> {
             other.display()
         );
     }
+    if let Some(gpu) = &launch.gpu {
+        ensure!(
+            gpu.may_be_named(&device.device),
+            "--gpu {} was asked for, but the shim stood in for {}; this Mesa does not know that chip, so use a newer one",
+            gpu.name,
+            device.device
+        );
+    }
     ensure!(
         device.has_statistics,
         "{} ({library}) reports no statistics: it lacks VK_KHR_pipeline_executable_properties; \

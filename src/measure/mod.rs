@@ -134,13 +134,18 @@ impl<'a> Measurer<'a> {
             };
             ensure!(
                 !plans.head.compiled_nothing(),
-                "{NOTHING_COMPILED}{place}; the lines above give the reasons, and another --gpu or --driver may help"
+                "{NOTHING_COMPILED}{place}; {}",
+                plans.head.reason_for_nothing()
             );
         }
         Ok(result)
     }
 
-    fn open(request: &'a Request, builder: DriverBuilder, options: WorkOptions) -> Result<Self> {
+    fn open(
+        request: &'a Request,
+        mut builder: DriverBuilder,
+        options: WorkOptions,
+    ) -> Result<Self> {
         for note in &request.notes {
             options.events.tell(note);
         }
@@ -153,6 +158,10 @@ impl<'a> Measurer<'a> {
             _ => None,
         };
         let (targets, mut notices) = planning::plan(request, &builder, &options)?;
+        let plans = targets
+            .iter()
+            .flat_map(|plans| plans.base.iter().chain([&plans.head]));
+        builder.share_among(plans.filter_map(Plan::side).cloned().collect());
         let newest = match &range {
             Some(range) => range.commits.last().into_iter().collect(),
             None => targets

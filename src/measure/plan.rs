@@ -8,7 +8,7 @@ use super::LastComparison;
 use crate::build::Commit;
 use crate::corpus::Corpus;
 use crate::engine::{Engine, Picks};
-use crate::model::{Api, Hash, Limits, Run, Side};
+use crate::model::{Api, Hash, InputKind, Limits, Run, Side};
 use crate::request::Source;
 
 /// The corpus as one side's options make it, and the part of that which the side compiles.
@@ -51,6 +51,8 @@ pub(super) enum Evidence {
     #[default]
     NoRun,
     NoShader,
+    /// Programs were linked, and the driver said nothing of them.
+    NoStatistics,
     Shaders,
 }
 
@@ -108,6 +110,9 @@ impl Plan {
         let counts = run.shader_count() > 0 || run.selection().shard.is_some();
         let shown = if counts {
             Evidence::Shaders
+        } else if run.input_kind() == InputKind::Programs && run.without_shaders().next().is_some()
+        {
+            Evidence::NoStatistics
         } else {
             Evidence::NoShader
         };
@@ -115,7 +120,20 @@ impl Plan {
     }
 
     pub fn compiled_nothing(&self) -> bool {
-        self.evidence.get() == Evidence::NoShader
+        matches!(
+            self.evidence.get(),
+            Evidence::NoShader | Evidence::NoStatistics
+        )
+    }
+
+    /// Why [`Self::compiled_nothing`] holds, and what to do about it.
+    pub(super) fn reason_for_nothing(&self) -> &'static str {
+        match self.evidence.get() {
+            Evidence::NoStatistics => {
+                "the driver links the programs, but reports no statistics for this GPU, so name another --gpu"
+            }
+            _ => "the lines above give the reasons, and another --gpu or --driver may help",
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::plan::target_name;
 use super::{CorpusView, LastComparison, NothingToRepeat, Plan, Plans};
 use crate::build::DriverBuilder;
+use crate::driver::Gpu;
 use crate::engine::{Engine, Picks, WorkOptions};
 use crate::model::{Api, Notice, Selection, ShaderOptions, Side};
 use crate::request::{Purpose, Request, Sides, Source};
@@ -91,6 +92,15 @@ pub(super) fn plan(
             )));
             continue;
         }
+        if request.stated.takes_both_apis && has_only_other_api(&head, api) {
+            let gpu = head.side().and_then(|side| side.gpu.as_deref());
+            let api = if api == Api::Gl { "OpenGL" } else { "Vulkan" };
+            notices.push(Notice::note(format_args!(
+                "{} on {api} is left out, since Mesa has no such driver",
+                gpu.unwrap_or_default()
+            )));
+            continue;
+        }
         targets.push(Plans {
             base,
             head,
@@ -130,6 +140,16 @@ fn drafts(request: &Request) -> Result<Vec<Draft<'_>>> {
         Some(again) if drafts.is_empty() => bail!(NothingToRepeat::NoneFound(again.participle())),
         _ => Ok(drafts),
     }
+}
+
+/// Whether the plan's GPU lacks a driver of `api`, and is measured on the other API all the same.
+fn has_only_other_api(plan: &Plan, api: Api) -> bool {
+    let other = if api == Api::Gl { Api::Vulkan } else { Api::Gl };
+    let gpu = plan
+        .side()
+        .and_then(|side| Gpu::parse(side.gpu.as_ref()?).ok());
+    gpu.is_some_and(|gpu| !gpu.has_driver(api))
+        && !plan.view.corpus().apps_of(other.input_kind()).is_empty()
 }
 
 fn has_work(view: &CorpusView, api: Api) -> bool {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::table::{self, TallyRow};
 use super::{
     Contributor, Notation, Palette, Report, VerdictText, blocks, compile_time, detail, failures,
-    ignored, least_coverage, lists, percent, text_of,
+    ignored, least_coverage, lists, percent, table_of_targets, text_of,
 };
 use crate::diff::{Comparison, Tally, WhichRun};
 
@@ -28,6 +28,9 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
         } else {
             writeln!(out, "# Gate failed on {failed} of {gpus} GPUs\n")?;
         }
+    }
+    if let Some(table) = table_of_targets(reports, Palette::default()) {
+        writeln!(out, "{}", fenced(&table))?;
     }
     for report in reports {
         write_opening(report, out)?;

@@ -29,6 +29,7 @@ mod style;
 mod summary;
 mod summary_table;
 mod table;
+mod targets;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -51,6 +52,7 @@ pub use shader_db::ShaderDbOptions;
 use style::Notation;
 pub use style::{Palette, percent};
 pub use summary::{Figures, Row, Summary, SummaryFormat, is_main_statistic};
+pub use targets::table_of_targets;
 use verdict::Contributor;
 use verdict::least_judged;
 pub use verdict::{VerdictText, ViolationText, least_coverage};

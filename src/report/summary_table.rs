@@ -84,7 +84,7 @@ impl Summary {
                 None => plain("-".to_owned()),
             });
         }
-        cells.push(plain(remarks(row)));
+        cells.push(plain(row.remarks()));
         cells
     }
 }
@@ -103,40 +103,42 @@ fn sum_cell(sum: &StatisticSum, palette: Palette) -> (String, Style) {
     }
 }
 
-/// What a row's figures do not show.
-fn remarks(row: &Row) -> String {
-    let Some(figures) = &row.figures else {
-        return row.problem.unwrap_or_default().to_owned();
-    };
-    let mut remarks = Vec::new();
-    if !row.also_covers.is_empty() {
-        remarks.push(covered_too(&row.also_covers));
+impl Row {
+    /// What its figures do not show.
+    pub(super) fn remarks(&self) -> String {
+        let Some(figures) = &self.figures else {
+            return self.problem.unwrap_or_default().to_owned();
+        };
+        let mut remarks = Vec::new();
+        if !self.also_covers.is_empty() {
+            remarks.push(covered_too(&self.also_covers));
+        }
+        if let Some(verdict) = &self.verdict
+            && !verdict.passed()
+        {
+            remarks.push("fails the gate".to_owned());
+        }
+        if let Some(first) = &figures.first_failure {
+            remarks.push(match figures.newly_failing {
+                1 => format!("newly failing: {first}"),
+                count => format!("{count} newly failing, first {first}"),
+            });
+        }
+        if figures.unaffected_with_other_code > 0 {
+            remarks.push(format!(
+                "{} changed in code alone",
+                figures.unaffected_with_other_code
+            ));
+        }
+        if figures.fixed > 0 {
+            remarks.push(format!("{} fixed", figures.fixed));
+        }
+        if figures.not_tried > 0 {
+            remarks.push(format!("{} not tried", figures.not_tried));
+        }
+        if figures.unmatched > 0 && figures.newly_failing + figures.fixed + figures.not_tried == 0 {
+            remarks.push(format!("{} on one side only", figures.unmatched));
+        }
+        remarks.join("; ")
     }
-    if let Some(verdict) = &row.verdict
-        && !verdict.passed()
-    {
-        remarks.push("fails the gate".to_owned());
-    }
-    if let Some(first) = &figures.first_failure {
-        remarks.push(match figures.newly_failing {
-            1 => format!("newly failing: {first}"),
-            count => format!("{count} newly failing, first {first}"),
-        });
-    }
-    if figures.unaffected_with_other_code > 0 {
-        remarks.push(format!(
-            "{} changed in code alone",
-            figures.unaffected_with_other_code
-        ));
-    }
-    if figures.fixed > 0 {
-        remarks.push(format!("{} fixed", figures.fixed));
-    }
-    if figures.not_tried > 0 {
-        remarks.push(format!("{} not tried", figures.not_tried));
-    }
-    if figures.unmatched > 0 && figures.newly_failing + figures.fixed + figures.not_tried == 0 {
-        remarks.push(format!("{} on one side only", figures.unmatched));
-    }
-    remarks.join("; ")
 }

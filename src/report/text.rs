@@ -6,9 +6,15 @@ use anyhow::Result;
 
 use super::{
     Format, Notation, Report, blocks, compile_time, detail, failures, ignored, lists, table,
+    table_of_targets,
 };
 
 pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
+    if let Some(first) = reports.first()
+        && let Some(table) = table_of_targets(reports, first.options.palette)
+    {
+        writeln!(out, "{table}")?;
+    }
     for (index, report) in reports.iter().enumerate() {
         let palette = report.options.palette;
         if reports.len() > 1 {

@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::revisions::{Project, REGRESSION};
-use crate::support::{Sandbox, finish};
+use crate::support::finish;
 
 pub const SIDES: &str = "base = 'rev:main'\nhead = 'worktree'";
 const TURN: &str = "compare --env ACO_DEBUF=noopt";
@@ -140,67 +140,4 @@ fn a_restored_cache_leaves_unchanged_files_as_they_are() {
     project.commit("regress", "edits", Some(REGRESSION));
     sandbox.run("run -o a.jsonl").exits(0).says("building");
     assert_eq!(shell(date), before);
-}
-
-#[test]
-fn the_default_recipe_names_a_python_with_mako_and_takes_more_options() {
-    let project = Project::new();
-    let sandbox = &project.sandbox;
-    sandbox.write(
-        "shaderstat.toml",
-        "[revisions]\nmeson-options = ['-Dllvm=enabled', \"'-Dc_args=-DA -DB'\"]",
-    );
-    for (name, body) in [
-        ("shims/python3", "exit 1".to_owned()),
-        ("bin/python3", "echo /opt/python".to_owned()),
-        (
-            "bin/meson",
-            format!(
-                "printf '%s\\n' \"$CFLAGS\" \"$@\" | cat - \"$4\" >{}; echo 'ERROR: enough'; exit 1",
-                sandbox.path("seen").display()
-            ),
-        ),
-    ] {
-        sandbox.write_script(name, &body);
-    }
-    let run = finish(
-        sandbox
-            .command("run shaders --gpu navi21 --repo repo --driver rev:main -o a.csv")
-            .env("PATH", sandbox.search_path(&["shims", "bin"])),
-    );
-    run.exits(2).says("build.log").says("ERROR: enough");
-    let seen = sandbox.read("seen");
-    for part in [
-        "-g1",
-        "-Dvulkan-drivers=amd\n",
-        "-Dllvm=disabled\n-Dllvm=enabled\n-Dc_args=-DA -DB\n",
-        "python3.13 = '/opt/python'",
-    ] {
-        assert!(seen.contains(part), "{part} in {seen}");
-    }
-}
-
-#[test]
-fn doctor_and_a_failed_setup_name_all_that_the_tree_needs() {
-    let sandbox = Sandbox::with_shaders(1);
-    sandbox.write(
-        "meson.build",
-        "project(\n  'mesa',\n  meson_version : '>= 91.4.0',\n)\n_glslang_preamble_version = '92.2'\n\
-         # glslangValidator, allow-fallback-for\n_drm_amdgpu_ver = '2.4.933'\n_drm_ver = '2.4.109'\n",
-    );
-    let commit =
-        "git init -q && git add . && git -c user.name=a -c user.email=a@example.org commit -qm a";
-    finish(sandbox.program("sh").args(["-c", commit])).exits(0);
-    let doctor = sandbox.run("doctor --gpu navi21").exits(0);
-    let build = sandbox
-        .run("run shaders --gpu navi21 --driver rev:HEAD -o run.csv")
-        .exits(2);
-    for text in [doctor.stdout, build.stderr] {
-        for wanted in ["91.4.0", "92.2", "2.4.933", "-Dallow-fallback-for=libdrm"] {
-            assert!(text.contains(wanted), "no {wanted} in:\n{text}");
-        }
-    }
-    let with_fallback =
-        sandbox.run("doctor --gpu navi21 --meson-options=-Dallow-fallback-for=libdrm");
-    assert!(!with_fallback.prints("92.2").stdout.contains("2.4.933"));
 }

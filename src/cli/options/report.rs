@@ -10,7 +10,7 @@ use crate::cli::terminal;
 use crate::diff::Filter;
 use crate::files;
 use crate::model::{Side, SideOptions};
-use crate::report::{Format, Options, Palette, Report, ReportNotice};
+use crate::report::{Format, Options, Palette, Report, ReportNotice, table_of_targets};
 use crate::request::{Arguments, Purpose};
 use crate::study::Study;
 
@@ -142,6 +142,12 @@ impl ReportArgs {
     /// Writes all `reports` as one document, and their notices to stderr.
     pub fn emit(&self, reports: &[Report]) -> Result<()> {
         self.write(|out| self.format().write(reports, out))?;
+        // These formats are for pasting, so the table goes beside them.
+        if matches!(self.format(), Format::Commit | Format::ShaderDb)
+            && let Some(table) = table_of_targets(reports, Palette::default())
+        {
+            terminal::say(format_args!("\n{}", table.trim_end()));
+        }
         for report in reports {
             let left_out = self.format().left_out(report)?;
             if !left_out.is_empty() {

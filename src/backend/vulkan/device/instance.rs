@@ -159,6 +159,13 @@ impl Instance {
         properties
     }
 
+    /// RADV has them as an experiment since Mesa 26.1, whose development builds are numbered 26.0.99.
+    pub fn hides_descriptor_heaps(&self) -> bool {
+        self.properties.driver_version >= vk::make_api_version(0, 26, 0, 99)
+            && !self.offers("VK_EXT_descriptor_heap")
+            && self.describe().driver == "radv"
+    }
+
     pub fn driver(&self) -> vk::PhysicalDeviceDriverProperties<'static> {
         if self.facts.contains("1.2") || self.offers("VK_KHR_driver_properties") {
             self.query()

@@ -14,7 +14,7 @@ use std::rc::Rc;
 use ash::{khr, vk};
 
 use super::refusal::rejected;
-use super::support::Support;
+use super::support::{HEAPS_ON_REQUEST, Support};
 use crate::model::{Failure, FailureKind};
 use features::Features;
 
@@ -51,6 +51,9 @@ impl Device {
         let mut facts = instance.facts.clone();
         facts.extend(extensions.into_iter().chain(on_request));
         facts.extend(features.enabled().map(str::to_owned));
+        if instance.hides_descriptor_heaps() {
+            facts.insert(HEAPS_ON_REQUEST.to_owned());
+        }
         let limits = properties::query(&instance, &mut facts);
         let functions = instance.raw.clone();
         let formats = Box::new(move |format| instance.format_features(format));

@@ -22,6 +22,9 @@ use super::create_info::newer;
 use super::refusal::{Checked, unsupported};
 use super::registry::{self, Enumeration, RegistryItem};
 
+/// The fact that the driver hides descriptor heaps unless it is asked for them.
+pub const HEAPS_ON_REQUEST: &str = "descriptor heaps on request";
+
 #[derive(Default)]
 pub struct DeviceLimits {
     pub core: vk::PhysicalDeviceLimits,
@@ -115,7 +118,15 @@ impl Support {
         let mut words: Vec<String> = nearest.map(|all| all.join(" and ")).collect();
         words.sort_unstable();
         words.dedup();
-        words.join(" or ")
+        let lacking = words.join(" or ");
+        let is_about_heaps =
+            |fact: &String| ["VK_EXT_descriptor_heap", "descriptorHeap"].contains(&fact.as_str());
+        if self.facts.contains(HEAPS_ON_REQUEST)
+            && alternatives.iter().flatten().any(is_about_heaps)
+        {
+            return format!("{lacking}, which --env RADV_EXPERIMENTAL=heap turns on");
+        }
+        lacking
     }
 
     /// A struct, an enum value or a flag bit.
