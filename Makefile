@@ -1,9 +1,11 @@
 # Each target installs the Debian or Ubuntu packages that it lacks, and says so first.
 
 SHADERSTAT = cargo run --quiet --release --locked --
+ON_RELEASE = SHADERSTAT=$(CURDIR)/target/release/shaderstat
 export SHADERSTAT_TEST_DRIVERS ?= $(CURDIR)/target/drivers
 
 .PHONY: demo test gate model heavy bench case-studies slurm-test build drivers
+.PHONY: case-study-commits case-study-day case-study-drivers
 
 # Compares two configurations on the built-in shaders, and writes reports/demo.html.
 demo: build
@@ -39,12 +41,21 @@ bench: drivers
 	@scripts/install.sh bench
 	cargo bench --locked --bench peers -- $(ONLY)
 
-# Builds Mesa around five real commits, and walks through a day's work on Mesa 26; see docs/case-studies.md.
-case-studies: build
-	@test -n "$(PATCHES)" || { echo "usage: make case-studies PATCHES=FOLDER" >&2; exit 2; }
+# Checks shaderstat on real builds of Mesa; see docs/case-studies.md. ONLY="day drivers" picks parts by name.
+case-studies: $(addprefix case-study-,$(or $(ONLY),commits day drivers))
+
+case-study-commits: build
+	@test -n "$(PATCHES)" || { echo "usage: make case-studies PATCHES=FOLDER, or ONLY='day drivers'" >&2; exit 2; }
 	@scripts/install.sh mesa
-	SHADERSTAT=$(CURDIR)/target/release/shaderstat scripts/case-studies.sh "$(PATCHES)"
-	SHADERSTAT=$(CURDIR)/target/release/shaderstat scripts/days-work.sh
+	$(ON_RELEASE) scripts/case-studies.sh "$(PATCHES)"
+
+case-study-day: build
+	@scripts/install.sh mesa
+	$(ON_RELEASE) scripts/days-work.sh
+
+case-study-drivers: build
+	@scripts/install.sh mesa all
+	$(ON_RELEASE) scripts/every-driver.sh
 
 # Tests --slurm on a one-node Slurm on loopback, which it starts and stops.
 slurm-test:

@@ -30,19 +30,16 @@ readonly REGRESSION_SUBJECT="nir/opt_remove_phis: simplify the search for one so
 source "$(dirname "$0")/studies.sh"
 
 fetch_mesa() {
-  local download=$work/download
-  rm -rf "$download"
-  mkdir "$download"
-  cd "$download"
-  apt-get source mesa ||
-    die "cannot fetch Mesa's source; install dpkg-dev, give APT a deb-src line for Debian 12, and run apt-get update"
-  cd "mesa-$MESA_VERSION" || die "APT's Mesa is not $MESA_VERSION; the case studies need Debian 12"
+  "$project/scripts/test-drivers.sh" "$unpacked" source22
+  rm -rf "$repo.new"
+  dpkg-source --extract "$unpacked/source22/mesa_$MESA_VERSION"-*.dsc "$repo.new" >/dev/null ||
+    die "cannot unpack Mesa $MESA_VERSION from $unpacked/source22; install dpkg-dev"
+  cd "$repo.new"
   git init --quiet --initial-branch main
   git -c core.safecrlf=false add --all --force
   git commit --quiet --message "$IMPORT_SUBJECT"
   cd "$work"
-  mv "$download/mesa-$MESA_VERSION" "$repo"
-  rm -r "$download"
+  mv "$repo.new" "$repo"
 }
 
 start_branch() {
@@ -259,7 +256,6 @@ if [[ ${1:-} == -h || ${1:-} == --help ]]; then
 fi
 (($# == 1 || $# == 2)) || die "$usage"
 
-project=$(realpath "$(dirname "$0")/..")
 patches=$(realpath -m "$1")
 work=$(realpath -m "${2:-$project/target/case-studies}")
 repo=$work/repo

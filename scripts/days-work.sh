@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds RADV, V3DV and V3D from Debian's Mesa 26 with the default recipe, and checks the steps of docs/a-days-work.md.
+# Builds RADV from Debian's Mesa 26 with the default recipe, and checks the steps of docs/a-days-work.md.
 # It needs what `scripts/install.sh mesa` installs.
 set -euo pipefail
 
@@ -8,19 +8,6 @@ source "$(dirname "$0")/studies.sh"
 
 readonly SCHEDULER=src/amd/compiler/aco_scheduler.cpp
 readonly MACRO=LDS_MAX_MOVES
-
-make_repository() {
-  if [[ ! -d $repo ]]; then
-    rm -rf "$repo.new"
-    mkdir "$repo.new"
-    tar --extract --file "$tools"/source26/mesa_*.orig.tar.xz --directory "$repo.new" --strip-components 1
-    git -C "$repo.new" init --quiet --initial-branch main
-    git -C "$repo.new" -c core.safecrlf=false add --all --force
-    git -C "$repo.new" commit --quiet --message "Import Debian's Mesa 26"
-    mv "$repo.new" "$repo"
-  fi
-  git -C "$repo" checkout --quiet --force -B tune main
-}
 
 set_macro() {
   sed -i "s|^\(#define $MACRO  *\).*|\1$1|" "$repo/$SCHEDULER"
@@ -56,16 +43,11 @@ study_watch() {
 }
 
 (($# <= 1)) || die "usage: $0 [WORK_FOLDER]"
-project=$(realpath "$(dirname "$0")/..")
 work=$(realpath -m "${1:-$project/target/case-studies/mesa26}")
-tools=${SHADERSTAT_TEST_DRIVERS:-$project/target/drivers}
 repo=$work/repo
-export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
-export GIT_{AUTHOR,COMMITTER}_NAME="Case studies" GIT_{AUTHOR,COMMITTER}_EMAIL=""
 
 mkdir -p "$work/output"
-"$project/scripts/test-drivers.sh" "$tools" source26
-make_repository
+import_mesa_26
 cd "$work"
 cat >shaderstat.toml <<EOF
 [defaults]
@@ -92,11 +74,4 @@ study amend 0 series main..tune --amend
 git -C "$repo" log -1 --format=%B | tee "$out"
 check "the message has the block" says '^Totals from [1-9]'
 study amended 0 series main..tune --check
-
-# Debian has no Broadcom driver for x86-64. Both build without LLVM.
-git -C "$repo" checkout --quiet --force -B tune main
-sed -i 's|^\( *\)OPTPASS(vir_opt_small_immediates);|\1|' "$repo/src/broadcom/compiler/vir.c"
-gpu=v3d study broadcom 0 compare "$project/corpus/post" "$project/corpus/opengl" --api both --format commit
-check "V3DV gives a block" says '^Totals from [1-9]'
-check "V3D gives one too" says '^total instructions in shared programs: [0-9]+ -> [0-9]+'
 conclude

@@ -34,7 +34,7 @@ packages_for() {
     lint) echo shellcheck ;;
     bench) packages_for run; packages_for shaders; echo time python3 spirv-tools chromium ;;
     mesa) packages_for run; packages_for shaders
-      echo git g++ ccache pkg-config meson ninja-build python3-mako python3-yaml python3-packaging libdrm-dev \
+      echo git g++ ccache dpkg-dev pkg-config meson ninja-build python3-mako python3-yaml python3-packaging libdrm-dev \
         libelf-dev libexpat1-dev zlib1g-dev bison flex patch xz-utils spirv-tools ;;
     amd) echo "llvm-$(llvm_release)-dev" ;;
     adreno) echo libarchive-dev libxml2-dev ;;

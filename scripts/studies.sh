@@ -9,8 +9,27 @@ die() {
 
 shaderstat=$(command -v "${SHADERSTAT:-shaderstat}") || die "cannot find shaderstat; set SHADERSTAT to the binary"
 shaderstat=$(realpath "$shaderstat")
+project=$(realpath "$(dirname "$0")/..")
+unpacked=${SHADERSTAT_TEST_DRIVERS:-$project/target/drivers}
 checks=0
 failures=()
+
+# Makes $repo a repository of Debian's Mesa 26, on a new branch named tune.
+import_mesa_26() {
+  export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
+  export GIT_{AUTHOR,COMMITTER}_NAME="Case studies" GIT_{AUTHOR,COMMITTER}_EMAIL=""
+  if [[ ! -d $repo ]]; then
+    "$project/scripts/test-drivers.sh" "$unpacked" source26
+    rm -rf "$repo.new"
+    mkdir "$repo.new"
+    tar --extract --file "$unpacked"/source26/mesa_*.orig.tar.xz --directory "$repo.new" --strip-components 1
+    git -C "$repo.new" init --quiet --initial-branch main
+    git -C "$repo.new" -c core.safecrlf=false add --all --force
+    git -C "$repo.new" commit --quiet --message "Import Debian's Mesa 26"
+    mv "$repo.new" "$repo"
+  fi
+  git -C "$repo" checkout --quiet --force -B tune main
+}
 
 # study NAME STATUS ARGUMENT...: runs shaderstat, which must exit with STATUS.
 # Its stdout is shown, and kept with its stderr for the checks that follow.

@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::revisions::{Project, REGRESSION};
-use crate::support::finish;
+use crate::support::{Sandbox, finish};
 
 pub const SIDES: &str = "base = 'rev:main'\nhead = 'worktree'";
 const TURN: &str = "compare --env ACO_DEBUF=noopt";
