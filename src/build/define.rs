@@ -46,25 +46,14 @@ pub(super) fn with_values(
     let overlay = Overlay::new(repository, &root)?;
     repository.fetch_missing_files(&commit.id)?;
     let Definition { path, line } = find(&overlay, commit, name)?;
-    let text = overlay.git(
-        &["cat-file", "blob", &format!("{}:{path}", commit.tree)],
-        b"",
-    )?;
-    let entry = text_of(overlay.git(
-        &["--literal-pathspecs", "ls-tree", &commit.tree, "--", &path],
-        b"",
-    )?);
-    let mode = entry.split(' ').next().unwrap_or_default();
-    overlay.git(&["read-tree", &commit.tree], b"")?;
+    let text = overlay.read_file(&commit.tree, &path)?;
     let mut commits = Vec::new();
     for value in values {
         let edited = redefined(&text, line - 1, name, value).with_context(|| {
             format!("{name} takes arguments in {path}; --try-define sets only a plain value")
         })?;
-        let blob = text_of(overlay.git(&["hash-object", "-w", "--stdin"], &edited)?);
-        overlay.git(&["update-index", "--cacheinfo", mode, &blob, &path], b"")?;
         commits.push(Commit {
-            tree: overlay.write_tree()?,
+            tree: overlay.with_files(&commit.tree, &[(&path, &edited)])?,
             edits: Some(Edits::Define(format!("{name}={value}"))),
             ..commit.clone()
         });

@@ -36,6 +36,8 @@ pub enum Edits {
     Uncommitted,
     /// Another value for a macro, written as `NAME=VALUE`.
     Define(String),
+    /// What lets the changed lines be watched.
+    Probes,
 }
 
 impl fmt::Display for Edits {
@@ -43,6 +45,7 @@ impl fmt::Display for Edits {
         formatter.write_str(match self {
             Self::Uncommitted => "uncommitted edits",
             Self::Define(define) => define,
+            Self::Probes => "probes for coverage",
         })
     }
 }

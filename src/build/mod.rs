@@ -16,6 +16,7 @@ mod meson;
 mod named_inputs;
 mod needs;
 mod overlay;
+pub mod probes;
 mod saves;
 mod script;
 mod submodule;

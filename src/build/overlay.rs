@@ -54,6 +54,23 @@ impl<'a> Overlay<'a> {
         output_of(command.args(arguments), input)
     }
 
+    pub fn read_file(&self, tree: &str, path: &str) -> Result<Vec<u8>> {
+        self.git(&["cat-file", "blob", &format!("{tree}:{path}")], b"")
+    }
+
+    /// The id of a tree like `tree`, in which each of `files` has another content.
+    pub fn with_files(&self, tree: &str, files: &[(&str, &[u8])]) -> Result<String> {
+        self.git(&["read-tree", tree], b"")?;
+        for (path, content) in files {
+            let list = ["--literal-pathspecs", "ls-tree", tree, "--", path];
+            let entry = text_of(self.git(&list, b"")?);
+            let mode = entry.split(' ').next().unwrap_or_default();
+            let blob = text_of(self.git(&["hash-object", "-w", "--stdin"], content)?);
+            self.git(&["update-index", "--cacheinfo", mode, &blob, path], b"")?;
+        }
+        self.write_tree()
+    }
+
     /// The id of the tree that the index holds. A partial clone lacks some of its files.
     pub fn write_tree(&self) -> Result<String> {
         self.git(&["write-tree", "--missing-ok"], b"").map(text_of)

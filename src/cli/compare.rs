@@ -4,13 +4,13 @@ use anyhow::Result;
 use clap::Args;
 
 use super::options::{
-    ClusterArgs, CompileArgs, GateArgs, PairArgs, RepeatArgs, ReportArgs, VerdictArgs,
+    ClusterArgs, CompileArgs, CoverageArgs, GateArgs, PairArgs, RepeatArgs, ReportArgs, VerdictArgs,
 };
 use super::watch::{self, Pass};
 use super::{Status, console, terminal};
 use crate::files;
 use crate::measure::{Circumstances, Measurer};
-use crate::report::Format;
+use crate::report::{Format, Report};
 use crate::request::{Purpose, Request};
 use crate::study::{Compared, Study};
 
@@ -42,6 +42,8 @@ pub struct CompareArgs {
     #[command(flatten)]
     verdict: VerdictArgs,
     #[command(flatten)]
+    coverage: CoverageArgs,
+    #[command(flatten)]
     report: ReportArgs,
     #[command(flatten)]
     cluster: ClusterArgs,
@@ -60,6 +62,7 @@ pub fn execute(args: &CompareArgs) -> Result<Status> {
         .limits
         .arguments_if(args.gate || args.verdict.junit.is_some());
     arguments.outputs = args.verdict.outputs_with(args.report.output.as_ref());
+    args.coverage.add_to(&mut arguments);
     arguments.takes_several_targets = true;
     if args.watch {
         return watch::execute(&arguments, |request, circumstances, pass| {
@@ -102,10 +105,16 @@ fn compare(
             } else {
                 "validation and a second look have found nothing"
             });
-            // A file and a verdict must not stay as they were before the checks.
-            if !has_news && report_args.output.is_none() && request.policy.is_none() {
+            // A file, a verdict and the coverage must not stay as they were before the checks.
+            let is_asked =
+                report_args.output.is_some() || request.policy.is_some() || request.asks_coverage;
+            if !has_news && !is_asked {
                 return Ok(Status::Success);
             }
+        }
+        if !request.work.is_first_glance {
+            args.coverage
+                .write(reports.iter().filter_map(Report::line_coverage))?;
         }
         let verdict = args.verdict.emit(&reports, &report_args)?;
         if args.watch && report_args.output.is_some() {

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::options::{CompileArgs, GateArgs, SummaryArgs, VerdictArgs};
+use super::options::{CompileArgs, CoverageArgs, GateArgs, SummaryArgs, VerdictArgs};
 use super::{Status, console, terminal};
 use crate::files;
 use crate::measure::{Circumstances, Measurer};
@@ -40,6 +40,8 @@ pub struct SeriesArgs {
     #[command(flatten)]
     limits: GateArgs,
     #[command(flatten)]
+    coverage: CoverageArgs,
+    #[command(flatten)]
     compile: CompileArgs,
     #[command(flatten)]
     summary: SummaryArgs<SeriesFormat>,
@@ -62,6 +64,7 @@ pub fn execute(args: &SeriesArgs) -> Result<Status> {
         .limits
         .arguments_if(args.gate || (args.verdict.junit.is_some() && !args.check));
     arguments.outputs = args.verdict.outputs_with(args.summary.output.as_ref());
+    args.coverage.add_to(&mut arguments);
     arguments.takes_several_targets = true;
     let mut request = Request::new(arguments)?;
     let circumstances = Circumstances::from(console::events_of(&request));
@@ -144,6 +147,7 @@ impl SeriesArgs {
                 ..Options::default()
             },
             typed: &console::typed_words(),
+            covers_whole_range: self.coverage.coverage_report.is_some(),
         };
         let mut blocks = Vec::new();
         let mut writer = CommitWriter::new(palette);
@@ -188,6 +192,9 @@ impl SeriesArgs {
                     Ok(())
                 }
             })?;
+        let overall = walked.summaries.iter().flat_map(|summary| &summary.overall);
+        self.coverage
+            .write(overall.filter_map(|row| row.line_coverage.as_ref()))?;
         if let Some(path) = &self.verdict.junit {
             let mut suites = series::suites(&walked.summaries);
             suites.extend(

@@ -131,6 +131,14 @@ fn describe(args: &ShowArgs, pipeline: &OnePipeline, text: &mut Vec<u8>) -> Resu
         &pipeline.stage,
         &captures,
     )?;
+    // What differs from itself would be taken for an effect of the change, so it is told first.
+    if let [_, head] = &captures[..] {
+        for instability in
+            view.instabilities(pipeline.engine, head, pipeline.index, &pipeline.stage)?
+        {
+            instability.write(palette, text)?;
+        }
+    }
     match &sides[..] {
         [base, head] if args.why => {
             shown.write_failures(palette, text)?;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::archive::{Archive, StorageReader};
+use super::program::{FRAMEBUFFER_FETCH, may_read_framebuffer};
 use super::unit::{Location, Locations};
 use crate::digest::Digest;
 use crate::foz::{self, Damage, EntryId, Tag};
@@ -30,7 +31,11 @@ impl Content {
     pub(super) fn of_program(text: &str) -> Self {
         Self {
             digest: Digest::of([text]),
-            device: 0,
+            device: if may_read_framebuffer(text) {
+                FRAMEBUFFER_FETCH
+            } else {
+                0
+            },
             weight: text.len() as u64,
             node: 0,
         }

@@ -1,5 +1,6 @@
 //! OpenGL programs, as `.shader_test` files hold them.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
@@ -28,6 +29,19 @@ const SECTIONS: [(&str, u32); 10] = [
     ("vertex program", 0x8620),
     ("fragment program", 0x8804),
 ];
+
+/// The sections that hold nothing to compile.
+const PASSED_OVER: [&str; 2] = ["vertex data", "geometry layout"];
+/// What piglit's `[vertex shader passthrough]` stands for.
+const PASSTHROUGH: &str = "#if __VERSION__ < 130\n#define in attribute\n#endif\n\
+    in vec4 piglit_vertex;\nvoid main() { gl_Position = piglit_vertex; }\n";
+
+/// The `device` of the programs that may read the framebuffer, which some drivers must be set up for.
+pub const FRAMEBUFFER_FETCH: u64 = 1;
+
+pub(super) fn may_read_framebuffer(text: &str) -> bool {
+    text.contains("_framebuffer_fetch") || text.contains("blend_support_")
+}
 
 /// A file of the corpus.
 pub(super) struct ProgramFile {
@@ -115,7 +129,19 @@ pub struct Program<'a> {
     /// OpenGL's version in tenths, or 0 if none is required.
     pub gl: u32,
     pub extensions: Vec<&'a str>,
+    /// The extensions that the driver must lack.
+    pub unwanted: Vec<&'a str>,
+    /// Each limit, such as `GL_MAX_VERTEX_ATTRIBS`, with its least value.
+    pub limits: Vec<(&'a str, i32)>,
+    /// What it needs that shaderstat does not offer.
+    pub lacking: Option<&'static str>,
+    /// Whether it has a `[test]` section, and so is one of piglit's tests and no capture.
+    is_test: bool,
+    /// Whether it tests that the linker refuses it.
+    pub is_meant_not_to_link: bool,
     pub is_separable: bool,
+    /// Whether each stage is linked as a program of its own.
+    pub links_stages_apart: bool,
     pub attributes: Vec<(&'a str, u32)>,
     /// Each with OpenGL's number for its kind, and the name of its section.
     pub shaders: Vec<(u32, &'static str, &'a str)>,
@@ -135,14 +161,35 @@ impl<'a> Program<'a> {
                 .map_or(text.len(), |next| next.line.start);
             let body = &text[header.line.end..end];
             match header.name.as_str() {
-                "test" => break,
+                "test" => {
+                    let mut commands = text[header.line.end..].lines().map(str::trim);
+                    program.is_test = true;
+                    program.is_meant_not_to_link =
+                        commands.any(|line| line.starts_with("link error"));
+                    break;
+                }
                 "require" => program.require(body)?,
-                "vertex data" => {}
+                "vertex shader passthrough" => {
+                    let (section, kind) = SECTIONS[0];
+                    program.shaders.push((kind, section, PASSTHROUGH));
+                }
+                name if name.starts_with("shader include") => {
+                    program.lacking = Some("named strings for #include")
+                }
+                // Such a test has the same shaders in GLSL, or else says `SPIRV ONLY`.
+                name if name.ends_with(" spirv") || name.ends_with(" specializations") => {}
+                name if PASSED_OVER.contains(&name) => {}
                 name => match SECTIONS.into_iter().find(|&(known, _)| known == name) {
                     Some((section, kind)) => program.shaders.push((kind, section, body)),
                     None => bail!("it has the section [{name}], which holds no shader's source"),
                 },
             }
+        }
+        if program.is_test && program.shaders.is_empty() {
+            program.lacking.get_or_insert("the fixed-function pipeline");
+        }
+        if program.lacking.is_some() {
+            return Ok(program);
         }
         ensure!(
             !program.shaders.is_empty(),
@@ -165,11 +212,32 @@ impl<'a> Program<'a> {
             assembly > 0 || program.glsl > 0,
             "its [require] section names no version, such as `GLSL >= 1.50`"
         );
+        program.links_stages_apart &= program.is_test;
         program.is_separable |= program.shaders.len() == 1;
         Ok(program)
     }
 
-    /// Reads the `[require]` section. Piglit's other requirements concern only drawing, and are ignored.
+    /// `source` with the version that `[require]` names, where piglit's runner would add that. A
+    /// capture's shaders stay as they are if one of them names a version.
+    pub fn with_version(&self, source: &'a str) -> Cow<'a, str> {
+        let has_version = |source: &str| {
+            let mut directives = source.split('#').skip(1);
+            directives.any(|rest| rest.trim_start_matches([' ', '\t']).starts_with("version"))
+        };
+        let is_captured =
+            || !self.is_test && self.shaders.iter().any(|(_, _, other)| has_version(other));
+        if has_version(source) || is_captured() {
+            return source.into();
+        }
+        let es = if self.profile == Profile::Es && self.glsl > 100 {
+            " es"
+        } else {
+            ""
+        };
+        format!("#version {}{es}\n{source}", self.glsl).into()
+    }
+
+    /// Reads the `[require]` section. Piglit's other requirements concern only drawing.
     fn require(&mut self, section: &'a str) -> Result<()> {
         let mut needs_compatibility = false;
         for line in section.lines() {
@@ -177,6 +245,15 @@ impl<'a> Program<'a> {
             if let Some((subject, version)) = line.split_once(">=") {
                 let hundredths =
                     || in_hundredths(version).with_context(|| format!("`{line}` has no version"));
+                let limit = subject.trim_start_matches("INT ").trim();
+                if limit.starts_with("GL_") {
+                    let least = version.trim().parse();
+                    let least = least
+                        .ok()
+                        .with_context(|| format!("`{line}` has no number"))?;
+                    self.limits.push((limit, least));
+                    continue;
+                }
                 let subject = subject.to_uppercase();
                 let words: Vec<_> = subject.split_whitespace().collect();
                 match words[..] {
@@ -198,8 +275,12 @@ impl<'a> Program<'a> {
             match words[..] {
                 [extension] if extension.starts_with("GL_") => self.extensions.push(extension),
                 [sso, on] if sso.eq_ignore_ascii_case("SSO") => {
-                    self.is_separable = on.eq_ignore_ascii_case("ENABLED")
+                    self.is_separable = on.eq_ignore_ascii_case("ENABLED");
+                    self.links_stages_apart = self.is_separable;
                 }
+                [extension] if extension.starts_with("!GL_") => self.unwanted.push(&extension[1..]),
+                ["SEPARABLE", "PROGRAM", "ENABLED"] => self.is_separable = true,
+                ["SPIRV", "ONLY"] => self.lacking = Some("shaders in SPIR-V"),
                 ["BindAttribLoc", name, index] if index.parse::<u32>().is_ok() => {
                     self.attributes.push((name, index.parse()?))
                 }
@@ -305,7 +386,7 @@ mod tests {
 
         #[test]
         fn no_text_panics(text in "(\\[require\\]|\\[vertex (shader|program)\\]|\\[test\\]|GLSL >= |1.5|é|\\[|\n| ){0,14}") {
-            prop_assert!(Program::parse(&text).map_or(true, |program| !program.shaders.is_empty()));
+            prop_assert!(Program::parse(&text).map_or(true, |program| !program.shaders.is_empty() || program.lacking.is_some()));
         }
     }
 }

@@ -2,12 +2,14 @@
 
 mod apps;
 mod code;
+mod code_changes;
 mod comparable;
 mod comparison;
 mod compile_time;
 mod coverage;
 mod detail;
 mod differing;
+mod dominance;
 mod failures;
 mod filter;
 mod hits;
@@ -22,11 +24,13 @@ mod tally;
 mod tests;
 mod which_run;
 
+pub use code_changes::{LikeChange, LostEffect};
 pub use comparison::{AppComparison, Comparison};
 pub use compile_time::{CompileTime, PipelineTimes, Slowed};
 pub use coverage::Coverage;
 pub use detail::{Conclusion, Detail, Sizes, Spread};
 pub use differing::differing_pipelines;
+pub use dominance::Dominant;
 pub use failures::{FailedPipeline, Trend};
 pub use filter::Filter;
 pub use hits::Hits;

@@ -30,21 +30,24 @@ const SWITCHES: [(&str, &str); 7] = [
     ("radeonsi_debug_disassembly", "true"),
 ];
 /// These serve the same end, and are added to the user's own flags.
-const FLAGS: [(&str, &str); 10] = [
+const FLAGS: [(&str, &str); 9] = [
     ("ST_DEBUG", "precompile"),
     ("R600_DEBUG", "precompile"),
     ("V3D_DEBUG", "precompile"),
     ("PAN_MESA_DEBUG", "precompile"),
     ("LIMA_DEBUG", "precompile"),
-    ("ASAHI_MESA_DEBUG", "precompile"),
     ("VC4_DEBUG", "shaderdb"),
     ("FD_MESA_DEBUG", "shaderdb"),
     ("ETNA_MESA_DEBUG", "shaderdb"),
     ("ZINK_DEBUG", "shaderdb"),
 ];
 
+/// Without this, asahi compiles no shader that reads the framebuffer. With it, asahi uses no cache, and
+/// so gives no hash of its code.
+const PRECOMPILE_ON_ASAHI: (&str, &str) = ("ASAHI_MESA_DEBUG", "precompile");
+
 /// What a worker needs to open OpenGL.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GlSetup {
     /// A worker loads these in order. After that, a search by name finds them and not the system's.
     pub libraries: Vec<PathBuf>,
@@ -54,6 +57,8 @@ pub struct GlSetup {
     pub driver: Option<String>,
     /// Whether the driver is to print its code.
     pub prints_code: bool,
+    /// Whether the worker is for programs that read the framebuffer, on a driver that needs one for them.
+    pub is_for_framebuffer_fetch: bool,
 }
 
 impl GlLibraries {
@@ -99,6 +104,7 @@ impl GlLibraries {
             gallium,
             driver: loader.map(str::to_owned),
             prints_code: false,
+            is_for_framebuffer_fetch: false,
         })
     }
 }
@@ -170,6 +176,9 @@ impl GlSetup {
     /// Each variable that gets more flags, with those flags.
     fn flags(&self) -> Vec<(&'static str, &'static str)> {
         let mut flags = FLAGS.to_vec();
+        if self.is_for_framebuffer_fetch {
+            flags.push(PRECOMPILE_ON_ASAHI);
+        }
         for driver in VENDORS.iter().filter_map(|vendor| vendor.gl.as_ref()) {
             let may_be_loaded = self
                 .driver

@@ -67,8 +67,16 @@ impl Listed {
 /// What the caller has made of one pipeline's listings.
 struct Examined<T> {
     pipeline: usize,
+    source: OutcomeSource,
     finding: T,
     failure: Option<Failure>,
+}
+
+fn findings<T>(results: Vec<Examined<T>>) -> Vec<T> {
+    results
+        .into_iter()
+        .map(|examined| examined.finding)
+        .collect()
 }
 
 impl Engine {
@@ -82,13 +90,47 @@ impl Engine {
     ) -> Result<Vec<T>> {
         let start = Instant::now();
         let copies = Copies::among(&self.corpus, pipelines);
+        let results = self.examine_copies(side, &copies, examine)?;
+        let mut counts = Counts {
+            labels: vec![&side.label],
+            pipelines: pipelines.len(),
+            time: start.elapsed(),
+            ..Counts::default()
+        };
+        counts.count_undispatched(&self.corpus, pipelines, &copies);
+        for examined in &results {
+            counts.count(examined.failure.as_ref(), examined.source);
+        }
+        self.events().send(Event::Compiled(counts));
+        self.announce_unlisted(side, &results);
+        Ok(findings(results))
+    }
+
+    /// The same, without telling what was compiled and what failed.
+    pub fn examine_listings_quietly<T: Send>(
+        &self,
+        side: &StartedSide,
+        pipelines: &[usize],
+        examine: impl Fn(&[usize], &Listed) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let copies = Copies::among(&self.corpus, pipelines);
+        self.examine_copies(side, &copies, examine).map(findings)
+    }
+
+    fn examine_copies<T: Send>(
+        &self,
+        side: &StartedSide,
+        copies: &Copies,
+        examine: impl Fn(&[usize], &Listed) -> Result<T> + Sync,
+    ) -> Result<Vec<Examined<T>>> {
         side.catch_up();
         let mut identity = Identity::of(side, &self.options.cache)?;
-        let examine_all = |batch: &[(usize, Listed)]| -> Result<Vec<Examined<T>>> {
+        let examine_all = |batch: &[(usize, Listed)], source| -> Result<Vec<Examined<T>>> {
             let examine_one = |(pipeline, listed): &(usize, Listed)| {
                 let identical: Vec<_> = copies.of(*pipeline).collect();
                 Ok(Examined {
                     pipeline: *pipeline,
+                    source,
                     finding: examine(&identical, listed)?,
                     failure: listed.outcome.as_ref().err().cloned(),
                 })
@@ -99,39 +141,16 @@ impl Engine {
         let mut results = Vec::new();
         let missing = match &identity {
             Some(identity) => self.read_cached_listings(identity, &copies.originals, |batch| {
-                results.extend(examine_all(batch)?);
+                results.extend(examine_all(batch, OutcomeSource::Cache)?);
                 Ok(())
             })?,
             None => copies.originals.clone(),
         };
-        let cached = results.len();
         self.compile_listings(side, identity.as_mut(), &missing, |batch| {
-            results.extend(examine_all(batch)?);
+            results.extend(examine_all(batch, OutcomeSource::Worker)?);
             Ok(())
         })?;
-
-        let mut counts = Counts {
-            labels: vec![&side.label],
-            pipelines: pipelines.len(),
-
-            time: start.elapsed(),
-            ..Counts::default()
-        };
-        counts.count_undispatched(&self.corpus, pipelines, &copies);
-        for (index, examined) in results.iter().enumerate() {
-            let source = if index < cached {
-                OutcomeSource::Cache
-            } else {
-                OutcomeSource::Worker
-            };
-            counts.count(examined.failure.as_ref(), source);
-        }
-        self.events().send(Event::Compiled(counts));
-        self.announce_unlisted(side, &results);
-        Ok(results
-            .into_iter()
-            .map(|examined| examined.finding)
-            .collect())
+        Ok(results)
     }
 
     /// Hands what the cache has to `take`, some at a time, and returns the other pipelines.

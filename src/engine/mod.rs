@@ -4,6 +4,7 @@ mod attempt;
 mod counts;
 mod early_stop;
 mod identity;
+mod lines;
 mod listings;
 mod loaded;
 mod pending;

@@ -50,7 +50,7 @@ impl StartedSide {
             None => DriverSource::Revision(commit.short_id().to_owned()),
             Some(Edits::Uncommitted) => DriverSource::Worktree,
             // Only the kept driver's path can name this one.
-            Some(Edits::Define(_)) => return,
+            Some(Edits::Define(_) | Edits::Probes) => return,
         };
         self.lasting = Side {
             driver: Some(driver),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::item::Item;
 use super::judging::Judging;
 use super::waiver::Subject;
-use super::{Check, Examples, LossCause, Remark, Rule, Violation, Waived};
+use super::{Check, Examples, LossCause, Remark, Rule, Share, Violation, Waived};
 use crate::diff::{Comparison, FailedPipeline, Trend, WhichRun};
 use crate::model::{Slowdown, TimeFinding, by_cause};
 
@@ -41,9 +41,12 @@ impl Judging<'_> {
         }
         if let Some(least) = self.policy.min_compiled {
             let coverage = &self.verdict.coverage;
-            let violation = (!least.is_reached_by(coverage))
+            let violation = (!least.is_reached_by(coverage.compared, coverage.pipelines))
                 .then(|| Violation::TooFewCompiled(coverage.clone(), least));
             self.decide(Rule::MinCompiled, violation);
+        }
+        if let Some(least) = self.policy.min_coverage {
+            self.judge_coverage(least);
         }
         self.remark_on_flakiness();
         self.remark_on_incomplete_input();
@@ -52,6 +55,23 @@ impl Judging<'_> {
         {
             self.remark(Remark::Unvalidated(provenance.validation));
         }
+    }
+
+    fn judge_coverage(&mut self, least: Share) {
+        let Some(coverage) = &self.comparison.head.second_look.coverage else {
+            return self.remark(Remark::CoverageUnknown);
+        };
+        let ran = coverage.lines().filter(|line| line.ran()).count();
+        let lines = coverage.lines().count();
+        // Code of which nothing could be measured has not been shown to run.
+        let whole = lines.max(usize::from(coverage.lacks_code()));
+        let violation = (!least.is_reached_by(ran, whole)).then(|| Violation::TooLittleRan {
+            ran,
+            lines,
+            share: Share::of(ran, whole),
+            least,
+        });
+        self.decide(Rule::MinCoverage, violation);
     }
 
     fn loss_of_time(&mut self, slowdown: &Slowdown) -> Option<Violation> {

@@ -5,12 +5,12 @@ use std::iter::zip;
 
 use anyhow::Result;
 
+use super::derived::with_derived_statistics;
 use super::judging::Judging;
 use super::ledger::JudgedFigures;
 use super::limit::names;
 use super::waiver::Waivers;
-use super::widths::with_dispatch_widths;
-use super::{Check, CompiledShare, Concession, Limit, Policy, Remark, Rule, Scope, Verdict};
+use super::{Check, Concession, Limit, Policy, Remark, Rule, Scope, Share, Verdict, Violation};
 use crate::diff::{Comparison, Filter};
 use crate::model::Run;
 
@@ -32,8 +32,8 @@ impl Policy {
     pub fn judge_all(&self, comparisons: &[&Comparison]) -> Result<Judgement> {
         let completed: Vec<_> = comparisons
             .iter()
-            .map(|given| with_dispatch_widths(given))
-            .collect();
+            .map(|given| with_derived_statistics(given, self))
+            .collect::<Result<_>>()?;
         let mut remade = Vec::new();
         for (given, completed) in zip(comparisons, &completed) {
             remade.push(as_judged(given, completed)?);
@@ -72,6 +72,7 @@ impl Policy {
             objections: BTreeMap::new(),
             verdict: Verdict {
                 coverage: comparison.coverage(),
+                lost_effects: comparison.lost_effects(),
                 ..Verdict::default()
             },
         };
@@ -97,12 +98,17 @@ impl Policy {
         }
         let shares = verdicts
             .iter()
-            .map(|verdict| CompiledShare::of(&verdict.coverage));
+            .map(|verdict| Share::of(verdict.coverage.compared, verdict.coverage.pipelines));
         if is_broken(Rule::MinCompiled)
             && let Some(least) = shares.min()
         {
             concessions.push(Concession::LowerMinCompiled(least));
         }
+        let shares = violations().filter_map(|violation| match violation {
+            Violation::TooLittleRan { share, .. } => Some(*share),
+            _ => None,
+        });
+        concessions.extend(shares.min().map(Concession::LowerMinCoverage));
 
         // A total's limit moves the default for apps, so the rest is judged again under the new one.
         let mut raised = self.clone();

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result, ensure};
 
 use super::defaults;
-use crate::diff::{Coverage, Statistic};
+use crate::diff::Statistic;
 use crate::model::Amount;
 use crate::model::catalogue::Role;
 
@@ -162,23 +162,23 @@ impl fmt::Display for Limit {
     }
 }
 
-/// A part of the corpus, in percent.
+/// A part of a whole, in percent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct CompiledShare(Amount);
+pub struct Share(Amount);
 
-impl CompiledShare {
-    /// The share of the pipelines that were compared, rounded down to 0.01%.
-    pub fn of(coverage: &Coverage) -> Self {
-        let exact = coverage.compared as i128 * WHOLE / coverage.pipelines.max(1) as i128;
+impl Share {
+    /// It is rounded down to 0.01%.
+    pub fn of(part: usize, whole: usize) -> Self {
+        let exact = part as i128 * WHOLE / whole.max(1) as i128;
         Self(Amount::from_millionths(exact - exact % PERCENT_STEP))
     }
 
-    pub fn is_reached_by(self, coverage: &Coverage) -> bool {
-        coverage.compared as i128 * WHOLE >= coverage.pipelines as i128 * self.0.millionths()
+    pub fn is_reached_by(self, part: usize, whole: usize) -> bool {
+        part as i128 * WHOLE >= whole as i128 * self.0.millionths()
     }
 }
 
-impl FromStr for CompiledShare {
+impl FromStr for Share {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
@@ -190,7 +190,7 @@ impl FromStr for CompiledShare {
     }
 }
 
-impl fmt::Display for CompiledShare {
+impl fmt::Display for Share {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}%", self.0)
     }

@@ -7,6 +7,7 @@ mod account;
 mod checks;
 mod counterparts;
 mod defaults;
+mod derived;
 mod item;
 mod judge;
 mod judging;
@@ -25,7 +26,7 @@ mod waiver;
 mod widths;
 
 pub use account::{Account, Reason, Standings, Unjudged};
-pub use limit::{CompiledShare, Limit, Scope, parse_limit_option};
+pub use limit::{Limit, Scope, Share, parse_limit_option};
 pub use policy::Policy;
 pub use verdict::{
     Check, Concession, Examples, Loosened, LossCause, Remark, Rule, Sum, Verdict, Violation, Waived,

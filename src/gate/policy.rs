@@ -3,11 +3,13 @@
 use std::cell::LazyCell;
 
 use anyhow::{Context, Result, bail, ensure};
+use toml::Spanned;
 
+use super::derived::LOST_EFFECTS;
 use super::limit::{Group, names};
 use super::naming::{Ambiguous, AppNames};
 use super::waiver::Waiver;
-use super::{Check, CompiledShare, Limit, Scope};
+use super::{Check, Limit, Scope, Share};
 use crate::diff::{Comparison, Statistic};
 use crate::model::MAX_PATTERNS;
 use crate::model::{Fit, Key, catalogue};
@@ -20,7 +22,9 @@ pub struct Policy {
     pub(super) allowed: Vec<Check>,
     pub(super) waivers: Vec<Waiver>,
     /// The share of the pipelines that must compile on both sides.
-    pub min_compiled: Option<CompiledShare>,
+    pub min_compiled: Option<Share>,
+    /// The share of the changed lines that the corpus must run.
+    pub min_coverage: Option<Share>,
 }
 
 #[derive(Clone, Debug)]
@@ -73,13 +77,13 @@ impl Policy {
         for (app, table) in for_apps {
             policy.read_limits(settings, table, Scope::App, Some(app))?;
         }
-        if let Some(value) = &gate.min_compiled {
+        let share = |value: &Spanned<toml::Value>| {
             let text = value.get_ref().as_str().map(str::to_owned);
-            let share = text
-                .unwrap_or_else(|| value.get_ref().to_string())
-                .parse::<CompiledShare>();
-            policy.min_compiled = Some(share.with_context(|| settings.place(value))?);
-        }
+            let text = text.unwrap_or_else(|| value.get_ref().to_string());
+            text.parse::<Share>().with_context(|| settings.place(value))
+        };
+        policy.min_compiled = gate.min_compiled.as_ref().map(share).transpose()?;
+        policy.min_coverage = gate.min_coverage.as_ref().map(share).transpose()?;
         let keys = gate.waiver.iter().flat_map(|waiver| &waiver.get_ref().key);
         ensure!(
             keys.filter(|key| key.contains('*')).count() <= MAX_PATTERNS,
@@ -193,6 +197,7 @@ impl Policy {
         for column in catalogue::columns() {
             columns.push(column);
         }
+        columns.extend(LOST_EFFECTS.map(|(name, _)| name));
         let quantities = || {
             let known = columns.iter().map(|column| catalogue::describe(column));
             known.filter(|found| found.is_quantity())

@@ -112,6 +112,7 @@ proptest! {
                     let (name, limit) = parse_limit_option(&format!("{name}={limit}")).unwrap();
                     policy.set_limit(scope, &name, limit);
                 }
+                Concession::LowerMinCoverage(share) => policy.min_coverage = Some(share),
                 Concession::LowerMinCompiled(share) => policy.min_compiled = share.to_string().parse().ok(),
                 Concession::Allow(check) => policy.allow(Check::named(check.name()).unwrap()),
             }

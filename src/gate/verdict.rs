@@ -1,7 +1,7 @@
 //! What the gate found, in numbers and variants. `report/` puts it into words.
 
-use super::{Account, CompiledShare, Limit, Scope};
-use crate::diff::{Change, Coverage, WhichRun};
+use super::{Account, Limit, Scope, Share};
+use crate::diff::{Change, Coverage, LostEffect, WhichRun};
 use crate::model::{Amount, CpuSeconds, Failure, InputKind, Shard, Validation};
 
 /// How many shaders, pipelines or apps a broken rule names.
@@ -18,6 +18,8 @@ pub struct Verdict {
     pub kept: Vec<Rule>,
     /// What is reported but passes.
     pub remarks: Vec<Remark>,
+    /// These are a warning, since a right optimisation removes effects too.
+    pub lost_effects: Vec<LostEffect>,
 }
 
 impl Verdict {
@@ -32,6 +34,16 @@ impl Verdict {
             })?;
         let failures = causes.iter().map(|(_, (failure, _))| failure);
         failures.min_by_key(|failure| !failure.is_failed_self_check())
+    }
+
+    /// The key of a shader that has come to differ between identical compiles.
+    pub fn unstable_shader(&self) -> Option<&str> {
+        self.violations
+            .iter()
+            .find_map(|violation| match violation {
+                Violation::NewInstability(shaders) => Some(shaders.first.first()?.0.as_str()),
+                _ => None,
+            })
     }
 
     pub fn passed(&self) -> bool {
@@ -59,6 +71,7 @@ pub struct Loosened {
 pub enum Rule {
     Check(Check),
     MinCompiled,
+    MinCoverage,
     /// A limit on the statistic of this name.
     Limit(Scope, String),
 }
@@ -172,7 +185,14 @@ pub enum Violation {
     OtherGpu([String; 2]),
     /// Each app with the run that could not read it, and why.
     UnreadableInput(Examples<(WhichRun, String)>),
-    TooFewCompiled(Coverage, CompiledShare),
+    TooFewCompiled(Coverage, Share),
+    TooLittleRan {
+        ran: usize,
+        /// The changed lines that could be measured.
+        lines: usize,
+        share: Share,
+        least: Share,
+    },
     CompileTime {
         /// The total without what is waived, if it is over its limit.
         total: Option<CpuSeconds>,
@@ -212,6 +232,7 @@ impl Violation {
             Self::UnreadableInput(_) => Rule::Check(Check::UnreadableInput),
             Self::CompileTime { .. } => Rule::Check(Check::CompileTime),
             Self::TooFewCompiled(..) => Rule::MinCompiled,
+            Self::TooLittleRan { .. } => Rule::MinCoverage,
             Self::Total { statistic, .. } => Rule::Limit(Scope::Total, statistic.clone()),
             Self::PerApp { statistic, .. } => Rule::Limit(Scope::App, statistic.clone()),
             Self::PerShader { statistic, .. } => Rule::Limit(Scope::Shader, statistic.clone()),
@@ -270,6 +291,8 @@ pub enum Remark {
     },
     /// The head's driver was told not to check all of its own work.
     Unvalidated(Validation),
+    /// There is a least share of changed lines, but the sides are not both built from source.
+    CoverageUnknown,
     /// A filter makes the report show less than was judged.
     Filtered,
 }
@@ -286,6 +309,7 @@ pub enum Waived {
 /// One of the changes to the policy that together let a change pass.
 pub enum Concession {
     Allow(Check),
-    LowerMinCompiled(CompiledShare),
+    LowerMinCompiled(Share),
+    LowerMinCoverage(Share),
     Raise(Scope, String, Limit),
 }

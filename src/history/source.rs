@@ -111,6 +111,7 @@ impl<'a> Builds<'a> {
 
     fn measure_after(&self, plan: &Plan, earlier: &Run) -> Result<Result<Measured, Unusable>> {
         let mut earlier = Measured {
+            commit: None,
             run: earlier.clone(),
             side: None,
             view: plan.view.clone(),

@@ -132,7 +132,7 @@ impl CodeSearch<'_> {
                 searched.unlisted += copies.len();
                 continue;
             };
-            let matches: Vec<_> = pattern.lines_in(&text).collect();
+            let matches = pattern.lines_in(&text)?;
             if matches.is_empty() {
                 continue;
             }

@@ -6,6 +6,7 @@ mod describe;
 mod diff;
 mod grep;
 mod illustrate;
+mod instability;
 mod listing;
 mod opcodes;
 mod pipeline;

@@ -3,6 +3,7 @@
 //! Every command that compiles does so inside [`Measurer::with`]. So each builds, starts, tries
 //! failures again and dismisses workers in the same way, and none succeeds when nothing compiled.
 
+mod coverage;
 mod last_comparison;
 #[cfg(test)]
 mod model_test;
@@ -15,6 +16,7 @@ mod search;
 mod second_look;
 mod start;
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -107,6 +109,7 @@ pub struct Measurer<'a> {
     range: Option<Range>,
     /// These bear on every run.
     notices: Vec<Notice>,
+    has_suggested_coverage: Cell<bool>,
 }
 
 impl<'a> Measurer<'a> {
@@ -184,6 +187,7 @@ impl<'a> Measurer<'a> {
             targets,
             range,
             notices,
+            has_suggested_coverage: Cell::new(false),
         })
     }
 

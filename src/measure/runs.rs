@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::{CorpusView, Measurer, Plan, Plans, Unusable, retry};
-use crate::build::is_in_mesa;
+use crate::build::{Commit, is_in_mesa};
 use crate::driver::Home;
 use crate::engine::StartedSide;
 use crate::model::{Run, Side};
@@ -16,6 +16,8 @@ pub struct Measured {
     pub run: Run,
     /// A saved run has none. Its workers are dismissed, and start again if they are needed.
     pub side: Option<StartedSide>,
+    /// The commit that its driver was built from, if it was built.
+    pub commit: Option<Commit>,
     pub view: CorpusView,
 }
 
@@ -123,9 +125,11 @@ impl Measurer<'_> {
         self.check_names_in_policy()?;
         let mut pairs = Vec::new();
         for plans in &self.targets {
+            self.check_coverage(plans)?;
             let [mut base, mut head] = self.compare(base_of(plans)?, &plans.head)?;
             self.look_again(&mut base, &mut head)?;
             announce_failures(&base, &head);
+            self.add_coverage(&plans.head, &base, &mut head)?;
             pairs.push([base, head]);
         }
         Ok(pairs)
@@ -199,6 +203,7 @@ impl Measurer<'_> {
         Measured {
             run,
             side,
+            commit: plan.commit.clone(),
             view: plan.view.clone(),
         }
     }

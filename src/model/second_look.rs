@@ -1,11 +1,12 @@
 //! What a second look at a head found, beyond the failures and the marks that it adds to the run.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Hash;
+use super::listing::CodeChange;
+use super::{Hash, LineCoverage};
 
 /// It is of the comparison in hand, so no file holds it.
 #[derive(Clone, Debug, Default)]
@@ -13,7 +14,15 @@ pub struct SecondLook {
     /// The pipelines that compile, but not under the deeper checks.
     pub failed: HashSet<Hash>,
     pub compile_time: TimeFinding,
+    /// A side that is a saved run has no code to look at.
+    pub code: Option<CodeChanges>,
+    /// It is there if it was asked for.
+    pub coverage: Option<LineCoverage>,
 }
+
+/// For each pipeline that was looked at, what became of the code of its shaders, by stage. A shader
+/// is missing if the sides offer no listings of it that can be compared.
+pub type CodeChanges = HashMap<Hash, HashMap<String, CodeChange>>;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub enum TimeFinding {

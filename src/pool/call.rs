@@ -9,7 +9,7 @@ use std::{mem, slice};
 use anyhow::Result;
 
 use super::worker::Worker;
-use super::{Batch, Done, Job, Pool};
+use super::{Batch, Done, Job, Pool, Workers};
 use crate::model::{Failure, FailureKind};
 use crate::process::locked;
 use crate::worker::protocol::Answer;
@@ -51,7 +51,7 @@ impl Call<'_> {
             if jobs.is_empty() {
                 break;
             }
-            let message = &jobs[..message_length(&jobs)];
+            let message = &jobs[..message_length(self.pool.sides[side], &jobs)];
             let mut worker = self.submit(side, message)?;
             let mut answered = 0;
             let mut death = None;
@@ -98,7 +98,7 @@ impl Call<'_> {
             let is_of_this_call = worker.first_call.is_none_or(|call| call == self.id);
             is_of_this_call || !self.pool.in_new_workers
         };
-        let mut worker = self.pool.sides[side].take(wants_listings(jobs), suits)?;
+        let mut worker = self.pool.sides[side].take(&jobs[0], suits)?;
         worker.first_call.get_or_insert(self.id);
         if worker.submit(jobs) {
             Ok(worker)
@@ -108,7 +108,7 @@ impl Call<'_> {
     }
 
     fn submit_to_new_worker(&self, side: usize, jobs: &[Job]) -> Result<Worker> {
-        let mut worker = self.pool.sides[side].take(wants_listings(jobs), |_| false)?;
+        let mut worker = self.pool.sides[side].take(&jobs[0], |_| false)?;
         worker.first_call = Some(self.id);
         // If this worker is dead too, the wait for its first result says how it died.
         worker.submit(jobs);
@@ -209,15 +209,18 @@ fn answered_by(worker: &mut Worker, side: usize, job: &Job, answer: Answer) -> D
     result
 }
 
-fn wants_listings(jobs: &[Job]) -> bool {
-    jobs.iter().any(|job| job.extras.listings)
-}
-
 /// How many of the first jobs go into one message.
-fn message_length(jobs: &[Job]) -> usize {
+fn message_length(workers: &Workers, jobs: &[Job]) -> usize {
+    let suits_one_worker = |job: &&Job| {
+        workers.is_for_framebuffer_fetch(job) == workers.is_for_framebuffer_fetch(&jobs[0])
+    };
     let mut length = 0;
     let mut size = 0;
-    for job in jobs.iter().take(MAX_JOBS_IN_MESSAGE) {
+    for job in jobs
+        .iter()
+        .take(MAX_JOBS_IN_MESSAGE)
+        .take_while(suits_one_worker)
+    {
         length += 1;
         size += job.unit.size();
         if size >= MESSAGE_SIZE {

@@ -20,6 +20,7 @@ use super::Exposure;
 use super::exposure::AskedVariables;
 use super::frames::Symbols;
 use crate::backend::log;
+use crate::driver::GlSetup;
 use crate::model::{Failure, FailureKind, Limits};
 use crate::process::{self, Cancel, ChildGroup, no_room};
 use crate::worker::last_words;
@@ -78,8 +79,8 @@ pub struct Worker {
     exposure: Arc<Exposure>,
     /// The call of the pool that first gave it work.
     pub first_call: Option<u64>,
-    /// Whether its OpenGL driver prints code, which is decided as it starts.
-    pub prints_code: bool,
+    /// How its OpenGL driver was set up, which cannot change later.
+    pub gl: Option<GlSetup>,
     /// After a failure: whether the worker died making a device, before it reached the pipeline.
     pub is_making_device: bool,
     /// After a failure: whether a refused allocation caused it.
@@ -139,7 +140,7 @@ impl Worker {
             fatal_error: None,
             answered: 0,
             first_call: None,
-            prints_code: setup.prints_code(),
+            gl: setup.gl.clone(),
             is_making_device: false,
         };
         // A worker that is already gone is noticed by the read.

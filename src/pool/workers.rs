@@ -11,6 +11,7 @@ use super::exposure::AskedVariables;
 use super::frames::Symbols;
 use super::start_failure::{StartAdvice, StartFailure};
 use super::worker::Worker;
+use crate::corpus::program::FRAMEBUFFER_FETCH;
 use crate::digest::Digest;
 use crate::driver::spirv_opt::Optimizer;
 use crate::driver::{Launch, Variables};
@@ -19,7 +20,7 @@ use crate::model::listing::{Count, Counted};
 use crate::model::{Failure, FailureKind, Limits};
 use crate::process::{is_shortage, locked};
 use crate::worker::OWN_FAULTS;
-use crate::worker::protocol::{Greeting, Setup};
+use crate::worker::protocol::{Greeting, Job, Setup};
 
 pub struct Workers {
     /// Declared first, so that the workers end before the launch's files are removed.
@@ -58,6 +59,7 @@ impl Workers {
             home: launch.home.clone(),
             device: launch.device,
             scratch: launch.scratch.path().to_owned(),
+            breakpoints: None,
         };
         if counts_code && setup.gl.is_some() {
             ensure!(
@@ -110,17 +112,31 @@ impl Workers {
         !locked(&self.idle).is_empty()
     }
 
-    /// Takes the most recently used idle worker that `suits`, or else starts a new one.
-    pub(super) fn take(&self, wants_code: bool, suits: impl Fn(&Worker) -> bool) -> Result<Worker> {
-        let setup = if wants_code && self.setup.gl.is_some() {
-            &self.setup.printing_code()
+    /// Whether `job` needs a worker that is set up for reading the framebuffer.
+    pub(super) fn is_for_framebuffer_fetch(&self, job: &Job) -> bool {
+        job.device == FRAMEBUFFER_FETCH && self.greeting.device.driver == "asahi"
+    }
+
+    /// An OpenGL driver reads as it starts what it is to print and to compile.
+    fn setup_for(&self, job: &Job) -> Setup {
+        let mut setup = if job.extras.listings && self.setup.gl.is_some() {
+            self.setup.printing_code()
         } else {
-            &self.setup
+            self.setup.clone()
         };
+        if let Some(gl) = &mut setup.gl {
+            gl.is_for_framebuffer_fetch = self.is_for_framebuffer_fetch(job);
+        }
+        setup
+    }
+
+    /// Takes the most recently used idle worker that can do `job` and `suits`, or else starts a new one.
+    pub(super) fn take(&self, job: &Job, suits: impl Fn(&Worker) -> bool) -> Result<Worker> {
+        let setup = &self.setup_for(job);
         let mut idle = locked(&self.idle);
         let place = idle
             .iter()
-            .rposition(|worker| suits(worker) && worker.prints_code == setup.prints_code());
+            .rposition(|worker| suits(worker) && worker.gl == setup.gl);
         if let Some(place) = place {
             return Ok(idle.remove(place));
         }

@@ -172,6 +172,29 @@ impl ShownCode {
     }
 }
 
+/// A shader whose code differs between two compiles on one side.
+pub struct Instability {
+    pub key: String,
+    pub label: String,
+    pub diff: Vec<String>,
+}
+
+impl Instability {
+    pub fn write(&self, palette: Palette, out: &mut dyn Write) -> Result<()> {
+        let side = side_phrase("on", &self.label);
+        let fact = format!(
+            "{} is unstable{side}: two compiles give different code.",
+            self.key
+        );
+        writeln!(out, "{}\n", palette.judged(false, fact))?;
+        for title in ["--- one compile", "+++ a compile in another heap"] {
+            writeln!(out, "{}", palette.heading(title))?;
+        }
+        write_diff_lines(&self.diff, palette, out)?;
+        writeln!(out)
+    }
+}
+
 /// `lines` are those of a unified diff.
 pub(super) fn write_diff(
     name: &str,
@@ -182,6 +205,10 @@ pub(super) fn write_diff(
     for side in ["--- base", "+++ head"] {
         writeln!(out, "{}", palette.heading(format_args!("{side}: {name}")))?;
     }
+    write_diff_lines(lines, palette, out)
+}
+
+fn write_diff_lines(lines: &[String], palette: Palette, out: &mut dyn Write) -> Result<()> {
     for line in lines {
         match line.chars().next() {
             Some('@') => writeln!(out, "{}", palette.heading(line))?,

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::{Format, Notation, Report, blocks, compile_time, detail, failures, ignored};
+use super::{Format, Notation, Report, blocks, compile_time, detail, failures, findings, ignored};
 use crate::diff::Trend;
 
 pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
@@ -31,10 +31,16 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
     Ok(out.write_all(&paragraphs)?)
 }
 
-/// The ignored shaders, the failures and the verdict, which have no place in a commit message.
+/// The ignored shaders, the findings, the failures and the verdict, which have no place in a commit message.
 pub fn left_out(report: &Report) -> Result<String> {
     let mut text = Vec::new();
     ignored::write(report, &mut text)?;
+    if report.has_second_look() {
+        findings::write(report, &mut text)?;
+    }
+    if let Some(block) = report.coverage_block() {
+        writeln!(text, "{}", block.text)?;
+    }
     failures::write(report, &mut text)?;
     if let Some(verdict) = &report.verdict {
         verdict.write_text(report.options.palette, &mut text)?;
@@ -49,6 +55,10 @@ pub fn write_changes(report: &Report, out: &mut dyn Write) -> Result<()> {
     writeln!(text, "{}", report.headed_block(palette))?;
     if let Some(line) = blocks::code_only(&report.comparison) {
         writeln!(text, "{}", line.text)?;
+    }
+    findings::write(report, &mut text)?;
+    if let Some(block) = report.coverage_block() {
+        writeln!(text, "{}", block.text)?;
     }
     for trend in [Trend::NewlyFailing, Trend::Fixed, Trend::NotTried] {
         if let Some(section) = failures::with_trend(report, trend) {

@@ -7,8 +7,11 @@ use anyhow::Result;
 use serde::{Serialize, Serializer};
 
 use super::{Figures, Report, VerdictText};
-use crate::diff::{Change, Comparison, Detail, Pair, Statistic, Tally, Total, Trend, WhichRun};
-use crate::model::{Amount, Failure, Notice, PipelineKind, Provenance, by_cause};
+use crate::diff::{
+    Change, Comparison, Detail, Dominant, LikeChange, LostEffect, Pair, Statistic, Tally, Total,
+    Trend, WhichRun,
+};
+use crate::model::{Amount, Failure, LineCoverage, Notice, PipelineKind, Provenance, by_cause};
 
 const FORMAT: &str = "shaderstat-report";
 const VERSION: u32 = 1;
@@ -77,6 +80,14 @@ fn report_entry<'a>(report: &'a Report) -> impl Serialize + 'a {
         hits: Vec<crate::diff::Hits>,
         #[serde(skip_serializing_if = "Option::is_none")]
         opcodes: Option<&'a [super::OpcodeCount]>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        like_changes: Vec<LikeChange>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        lost_effects: Vec<LostEffect>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        outliers: Vec<Dominant>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        line_coverage: Option<&'a LineCoverage>,
         affected_shaders: Affected,
         code_only_shaders: CodeOnly,
         unstable_shaders: Unstable,
@@ -126,6 +137,10 @@ fn report_entry<'a>(report: &'a Report) -> impl Serialize + 'a {
         since_last_turn: report.since_last_turn.as_ref().map(Figures::of),
         hits: comparison.hits(),
         opcodes: report.opcodes.as_deref(),
+        like_changes: comparison.like_changes(),
+        lost_effects: comparison.lost_effects(),
+        outliers: comparison.dominant_shaders(),
+        line_coverage: report.line_coverage(),
         affected_shaders: LazyArray(move || comparison.affected().map(shader)),
         code_only_shaders: LazyArray(move || {
             comparison.code_only().map(|pair| comparison.key(pair))

@@ -82,6 +82,12 @@ fn system_out(suite: &Suite) -> String {
     if suite.verdict.coverage.pipelines > 0 {
         lines.push(escaped(&suite.verdict.headline()));
     }
+    for warning in &suite.verdict.warnings {
+        lines.push(escaped(&format!("{}: {}", warning.rule, warning.message)));
+        for example in &warning.contributors {
+            lines.push(escaped(&format!("  {}: {}", example.key, example.detail)));
+        }
+    }
     for note in &suite.verdict.notes {
         lines.push(escaped(&note.to_string()));
     }
@@ -103,7 +109,7 @@ fn counts(suites: &[Suite]) -> String {
 }
 
 /// `text` as one line of XML. XML 1.0 has no way to write most control characters, or U+FFFE and U+FFFF.
-fn escaped(text: &str) -> String {
+pub(super) fn escaped(text: &str) -> String {
     let is_forbidden =
         |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
     text.replace('&', "&amp;")

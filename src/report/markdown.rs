@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::table::{self, TallyRow};
 use super::{
     Contributor, Notation, Palette, Report, VerdictText, blocks, compile_time, detail, failures,
-    ignored, least_coverage, lists, percent, table_of_targets, text_of,
+    findings, ignored, least_coverage, lists, percent, table_of_targets, text_of,
 };
 use crate::diff::{Comparison, Tally, WhichRun};
 
@@ -62,6 +62,12 @@ fn write_opening(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for block in blocks::further(report, Notation::ReportFossil) {
         writeln!(out, "{}", fenced(&block.text))?;
     }
+    for block in findings::blocks(report)
+        .into_iter()
+        .chain(report.coverage_block())
+    {
+        writeln!(out, "{}", fenced(&block.text))?;
+    }
     if let Some(time) = &report.compile_time {
         writeln!(out, "{}", fenced(&compile_time::text(time)))?;
     }
@@ -69,7 +75,7 @@ fn write_opening(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn write_verdict(verdict: &VerdictText, out: &mut dyn Write) -> io::Result<()> {
-    for violation in &verdict.violations {
+    for violation in verdict.entries() {
         let rule = escaped(&violation.rule);
         let message = escaped(&violation.message);
         writeln!(out, "- **{rule}**: {message}")?;
@@ -80,7 +86,7 @@ fn write_verdict(verdict: &VerdictText, out: &mut dyn Write) -> io::Result<()> {
     for note in &verdict.notes {
         writeln!(out, "- Note: {}", escaped(&note.to_string()))?;
     }
-    if !verdict.violations.is_empty() || !verdict.notes.is_empty() {
+    if verdict.entries().next().is_some() || !verdict.notes.is_empty() {
         writeln!(out)?;
     }
     for (purpose, command) in verdict.advice() {

@@ -10,6 +10,7 @@ mod commit_block;
 mod compile_time;
 mod detail;
 mod failures;
+mod findings;
 mod grid;
 pub mod history;
 mod html;
@@ -17,6 +18,7 @@ mod ignored;
 mod inputs;
 mod json;
 mod junit;
+mod line_coverage;
 mod lists;
 mod markdown;
 mod notices;
@@ -42,11 +44,12 @@ use anyhow::Result;
 
 pub use bisect::Bisection;
 pub use blocks::{affected_block, totals_block};
-pub use code::{CodeBody, ShownCode, ShownPipeline, ShownShader, ShownStatistic};
+pub use code::{CodeBody, Instability, ShownCode, ShownPipeline, ShownShader, ShownStatistic};
 pub use commit::write_changes;
 pub use grid::Grid;
-pub use html::{OpcodeCount, ShaderCode, UnifiedDiff, keys_to_illustrate, packed};
+pub use html::{ShaderCode, UnifiedDiff, keys_to_illustrate, packed};
 pub use junit::{Suite, write_junit};
+pub use line_coverage::write_cobertura;
 pub use notices::{ReportNotice, notices_of_row, notices_of_run, write_notices};
 pub use shader_db::ShaderDbOptions;
 use style::Notation;
@@ -56,10 +59,11 @@ pub use targets::table_of_targets;
 use verdict::Contributor;
 use verdict::least_judged;
 pub use verdict::{VerdictText, ViolationText, least_coverage};
-pub use why::{Explanation, Passes, ShownParting};
+pub use why::{AcoParting, Explanation, Passes, ShownParting};
 
 use crate::diff::{Comparison, CompileTime, WhichRun, check_name};
-use crate::model::{Run, Selection};
+use crate::model::listing::OpcodeCount;
+use crate::model::{LineCoverage, Run, Selection};
 use crate::words::{counted, one_line};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -106,6 +110,9 @@ impl Format {
         match self {
             Self::Commit => commit::left_out_with_counters(report),
             Self::ShaderDb => commit::left_out(report),
+            Self::Text if report.has_second_look() && !report.has_findings_in_text() => {
+                Ok(text_of(|out| findings::write(report, out)))
+            }
             _ => Ok(String::new()),
         }
     }
@@ -130,6 +137,8 @@ pub struct Options {
     /// Lists every one-sided shader and every failure, not just the first few.
     pub list_unmatched: bool,
     pub palette: Palette,
+    /// Whether a person reads it, and no program.
+    pub is_for_terminal: bool,
     pub shader_db: ShaderDbOptions,
 }
 
@@ -247,6 +256,19 @@ impl<'a> Report<'a> {
         );
         add(comparison.noise().count(), "shader", "unstable");
         text
+    }
+
+    fn has_second_look(&self) -> bool {
+        self.comparison.head.second_look.code.is_some()
+    }
+
+    pub fn line_coverage(&self) -> Option<&'a LineCoverage> {
+        self.comparison.head.second_look.coverage.as_ref()
+    }
+
+    fn coverage_block(&self) -> Option<blocks::TitledText> {
+        let text = line_coverage::text(self.line_coverage()?);
+        Some(blocks::TitledText::new("Coverage", text))
     }
 
     fn fails_gate(&self) -> bool {

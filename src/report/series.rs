@@ -107,6 +107,7 @@ fn one_line_remark(step: &CommitReports) -> Option<&'static str> {
     }
     let is_quiet = |report: &Report| {
         Figures::of(&report.comparison).shows_nothing()
+            && report.line_coverage().is_none()
             && report
                 .verdict
                 .as_ref()

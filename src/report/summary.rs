@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::{Palette, VerdictText, notices_of_run};
 use crate::diff::{Change, Comparison, FailedPipeline, Statistic, Trend, WhichRun};
 use crate::model::catalogue::Role;
-use crate::model::{Amount, Notice, Run};
+use crate::model::{Amount, LineCoverage, Notice, Run};
 
 /// The table has columns for these, and for instructions, code size, spills and scratch.
 const MAIN_STATISTICS: [&str; 6] = [
@@ -76,6 +76,8 @@ pub struct Row {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub problem: Option<&'static str>,
     pub verdict: Option<VerdictText>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line_coverage: Option<LineCoverage>,
 }
 
 /// What is kept of a comparison once its runs are gone.

@@ -130,6 +130,9 @@ impl Row {
                 figures.unaffected_with_other_code
             ));
         }
+        if let Some(coverage) = &self.line_coverage {
+            remarks.push(format!("ran {}", super::line_coverage::share(coverage)));
+        }
         if figures.fixed > 0 {
             remarks.push(format!("{} fixed", figures.fixed));
         }

@@ -74,6 +74,10 @@ fn judged_reports(runs: &[Run; 2]) -> [Report<'_>; 2] {
 fn text_heads_each_gpus_report_and_ends_it_with_the_verdict() {
     let runs = small_runs();
     insta::assert_snapshot!(written(Format::Text, &judged_reports(&runs)), @r"
+    Target              Shaders  Affected   Instrs  CodeSize  Cycles  Occupancy  Spills
+    fossil-db (navi21)        1         1  +10.00%         -       -          -       -
+    fossil-db (navi31)        1         1  +10.00%         -       -          -       -  fails the gate
+
     fossil-db (navi21):
     Totals:
     Instrs: 100 -> 110 (+10.00%)
@@ -116,9 +120,10 @@ fn markdown_opens_with_the_verdict() {
     let runs = small_runs();
     let reports = judged_reports(&runs);
     let both = written(Format::Markdown, &reports);
-    assert!(both.starts_with(
-        "# Gate failed on 1 of 2 GPUs\n\n## Gate passed: 1 of 1 pipeline judged; 1 of 1 shader judged (navi21)\n"
-    ));
+    assert!(both.starts_with("# Gate failed on 1 of 2 GPUs\n\n```\nTarget "));
+    assert!(
+        both.contains("\n## Gate passed: 1 of 1 pipeline judged; 1 of 1 shader judged (navi21)\n")
+    );
     let failed = written(Format::Markdown, &reports[1..]);
     insta::assert_snapshot!(failed.split("<details>").next().unwrap(), @r"
     ## Gate failed: 1 rule broken; 1 of 1 pipeline judged; 1 of 1 shader judged (navi31)

@@ -5,8 +5,8 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::{
-    Format, Notation, Report, blocks, compile_time, detail, failures, ignored, lists, table,
-    table_of_targets,
+    Format, Notation, Report, blocks, compile_time, detail, failures, findings, ignored, lists,
+    table, table_of_targets,
 };
 
 pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
@@ -21,6 +21,12 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
             writeln!(out, "{}", palette.heading(report.heading()))?;
         }
         write_figures(report, out)?;
+        if report.has_findings_in_text() {
+            findings::write(report, out)?;
+        }
+        if let Some(block) = report.coverage_block() {
+            writeln!(out, "{}", block.text)?;
+        }
         failures::write(report, out)?;
         report.write_notices(Format::Text, out)?;
         if let Some(verdict) = &report.verdict {

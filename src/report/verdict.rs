@@ -4,11 +4,11 @@ use std::io::{Result, Write};
 
 use serde::Serialize;
 
-use super::{Palette, account};
+use super::{Palette, account, findings};
 use crate::diff::{Change, Coverage};
 use crate::gate::{
-    Account, Check, CompiledShare, Examples, Limit, Loosened, LossCause, Remark, Rule, Scope, Sum,
-    Verdict, Violation, Waived,
+    Account, Check, Examples, Limit, Loosened, LossCause, Remark, Rule, Scope, Share, Sum, Verdict,
+    Violation, Waived,
 };
 use crate::model::{Amount, CpuSeconds, Failure, InputKind, Notice};
 use crate::words::{counted, one_line};
@@ -20,6 +20,9 @@ pub struct VerdictText {
     pub coverage: Coverage,
     /// The gate passes if there is none.
     pub violations: Vec<ViolationText>,
+    /// What deserves a look, though it breaks no rule.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<ViolationText>,
     /// The names of the rules that hold, for JUnit's passing cases.
     #[serde(skip)]
     pub kept: Vec<String>,
@@ -29,6 +32,9 @@ pub struct VerdictText {
     pub accept: Option<String>,
     /// The shell command that compiles a newly failing pipeline under a debugger.
     pub debug: Option<String>,
+    /// The shell command that diffs two compiles of a shader that has become unstable.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub show: Option<String>,
     /// The notes name these too.
     pub loosened: Vec<LoosenedText>,
     /// Whether `--allow` lets something pass that breaks a rule.
@@ -95,6 +101,10 @@ impl VerdictText {
         Self {
             account: verdict.account.clone(),
             debug: debug.map(|command| one_line(command)),
+            show: None,
+            warnings: findings::lost_effects(&verdict.lost_effects)
+                .into_iter()
+                .collect(),
             loosened,
             has_allowed_violation: verdict
                 .remarks
@@ -112,10 +122,16 @@ impl VerdictText {
         self.violations.is_empty()
     }
 
+    /// The broken rules, and then the warnings.
+    pub fn entries(&self) -> impl Iterator<Item = &ViolationText> {
+        self.violations.iter().chain(&self.warnings)
+    }
+
     /// The commands that the reader may run next, each after the words that introduce it.
     pub fn advice(&self) -> Vec<(&'static str, &str)> {
         let commands = [
             ("To debug the failure", &self.debug),
+            ("To see how two compiles differ", &self.show),
             ("To accept this change", &self.accept),
         ];
         let given = commands.into_iter();
@@ -147,7 +163,7 @@ impl VerdictText {
 
     pub fn write_text(&self, palette: Palette, out: &mut dyn Write) -> Result<()> {
         writeln!(out, "{}", palette.judged(self.passed(), self.headline()))?;
-        for violation in &self.violations {
+        for violation in self.entries() {
             writeln!(out, "  {}: {}", violation.rule, violation.message)?;
             for Contributor { key, detail } in &violation.contributors {
                 writeln!(out, "    {key}: {detail}")?;
@@ -259,10 +275,22 @@ fn message(violation: &Violation) -> String {
         Violation::TooFewCompiled(coverage, least) => {
             let compared = coverage.compared;
             let pipelines = counted(coverage.pipelines, "pipeline");
-            let share = CompiledShare::of(coverage);
+            let share = Share::of(compared, coverage.pipelines);
             format!(
                 "{compared} of {pipelines} compiled on both sides ({share}), under the least share of {least}"
             )
+        }
+        Violation::TooLittleRan { lines: 0, .. } => {
+            "no changed line could be measured, so none is known to have run".to_owned()
+        }
+        Violation::TooLittleRan {
+            ran,
+            lines,
+            share,
+            least,
+        } => {
+            let lines = counted(*lines, "changed line");
+            format!("the corpus ran {ran} of {lines} ({share}), under the least share of {least}")
         }
         Violation::Total {
             sum, limit, hurt, ..
@@ -312,6 +340,7 @@ fn contributors_to(violation: &Violation) -> Vec<Contributor> {
         Violation::NothingInCommon(_)
         | Violation::NothingJudged
         | Violation::OtherGpu(_)
+        | Violation::TooLittleRan { .. }
         | Violation::TooFewCompiled(..) => Vec::new(),
         Violation::Total { hurt, .. }
         | Violation::PerApp { hurt, .. }
@@ -335,6 +364,7 @@ fn rule_name(rule: &Rule) -> String {
     one_line(&match rule {
         Rule::Check(check) => check.name().to_owned(),
         Rule::MinCompiled => "min-compiled".to_owned(),
+        Rule::MinCoverage => "min-coverage".to_owned(),
         Rule::Limit(Scope::Total, statistic) => format!("total {statistic}"),
         Rule::Limit(Scope::App, statistic) => format!("{statistic} per app"),
         Rule::Limit(Scope::Shader, statistic) => format!("{statistic} per shader"),
@@ -420,6 +450,9 @@ fn note(remark: &Remark) -> Notice {
         }
         Remark::Unvalidated(validation) => {
             format!("the head's driver checked less of its own work, under --validate {validation}")
+        }
+        Remark::CoverageUnknown => {
+            "not judged: min-coverage, which needs two sides that are built from source".to_owned()
         }
         Remark::Filtered => {
             "--apps, --stats and --stage narrow the report, not the gate".to_owned()

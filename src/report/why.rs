@@ -9,6 +9,7 @@ use crate::diff::WhichRun;
 pub struct Explanation {
     pub key: String,
     pub passes: Passes,
+    pub aco: Option<AcoParting>,
     /// The name and the diff of the first listing that differs.
     pub listing: Option<(String, Vec<String>)>,
     /// Whether both sides have listings of the shader.
@@ -22,6 +23,31 @@ pub enum Passes {
     EqualUntilFailure(String, String),
     /// Each time that the sides part, which may be never.
     Parted(Vec<ShownParting>),
+}
+
+/// The first of the programs that ACO prints in which the sides differ.
+pub struct AcoParting {
+    pub step: &'static str,
+    /// The step before it that was printed.
+    pub equal_after: Option<&'static str>,
+    /// What runs between the two.
+    pub passes: String,
+    pub diff: Vec<String>,
+}
+
+impl AcoParting {
+    fn write(&self, palette: Palette, out: &mut dyn Write) -> Result<()> {
+        let Self { step, passes, .. } = self;
+        match self.equal_after {
+            Some(earlier) => writeln!(
+                out,
+                "In ACO the sides are equal after {earlier}, and differ after {step}.\nBetween them run {passes}.\n"
+            )?,
+            None => writeln!(out, "In ACO the sides differ after {step} already.\n")?,
+        }
+        write_diff(&format!("ACO after {step}"), &self.diff, palette, out)?;
+        writeln!(out)
+    }
 }
 
 pub struct ShownParting {
@@ -59,6 +85,9 @@ impl Explanation {
                     return Ok(());
                 }
             }
+        }
+        if let Some(parting) = &self.aco {
+            return parting.write(palette, out);
         }
         match &self.listing {
             Some((name, diff)) => {

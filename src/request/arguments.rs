@@ -6,7 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::Again;
-use crate::gate::{Check, CompiledShare, Limit, Scope};
+use crate::gate::{Check, Limit, Scope, Share};
 use crate::model::{Limits, Shard, SideOptions, Validation};
 
 #[derive(Clone, Default)]
@@ -17,6 +17,8 @@ pub struct Arguments {
     pub work: WorkArguments,
     /// A command that is to give a verdict has these.
     pub gate: Option<GateArguments>,
+    /// Whether to measure which of the driver's changed lines the corpus runs.
+    pub asks_coverage: bool,
     /// The file for a run, which may replace a baseline under the rule for that.
     pub run_output: Option<PathBuf>,
     /// The other files to write, which never may.
@@ -170,7 +172,10 @@ fn names_of_given(options: &[(&'static str, bool)]) -> Vec<&'static str> {
 pub struct GateArguments {
     /// Each limit with the name of its statistic.
     pub limits: Vec<(Scope, String, Limit)>,
-    pub min_compiled: Option<CompiledShare>,
+    pub min_compiled: Option<Share>,
+    pub min_coverage: Option<Share>,
+    /// Whether the command can measure coverage. A least share in the settings is for no other.
+    pub judges_coverage: bool,
     pub allowed: Vec<Check>,
 }
 

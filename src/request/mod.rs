@@ -46,6 +46,7 @@ pub struct Request {
     /// This narrows the selection further, for each target in its own way.
     pub again: Option<Again>,
     pub policy: Option<Policy>,
+    pub asks_coverage: bool,
     pub outputs: Outputs,
     pub work: WorkArguments,
     /// Where workers start, and what the paths in runs are relative to.
@@ -81,6 +82,7 @@ impl Request {
                 .as_ref()
                 .map(|gate| policy(gate, &settings))
                 .transpose()?,
+            asks_coverage: arguments.asks_coverage,
             outputs: outputs::checked(&arguments, &settings)?,
             work: arguments.work.clone(),
             folder: env::current_dir()?,
@@ -250,5 +252,7 @@ fn policy(gate: &GateArguments, settings: &Settings) -> Result<Policy> {
         policy.allow(check);
     }
     policy.min_compiled = gate.min_compiled.or(policy.min_compiled);
+    let min_coverage = gate.min_coverage.or(policy.min_coverage);
+    policy.min_coverage = min_coverage.filter(|_| gate.judges_coverage);
     Ok(policy)
 }

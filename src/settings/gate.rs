@@ -23,6 +23,8 @@ pub struct GateSettings {
     pub max_for_app: BTreeMap<String, LimitTable>,
     #[serde(alias = "min_compiled")]
     pub min_compiled: Option<Spanned<toml::Value>>,
+    #[serde(alias = "min_coverage")]
+    pub min_coverage: Option<Spanned<toml::Value>>,
     #[serde(alias = "waivers")]
     pub waiver: Vec<Spanned<WaiverSettings>>,
 }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use crate::files;
 use crate::gate::{Check, Concession, Policy, Verdict};
 use crate::model::{CommandLine, Failure, Setting};
 use crate::report::{Report, VerdictText};
@@ -21,12 +22,23 @@ pub fn judge(
         let options: Vec<_> = judgement.concessions.iter().map(option).collect();
         CommandLine::typed_with(typed.get(1..).unwrap_or_default(), &options)
     });
-    let line = command.for_program(typed.first().map_or("shaderstat", String::as_str));
+    let program = typed.first().map_or("shaderstat", String::as_str);
+    let line = command.for_program(program);
     // A driver that fails its own checks has a bug, which is to be debugged and not accepted.
     let mut failures = judgement.verdicts.iter().filter_map(Verdict::new_failure);
     let accept = (!failures.any(Failure::is_failed_self_check)).then_some(line);
     for (report, verdict) in reports.iter_mut().zip(&judgement.verdicts) {
-        report.verdict = Some(VerdictText::new(verdict, accept.as_deref()));
+        let unstable = verdict
+            .unstable_shader()
+            .zip(report.show_arguments.as_ref());
+        let show = unstable.map(|(key, arguments)| {
+            let start = [program, "show", key].map(str::to_owned);
+            files::shell_line(start.iter().chain(arguments))
+        });
+        report.verdict = Some(VerdictText {
+            show,
+            ..VerdictText::new(verdict, accept.as_deref())
+        });
     }
     Ok(())
 }
@@ -35,7 +47,7 @@ pub fn judge(
 fn is_settled_by_new_base(concession: &Concession) -> bool {
     match concession {
         // It would cover no more of the corpus than the old one.
-        Concession::LowerMinCompiled(_) => false,
+        Concession::LowerMinCompiled(_) | Concession::LowerMinCoverage(_) => false,
         // Chance would strike other pipelines there.
         Concession::Allow(Check::NewFlakiness | Check::NewInstability) => false,
         Concession::Allow(_) | Concession::Raise(..) => true,
@@ -46,6 +58,7 @@ fn option(concession: &Concession) -> Setting {
     match concession {
         Concession::Allow(check) => Setting::new("allow", check.name()),
         Concession::LowerMinCompiled(share) => Setting::new("min-compiled", share),
+        Concession::LowerMinCoverage(share) => Setting::new("min-coverage", share),
         Concession::Raise(scope, name, limit) => Setting::new(
             scope.option().trim_start_matches('-'),
             format_args!("{name}={limit}"),

@@ -14,6 +14,8 @@ pub struct Series<'a> {
     pub options: Options,
     /// The command in hand, from which a failed verdict makes the one that accepts the change.
     pub typed: &'a [String],
+    /// Whether the lines that the whole range changes are measured too, under their last numbers.
+    pub covers_whole_range: bool,
 }
 
 impl Series<'_> {
@@ -61,15 +63,14 @@ impl Series<'_> {
             }
         }
 
-        for ((summary, base), head) in summaries
-            .iter_mut()
-            .zip(first.iter().flatten())
-            .zip(&latest)
-        {
-            summary.overall = Some(Row::new(
-                "Whole series",
-                &Comparison::new(&base.run, &head.run, &self.filter)?,
-            ));
+        for (index, base) in first.iter().flatten().enumerate() {
+            let head = &latest[index];
+            let comparison = Comparison::new(&base.run, &head.run, &self.filter)?;
+            let mut row = Row::new("Whole series", &comparison);
+            if self.covers_whole_range {
+                row.line_coverage = measurer.coverage(&measurer.targets[index].head, base, head)?;
+            }
+            summaries[index].overall = Some(row);
         }
         Ok(summaries)
     }
@@ -103,7 +104,10 @@ fn measure_commit(
     let mut runs = Vec::new();
     for (plans, earlier) in measurer.targets.iter().zip(earlier) {
         match measurer.run_against(&plans.head.at(commit), earlier)? {
-            Ok(measured) => runs.push(measured),
+            Ok(mut measured) => {
+                measurer.add_coverage(&plans.head, earlier, &mut measured)?;
+                runs.push(measured);
+            }
             Err(why) => return Ok(Err(why)),
         }
     }
@@ -126,6 +130,7 @@ fn add_row(summary: &mut Summary, step: &CommitReports, report: Option<&Report>)
         ));
         row.figures = Some(Figures::of(&report.comparison));
         row.verdict.clone_from(&report.verdict);
+        row.line_coverage = report.line_coverage().cloned();
         summary.add_notices(report.comparison.head.notices.clone());
     }
     summary.rows.push(row);

@@ -155,9 +155,12 @@ impl<Api: Backend> Compiler<Api> {
                     _ => &counter.pattern,
                 };
                 if let Some(text) = text {
+                    let lines = pattern.lines_in(text).map_err(|error| {
+                        Failure::new(FailureKind::NotTried, format!("{name}: {error}"))
+                    })?;
                     shader.statistics.push(ReportedStatistic {
                         name: name.clone(),
-                        value: Value::Unsigned(pattern.lines_in(text).count() as u64),
+                        value: Value::Unsigned(lines.len() as u64),
                     });
                 }
             }

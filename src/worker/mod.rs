@@ -1,6 +1,7 @@
 //! The life of a worker process, whose stdin is its socket to the coordinator.
 
 pub mod alone;
+pub mod breakpoints;
 mod compiler;
 mod copy;
 mod crash;
@@ -21,6 +22,7 @@ use std::{env, thread};
 use anyhow::{Context, Result};
 use rustix::process::{Resource, Rlimit, setrlimit};
 
+use breakpoints::Breakpoints;
 use compiler::Compiler;
 pub use compiler::optimize;
 pub use crash::OWN_FAULTS;
@@ -90,7 +92,9 @@ fn work<Api: Backend>(
     setup: Setup,
     environment: Environment,
 ) -> io::Result<()> {
-    let opened = Api::open(setup.device, setup.gl.as_ref())
+    let armed = setup.breakpoints.as_ref().map_or(Ok(()), Breakpoints::arm);
+    let opened = armed
+        .and_then(|()| Api::open(setup.device, setup.gl.as_ref()))
         .and_then(|(backend, device)| Ok((backend, surroundings::greeting(device, environment)?)));
     let (backend, greeting) = match opened {
         Ok(opened) => opened,
@@ -113,6 +117,7 @@ fn work<Api: Backend>(
                 let digest = application.map(|object| object.digest);
                 if prepared_for != Some(digest) {
                     replies.send(&Reply::MakingDevice)?;
+                    Breakpoints::credit(None);
                     log::empty();
                     prepared_for = match compiler.backend.prepare(application) {
                         Ok(()) => Some(digest),
@@ -126,6 +131,7 @@ fn work<Api: Backend>(
                 }
             }
             log::empty();
+            Breakpoints::credit(Some(job.id));
             let compile = || match bundle {
                 Ok(bundle) => reply_for(compiler.answer(bundle, job.extras)),
                 Err(failure) => reply_for(failure.into()),

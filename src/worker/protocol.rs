@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::breakpoints::Breakpoints;
 use crate::backend::{DeviceInfo, DumpFolder, Extras};
 use crate::corpus::{MAX_BUNDLE_SIZE, Unit};
 use crate::driver::spirv_opt::Optimizer;
@@ -36,14 +37,11 @@ pub struct Setup {
     pub home: Option<PathBuf>,
     pub device: DeviceChoice,
     pub gl: Option<GlSetup>,
+    /// Where to note which lines run. A job's id is then the index of its pipeline.
+    pub breakpoints: Option<Breakpoints>,
 }
 
 impl Setup {
-    /// Whether an OpenGL driver is told to print its code.
-    pub fn prints_code(&self) -> bool {
-        self.gl.as_ref().is_some_and(|gl| gl.prints_code)
-    }
-
     /// A copy of this setup in which an OpenGL driver is told to print its code.
     pub fn printing_code(&self) -> Self {
         let gl = self.gl.clone().map(|gl| GlSetup {

@@ -61,6 +61,16 @@ fn a_shader_that_depends_on_the_heap_is_unstable_and_the_cache_remembers_it() {
             .exits(1)
             .prints("new-instability: 2 shaders");
     }
+    let failed = look("--head-env FAULTY=1");
+    let (_, rest) = failed
+        .stdout
+        .split_once("To see how two compiles differ: ")
+        .unwrap();
+    sandbox
+        .paste(rest.lines().next().unwrap())
+        .exits(0)
+        .prints("is unstable on the head")
+        .prints("+++ a compile in another heap\n@@");
     look("--env FAULTY=1")
         .omits("new-instability")
         .prints("unstable in the base");
@@ -95,7 +105,7 @@ fn without_a_verdict_the_look_is_at_a_stated_sample() {
 #[test]
 fn a_much_slower_compiler_breaks_a_rule_once_and_for_all() {
     let sandbox = Sandbox::new();
-    let steps = "value = sin(value) * values[index++] + 0.5;".repeat(600);
+    let steps = "value = sin(value) * values[index++] + 0.5;".repeat(2500);
     sandbox.write(
         "shaders/long.comp",
         format!(

@@ -1,11 +1,13 @@
 //! One context: what it supports, and compiling and linking a program in it.
 
+use std::collections::BTreeSet;
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::transmute;
 
 use glow::HasContext;
 
 use super::display::Display;
+use super::limits;
 use crate::corpus::program::{Profile, Program};
 use crate::model::{Failure, FailureKind};
 use crate::words::shortened;
@@ -76,7 +78,12 @@ impl Context {
         [glow::RENDERER, glow::VERSION].map(|name| unsafe { self.gl.get_parameter_string(name) })
     }
 
-    pub fn check_support(&self, program: &Program) -> Result<(), Failure> {
+    /// # Safety
+    /// The context is current.
+    pub unsafe fn check_support(&self, program: &Program) -> Result<(), Failure> {
+        if let Some(lacking) = program.lacking {
+            return Err(needs(lacking));
+        }
         let version = self.gl.version();
         let es = if program.profile == Profile::Es {
             " ES"
@@ -98,6 +105,19 @@ impl Context {
                 return Err(needs(extension));
             }
         }
+        for &extension in &program.unwanted {
+            if self.gl.supported_extensions().contains(extension) {
+                return Err(needs(&format!("a driver without {extension}")));
+            }
+        }
+        for &(name, least) in &program.limits {
+            // SAFETY: the caller's promise. A limit that the context does not know reads as 0.
+            let value =
+                limits::number_of(name).map(|limit| unsafe { self.gl.get_parameter_i32(limit) });
+            if value.is_some_and(|value| value < least) {
+                return Err(needs(&format!("a higher {name}")));
+            }
+        }
         Ok(())
     }
 
@@ -105,23 +125,38 @@ impl Context {
     /// The context is current.
     pub unsafe fn link(&self, source: &Program) -> Result<(), Failure> {
         let gl = &self.gl;
-        // SAFETY: the caller's promise, and every object is made here.
-        unsafe {
-            let program = gl
-                .create_program()
-                .map_err(|log| rejected("no program can be made", &log))?;
-            let result = self.compile_and_link(program, source);
-            gl.delete_program(program);
-            result
+        let mut kinds: Vec<Option<u32>> = vec![None];
+        if source.links_stages_apart {
+            let distinct: BTreeSet<_> = source
+                .shaders
+                .iter()
+                .map(|&(kind, ..)| Some(kind))
+                .collect();
+            kinds = distinct.into_iter().collect();
         }
+        for kind in kinds {
+            // SAFETY: the caller's promise, and every object is made here.
+            unsafe {
+                let program = gl
+                    .create_program()
+                    .map_err(|log| rejected("no program can be made", &log))?;
+                let result = self.compile_and_link(program, source, kind);
+                gl.delete_program(program);
+                result?;
+            }
+        }
+        Ok(())
     }
 
+    /// Takes the shaders of one kind, or else all.
+    ///
     /// # Safety
     /// The context is current, and `program` belongs to it.
     unsafe fn compile_and_link(
         &self,
         program: glow::Program,
         source: &Program,
+        only: Option<u32>,
     ) -> Result<(), Failure> {
         let gl = &self.gl;
         // SAFETY: the caller's promise, and every shader is made here.
@@ -130,10 +165,13 @@ impl Context {
                 self.make_separable(program);
             }
             for &(kind, section, text) in &source.shaders {
+                if only.is_some_and(|only| only != kind) {
+                    continue;
+                }
                 let shader = gl
                     .create_shader(kind)
                     .map_err(|_| needs(&format!("a {section}")))?;
-                gl.shader_source(shader, text);
+                gl.shader_source(shader, &source.with_version(text));
                 gl.compile_shader(shader);
                 let is_compiled = gl.get_shader_compile_status(shader);
                 let error_log = (!is_compiled).then(|| gl.get_shader_info_log(shader));

@@ -4,6 +4,7 @@ mod code;
 mod code_hash;
 mod context;
 mod display;
+mod limits;
 mod messages;
 
 use std::collections::HashMap;
@@ -152,7 +153,8 @@ impl Backend for Gl {
             .map_err(|error| Failure::new(FailureKind::Damaged, format!("{error:#}")))?;
         let wants_code = extras.listings && self.prints_code;
         let (context, display) = self.context(program.profile)?;
-        context.check_support(&program)?;
+        // SAFETY: the context is current.
+        unsafe { context.check_support(&program) }?;
         // A new context compiles shaders of its own.
         messages::take();
         code_hash::begin_program();
@@ -169,7 +171,11 @@ impl Backend for Gl {
             }
         };
         code_hash::end_program();
-        linked?;
+        match linked {
+            Err(failure)
+                if program.is_meant_not_to_link && failure.kind == FailureKind::Rejected => {}
+            linked => linked?,
+        }
         let timing = Timing {
             wall: started.elapsed().as_nanos() as u64,
             cpu: cpu_time() - cpu_before,

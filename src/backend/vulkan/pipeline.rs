@@ -103,8 +103,8 @@ pub unsafe fn create(
     let mut shaders = CachedShaders::default();
     if let CodeSource::Cache(layout) = code_source {
         // SAFETY: the cache is alive, and from this device.
-        let data = unsafe { device.raw.get_pipeline_cache_data(cache.get()) };
-        shaders = CachedShaders::read(layout, &data.map_err(rejected("vkGetPipelineCacheData"))?);
+        let data = unsafe { cache_data(device, cache.get()) }?;
+        shaders = CachedShaders::read(layout, &data);
     }
 
     let kinds = info.stages().map(Info::stage);
@@ -119,6 +119,34 @@ pub unsafe fn create(
         has_listings,
     };
     Ok((handle, feedback))
+}
+
+/// Mesa needs room for the header of an entry that it then leaves out, as NVK does with a shader that
+/// has a listing. It does not count that room, so ash's loop for an exact size would never end.
+///
+/// # Safety
+/// `cache` is alive, and from `device`.
+unsafe fn cache_data(device: &Device, cache: vk::PipelineCache) -> Result<Vec<u8>, Failure> {
+    const SPARE_ROOM: usize = 256;
+    let get = device.raw.fp_v1_0().get_pipeline_cache_data;
+    let mut size = 0;
+    // SAFETY: the caller's promise; without a buffer, the call only writes the size.
+    let measured = unsafe { get(device.raw.handle(), cache, &mut size, ptr::null_mut()) };
+    size += SPARE_ROOM;
+    let mut data = vec![0; size];
+    // SAFETY: the caller's promise, and the buffer has the size that is stated.
+    let filled = unsafe {
+        get(
+            device.raw.handle(),
+            cache,
+            &mut size,
+            data.as_mut_ptr().cast(),
+        )
+    };
+    let result = measured.result().and(filled.result());
+    result.map_err(rejected("vkGetPipelineCacheData"))?;
+    data.truncate(size);
+    Ok(data)
 }
 
 impl CreateInfo {

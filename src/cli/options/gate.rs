@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::ReportArgs;
 use crate::cli::{Status, terminal};
 use crate::files;
-use crate::gate::{Check, CompiledShare, Limit, Scope, parse_limit_option};
+use crate::gate::{Check, Limit, Scope, Share, parse_limit_option};
 use crate::report::{Format, Palette, Report, Suite, write_junit};
 use crate::request::GateArguments;
 
@@ -29,7 +29,7 @@ pub struct GateArgs {
     max_per_shader: Vec<(String, Limit)>,
     /// Fail unless this share of the pipelines compiles on both sides
     #[arg(long, value_name = "PERCENT", overrides_with = "min_compiled")]
-    min_compiled: Option<CompiledShare>,
+    min_compiled: Option<Share>,
     /// Report what breaks this rule, and let it pass
     #[arg(long, value_name = "RULE", value_delimiter = ',', ignore_case = true)]
     allow: Vec<Check>,
@@ -52,6 +52,7 @@ impl GateArgs {
             limits,
             min_compiled: self.min_compiled,
             allowed: self.allow.clone(),
+            ..GateArguments::default()
         }
     }
 

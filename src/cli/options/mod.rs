@@ -1,6 +1,7 @@
 //! The options that several commands share, and the arguments of a request that they become.
 
 mod corpus;
+mod coverage;
 mod gate;
 mod pipeline;
 mod report;
@@ -14,6 +15,7 @@ use anyhow::Result;
 use clap::Args;
 
 pub use corpus::CorpusArgs;
+pub use coverage::CoverageArgs;
 pub use gate::{GateArgs, VerdictArgs};
 pub use pipeline::PipelineArgs;
 pub use report::{ReportArgs, SavedArgs};

@@ -122,6 +122,7 @@ impl ReportArgs {
             by_stage: self.by_stage || self.detail,
             list_unmatched: self.list_unmatched,
             palette: Palette { is_on },
+            is_for_terminal: self.output.is_none() && std::io::stdout().is_terminal(),
             shader_db: crate::report::ShaderDbOptions {
                 summary_only: self.summary_only,
                 changes_only: self.changes_only,

@@ -1,5 +1,6 @@
 //! The first pass, or else the first listing, at which two sides differ.
 
+mod aco;
 mod dumps;
 mod partings;
 
@@ -10,9 +11,10 @@ use crate::backend::Extras;
 use crate::backend::log::CUT;
 use crate::diff::WhichRun;
 use crate::engine::{Engine, Order, StartedSide, WorkOptions};
+use crate::model::listing::ACO_IR;
 use crate::model::listing::clean::{self, Cleaning};
 use crate::model::{Listing, PipelineKind, without_width};
-use crate::report::{Explanation, Passes, ShownParting};
+use crate::report::{AcoParting, Explanation, Passes, ShownParting};
 use dumps::{Trace, renumbered};
 
 const VARIABLE: &str = "NIR_DEBUG";
@@ -50,8 +52,8 @@ impl View {
                 None => {
                     let flags = print_flags(kind, stage);
                     let [base, head] = sides;
-                    let base_log = printed_passes(engine, base, pipeline, &flags)?;
-                    let head_log = printed_passes(engine, head, pipeline, &flags)?;
+                    let base_log = printed(engine, base, pipeline, &[(VARIABLE, &flags)])?;
+                    let head_log = printed(engine, head, pipeline, &[(VARIABLE, &flags)])?;
                     self.compare_passes(&Trace::read(&base_log), &Trace::read(&head_log), captures)
                 }
             };
@@ -59,14 +61,65 @@ impl View {
                 let shader = capture.shader(stage);
                 shader.is_some_and(|shader| !shader.listings.is_empty())
             });
+            let listing = self.first_differing_listing(captures, stage);
+            let mut aco = None;
+            if listing
+                .as_ref()
+                .is_some_and(|(name, _)| !name.contains("NIR"))
+            {
+                aco = self.parting_in_aco(engine, sides, pipeline, stage, captures)?;
+            }
             explanations.push(Explanation {
                 key: format!("{key}/{stage}"),
                 passes,
-                listing: self.first_differing_listing(captures, stage),
+                aco,
+                listing,
                 is_listed,
             });
         }
         Ok(explanations)
+    }
+
+    /// Gives `None` unless both sides print ACO's programs, and some of those differ.
+    fn parting_in_aco(
+        &self,
+        engine: &Engine,
+        [base, head]: [&StartedSide; 2],
+        pipeline: usize,
+        stage: &str,
+        captures: &[Capture],
+    ) -> Result<Option<AcoParting>> {
+        if !["radv", "radeonsi"].contains(&head.provenance.driver.as_str()) {
+            return Ok(None);
+        }
+        let base_log = printed(engine, base, pipeline, &aco::SWITCHES)?;
+        let head_log = printed(engine, head, pipeline, &aco::SWITCHES)?;
+        let mut equal_after = None;
+        let mut passes = Vec::new();
+        for step in &aco::STEPS {
+            let program = |log: &str, capture: &Capture| match step.heading {
+                Some(heading) => aco::programs(log, heading, stage),
+                None => Some(capture.shader(stage)?.listing(ACO_IR)?.text.clone()),
+            };
+            passes.extend(Some(step.passes).filter(|passes| !passes.is_empty()));
+            let (Some(base), Some(head)) = (
+                program(&base_log, &captures[0]),
+                program(&head_log, &captures[1]),
+            ) else {
+                continue;
+            };
+            if renumbered(&base) != renumbered(&head) {
+                return Ok(Some(AcoParting {
+                    step: step.name,
+                    equal_after,
+                    passes: passes.join("; "),
+                    diff: self.nir_diff(&base, &head),
+                }));
+            }
+            equal_after = Some(step.name);
+            passes.clear();
+        }
+        Ok(None)
     }
 
     fn compare_passes(&self, base: &Trace, head: &Trace, captures: &[Capture]) -> Passes {
@@ -164,16 +217,18 @@ fn print_flags(kind: PipelineKind, stage: &str) -> String {
     flags.join(",")
 }
 
-/// Compiles the pipeline on `side` with `flags` added to `NIR_DEBUG`, and returns what it prints.
-fn printed_passes(
+/// Compiles the pipeline on `side` with more flags in some variables, and returns what it prints.
+fn printed(
     engine: &Engine,
     side: &StartedSide,
     pipeline: usize,
-    flags: &str,
+    switches: &[(&str, &str)],
 ) -> Result<String> {
     let mut printing = side.resolved.clone();
-    let list = printing.env.entry(VARIABLE.to_owned()).or_default();
-    *list = format!("{list},{flags}").trim_start_matches(',').to_owned();
+    for (variable, flags) in switches {
+        let list = printing.env.entry(variable.to_string()).or_default();
+        *list = format!("{list},{flags}").trim_start_matches(',').to_owned();
+    }
     let options = WorkOptions {
         reads_stdout: true,
         ..engine.options().clone()

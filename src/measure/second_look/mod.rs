@@ -3,6 +3,7 @@
 //! Each check is a run on a variant of the side, so the cache keeps it like any other. What it finds
 //! on the head is tried on the base, so that only new faults count.
 
+mod code;
 mod compile_time;
 mod stability;
 mod validators;
@@ -23,7 +24,7 @@ const SAMPLE_SIZE: usize = 32;
 const SAMPLE_WEIGHT: u64 = 1 << 20;
 
 impl Measurer<'_> {
-    /// Adds what it finds to the runs: failures, marks of instability and a loss of compile time.
+    /// Adds what it finds to the runs: failures, marks of instability, changes of code and a loss of time.
     pub(super) fn look_again(&self, base: &mut Measured, head: &mut Measured) -> Result<()> {
         if self.request.work.is_first_glance || head.side.is_none() {
             return Ok(());
@@ -40,6 +41,7 @@ impl Measurer<'_> {
         if !chosen.is_empty() {
             self.look_at(&chosen, changed.len(), base, head)?;
         }
+        head.run.second_look.code = code::changes(base, head, &chosen)?;
         compile_time::judge(base, head, has_verdict)?;
         base.dismiss();
         head.dismiss();

@@ -1,11 +1,16 @@
 //! The text of a shader's code, as its driver offers it.
 
 pub mod aco;
+mod census;
 pub mod clean;
+mod effect;
+mod opcode;
 mod pattern;
 
 use serde::{Deserialize, Serialize};
 
+pub use census::{Census, CodeChange, OpcodeCount};
+pub use effect::Effect;
 pub use pattern::{Count, Counted, Pattern};
 
 pub const NO_DISASSEMBLER: &str =

@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
-use regex::{Captures, Regex, RegexBuilder};
+use fancy_regex::RegexBuilder;
+use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
 use super::aco;
@@ -12,15 +13,20 @@ use crate::model::catalogue::fixed_columns::is_fixed_column;
 use crate::model::catalogue::{self, Description, KnownDriver, Role};
 
 const MAX_NAME_LENGTH: usize = 64;
+/// A search with a backreference may take this many steps back to find one match, which is some seconds.
+const MAX_BACKTRACKING: usize = 200_000_000;
 
 #[derive(Clone, Debug)]
-pub struct Pattern(Regex);
+pub struct Pattern(fancy_regex::Regex);
 
 impl FromStr for Pattern {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let regex = RegexBuilder::new(text).multi_line(true).build();
+        let regex = RegexBuilder::new(text)
+            .multi_line(true)
+            .backtrack_limit(MAX_BACKTRACKING)
+            .build();
         Ok(Self(regex.context(
             "the pattern is not a regular expression; put \\ before a special character",
         )?))
@@ -47,21 +53,25 @@ impl Pattern {
     }
 
     /// For each line of `text` in which a match starts, the whole lines that the match covers.
-    pub fn lines_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+    pub fn lines_in(&self, text: &str) -> Result<Vec<Range<usize>>> {
+        let mut lines = Vec::new();
         let mut from = 0;
-        std::iter::from_fn(move || {
-            if from >= text.len() {
-                return None;
-            }
-            let found = self.0.find_at(text, from)?;
+        while from < text.len() {
+            let found = self.0.find_from_pos(text, from).context(
+                "the pattern has too many ways to match; bound its repeats, as in (.*\\n){0,20}?",
+            )?;
+            let Some(found) = found else { break };
             // A pattern such as `\s+` matches the line break before the line that is meant.
             let breaks = found.as_str().find(|letter| letter != '\n').unwrap_or(0);
             let first = found.start() + breaks;
             let last = found.end().saturating_sub(1).max(first);
             from = found.end().max(end_of_line(text, first) + 1);
             let start = start_of_line(text, first);
-            (start < text.len()).then_some(start..end_of_line(text, last))
-        })
+            if start < text.len() {
+                lines.push(start..end_of_line(text, last));
+            }
+        }
+        Ok(lines)
     }
 }
 
@@ -141,7 +151,8 @@ mod tests {
 
     fn found<'a>(pattern: &str, text: &'a str) -> Vec<&'a str> {
         let pattern: Pattern = pattern.parse().unwrap();
-        pattern.lines_in(text).map(|lines| &text[lines]).collect()
+        let found = pattern.lines_in(text).unwrap().into_iter();
+        found.map(|lines| &text[lines]).collect()
     }
 
     #[test]
@@ -156,11 +167,20 @@ mod tests {
     }
 
     #[test]
+    fn a_backreference_ties_a_use_to_its_definition() {
+        let text = "mul v1, a\nadd v2, v10\nmul v3, a\nnop\nadd v4, v3\n";
+        assert_eq!(
+            found(r"mul (v\d+),.*\n(.*\n){0,1}?add .*, \1\b", text),
+            ["mul v3, a\nnop\nadd v4, v3"]
+        );
+    }
+
+    #[test]
     fn acos_listing_is_searched_for_both_names_of_an_opcode() {
         let text = "v_add_u32 v0\nglobal_load_dwordx2 v[0:1]\nglobal_load_dword v0\n";
         let count = |pattern: &str| {
             let pattern = pattern.parse::<Pattern>().unwrap().with_aco_names();
-            pattern.lines_in(text).count()
+            pattern.lines_in(text).unwrap().len()
         };
         assert_eq!(count(r"\bv_add_nc_u32_e32 v\d"), 1);
         assert_eq!(count("v_add_u32"), 1);

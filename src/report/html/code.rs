@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::model::listing::OpcodeCount;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ShaderCode {
@@ -12,13 +14,6 @@ pub struct ShaderCode {
     pub opcodes: Vec<OpcodeCount>,
     pub diff: Option<UnifiedDiff>,
     pub diff_without_registers: Option<UnifiedDiff>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct OpcodeCount {
-    pub opcode: String,
-    pub before: usize,
-    pub after: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

@@ -34,11 +34,12 @@ pub(super) struct FeaturedChange {
 /// gate blames.
 pub fn keys_to_illustrate(report: &Report) -> Vec<String> {
     let featured = groups(report).into_iter().flat_map(|group| group.shaders);
-    let mut keys: Vec<String> = featured.map(|shader| shader.key).collect();
+    let distinct: indexmap::IndexSet<String> = featured.map(|shader| shader.key).collect();
+    let mut keys: Vec<String> = distinct.into_iter().collect();
     let blamed: Vec<&String> = report
         .verdict
         .iter()
-        .flat_map(|verdict| &verdict.violations)
+        .flat_map(|verdict| verdict.entries())
         .flat_map(|violation| &violation.contributors)
         .map(|contributor| &contributor.key)
         .collect();
@@ -79,6 +80,19 @@ pub fn groups(report: &Report) -> Vec<FeaturedGroup> {
         groups.push(FeaturedGroup {
             title: "Changed code, equal statistics",
             shaders: others,
+        });
+    }
+    let kinds = comparison.like_changes().into_iter().take(GROUP_SIZE);
+    let smallest: Vec<Featured> = kinds
+        .map(|kind| Featured {
+            key: kind.smallest,
+            reason: None,
+        })
+        .collect();
+    if !smallest.is_empty() {
+        groups.push(FeaturedGroup {
+            title: "Smallest of each kind of change",
+            shaders: smallest,
         });
     }
     groups

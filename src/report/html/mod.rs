@@ -16,7 +16,7 @@ use askama::Template;
 use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
 use sha2::{Digest, Sha256};
 
-pub use code::{OpcodeCount, ShaderCode, UnifiedDiff};
+pub use code::{ShaderCode, UnifiedDiff};
 pub use featured::keys_to_illustrate;
 pub(super) use featured::{FeaturedGroup, groups as featured_groups};
 pub use history::write_history;
@@ -57,6 +57,7 @@ struct GpuPanel<'a> {
     unmoved: Vec<&'a str>,
     featured: Vec<FeaturedGroup>,
     heat_maps: Vec<heat_map::HeatMap<'a>>,
+    findings: Vec<TitledText>,
     failures: Vec<TitledText>,
     extras: Vec<TitledText>,
     rows: rows::PackedRows,
@@ -133,6 +134,7 @@ impl<'a> GpuPanel<'a> {
             unmoved,
             featured: featured::groups(report),
             heat_maps: heat_map::all(report),
+            findings: texts::findings(report),
             failures: texts::failures(report),
             extras: texts::extras(report),
             rows: rows::pack(report, budget)?,

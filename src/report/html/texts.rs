@@ -2,7 +2,14 @@
 
 use crate::report::blocks::{self, TitledText};
 use crate::report::section::Section;
-use crate::report::{Notation, Report, detail, failures, ignored, lists, text_of};
+use crate::report::{Notation, Report, detail, failures, findings, ignored, lists, text_of};
+
+/// What the second look and `--coverage` have found.
+pub fn findings(report: &Report) -> Vec<TitledText> {
+    let mut blocks = findings::blocks(report);
+    blocks.extend(report.coverage_block());
+    blocks
+}
 
 /// Failed pipelines, damaged files, and shaders that are in no sum.
 pub fn failures(report: &Report) -> Vec<TitledText> {

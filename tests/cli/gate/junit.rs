@@ -81,8 +81,12 @@ fn names_and_control_characters_stay_text() {
     let limit = shlex::try_quote(&format!("{statistic}=0"))
         .unwrap()
         .into_owned();
+    for file in ["a.jsonl", "b.jsonl"] {
+        let renamed = runs.0.read(file).replace("navi21", r#"\"<\u0001"#);
+        runs.0.write(file, renamed);
+    }
     let failed = runs
-        .gate(&format!("--junit gate.xml --gpu '\"<\u{1}' --max {limit}"))
+        .gate(&format!("--junit gate.xml --max {limit}"))
         .exits(1);
     assert!(!failed.stdout.contains(['\u{1b}', '\u{0}']));
     let cases = cases(&runs.0.read("gate.xml"));

@@ -1,8 +1,5 @@
 //! Counts how often each opcode occurs on either side.
 
-mod syntax;
-
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
@@ -11,54 +8,14 @@ use anyhow::{Context, Result, anyhow};
 use super::listing::StandIn;
 use crate::diff::{Comparison, WhichRun};
 use crate::engine::{Engine, Listed, StartedSide};
-use crate::model::listing::{ACO_IR, NO_DISASSEMBLER};
+use crate::model::listing::{ACO_IR, Census, NO_DISASSEMBLER, OpcodeCount};
 use crate::model::{Notice, stage_keys};
 use crate::process::locked;
-use crate::report::{OpcodeCount, Report};
-
-/// How often each opcode occurs on one side.
-#[derive(Default)]
-struct Histogram(BTreeMap<String, usize>);
-
-impl Histogram {
-    /// Counts the opcodes of a cleaned listing that `times` shaders share.
-    fn add<'a>(&mut self, lines: impl Iterator<Item = &'a str>, times: usize) {
-        // RDNA 3 issues two operations in one instruction.
-        let operations = lines.flat_map(|line| line.split(" :: "));
-        for opcode in operations.filter_map(syntax::opcode) {
-            *self.0.entry(opcode.to_owned()).or_default() += times;
-        }
-    }
-
-    fn of_lines(lines: &[String]) -> Self {
-        let mut histogram = Self::default();
-        histogram.add(lines.iter().map(String::as_str), 1);
-        histogram
-    }
-
-    fn count(&self, opcode: &str) -> usize {
-        self.0.get(opcode).copied().unwrap_or(0)
-    }
-}
+use crate::report::Report;
 
 /// The opcodes whose count differs between two cleaned listings, with the largest change first.
 pub fn changes(base: &[String], head: &[String]) -> Vec<OpcodeCount> {
-    differences(&Histogram::of_lines(base), &Histogram::of_lines(head))
-}
-
-fn differences(base: &Histogram, head: &Histogram) -> Vec<OpcodeCount> {
-    let opcodes: BTreeSet<&String> = base.0.keys().chain(head.0.keys()).collect();
-    let mut counts: Vec<OpcodeCount> = opcodes
-        .into_iter()
-        .map(|opcode| OpcodeCount {
-            opcode: opcode.clone(),
-            before: base.count(opcode),
-            after: head.count(opcode),
-        })
-        .filter(|count| count.before != count.after)
-        .collect();
-    counts.sort_by_key(|count| Reverse(count.before.abs_diff(count.after)));
-    counts
+    Census::of(base).opcodes_against(&Census::of(head))
 }
 
 /// Adds to `report` the opcodes whose count changed over all its affected shaders.
@@ -86,7 +43,7 @@ pub fn add_opcodes(engine: &Engine, sides: [&StartedSide; 2], report: &mut Repor
         engine.events().tell(&notice);
         report.add_told_notice(&notice);
     }
-    report.opcodes = Some(differences(&base.histogram, &head.histogram));
+    report.opcodes = Some(base.census.opcodes_against(&head.census));
     Ok(())
 }
 
@@ -101,7 +58,7 @@ enum Choice {
 /// The opcodes of one side's affected shaders.
 #[derive(Default)]
 struct SideOpcodes {
-    histogram: Histogram,
+    census: Census,
     /// The forms of the listings that were counted. `None` stands for machine code.
     stand_ins: BTreeSet<Option<StandIn>>,
 }
@@ -165,27 +122,10 @@ fn count_on(
                 _ => listing.is_stand_in.then_some(StandIn::FinalIr),
             };
             let mut opcodes = locked(&opcodes);
-            opcodes.histogram.add(text.lines(), times);
+            opcodes.census.add(text.lines(), times);
             opcodes.stand_ins.insert(stand_in);
         }
         Ok(())
     })?;
     Ok(std::mem::take(&mut *locked(&opcodes)))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn lists_the_counts_that_changed_largest_first() {
-        let base = ["nop", "mov a, b", "add a, b"].map(String::from);
-        let head = ["mov a, b :: mov c, d", "mov e, f", "add c, d"].map(String::from);
-        let found = changes(&base, &head);
-        let found: Vec<_> = found
-            .iter()
-            .map(|count| (count.opcode.as_str(), count.before, count.after))
-            .collect();
-        assert_eq!(found, [("mov", 1, 3), ("nop", 1, 0)]);
-    }
 }

@@ -1,0 +1,133 @@
+//! The instructions that act beyond their own result. A shader that loses one gets better statistics.
+
+use std::sync::LazyLock;
+
+use regex::{Regex, RegexSet};
+use serde::Serialize;
+
+use super::opcode::opcode;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Effect {
+    Store,
+    Atomic,
+    Barrier,
+    Export,
+    Wait,
+}
+
+impl Effect {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Store => "store",
+            Self::Atomic => "atomic",
+            Self::Barrier => "barrier",
+            Self::Export => "export",
+            Self::Wait => "wait",
+        }
+    }
+}
+
+/// The opcodes of every vendor, in any letter case. The first pattern that fits decides.
+const OPCODES: [(Effect, &str); 5] = [
+    (
+        Effect::Atomic,
+        r"atomic|^(su)?atom|^(su)?red\b|^a(cmp)?xchg|^ds_(add|r?sub|inc|dec|min|max|and|or|xor|mskor|cmpst|wrxchg|storexchg|append|consume|pk_add)",
+    ),
+    (
+        Effect::Barrier,
+        r"barrier|^(mem)?bar\b|^fence|^ccinv|^cctl|^buffer_(gl[01]_inv|wbinvl1)|^global_(inv|wb)",
+    ),
+    (
+        Effect::Export,
+        r"^exp(ort)?$|^s_sendmsg$|^ast\b|^out\b|^st_(var|tile)|^uvs_store|^zs_emit|^blend\b|^stvpm",
+    ),
+    (
+        Effect::Store,
+        r"store|^ds_write|^image_write|^(su)?st\b|^st(g|l|lw|p|ib|gb)\b|^st_(cvt|\d)",
+    ),
+    // AMD's waits between ALU instructions come and go with every change, and are left out.
+    (
+        Effect::Wait,
+        r"^s_waitcnt(_[a-z]+cnt)?$|^s_wait_[a-z_]+cnt$|^wait|^tmuwt",
+    ),
+];
+
+/// Intel has one opcode for all of these, and describes the message on a line of its own.
+const MESSAGES: [(Effect, &str, &str); 6] = [
+    (Effect::Atomic, "atomic", "send (atomic)"),
+    (Effect::Barrier, "fence", "send (fence)"),
+    (Effect::Barrier, "barrier", "send (barrier)"),
+    (Effect::Export, "RT write", "send (render target write)"),
+    (
+        Effect::Export,
+        "urb MsgDesc.*(write|store)",
+        "send (URB write)",
+    ),
+    (Effect::Store, "write|store", "send (store)"),
+];
+/// Adreno's waits are flags of the instruction that needs the result.
+const WAIT_FLAGS: [&str; 2] = ["(sy)", "(ss)"];
+
+/// Each effect in a line of any driver's listing, with the name of what makes it.
+pub(super) fn effects_in(line: &str) -> Vec<(Effect, &str)> {
+    static OF_OPCODE: LazyLock<RegexSet> = LazyLock::new(|| {
+        let patterns = OPCODES.map(|(_, pattern)| format!("(?i-u){pattern}"));
+        RegexSet::new(patterns).expect("the patterns are valid")
+    });
+    static OF_MESSAGE: LazyLock<[Regex; MESSAGES.len()]> = LazyLock::new(|| {
+        MESSAGES.map(|(_, pattern, _)| Regex::new(pattern).expect("the pattern is valid"))
+    });
+
+    if line.contains(" MsgDesc:") {
+        let found = OF_MESSAGE.iter().position(|pattern| pattern.is_match(line));
+        let message = found.map(|index| MESSAGES[index]);
+        return message
+            .map(|(effect, _, name)| (effect, name))
+            .into_iter()
+            .collect();
+    }
+    let Some(name) = opcode(line) else {
+        return Vec::new();
+    };
+    let flags = WAIT_FLAGS.into_iter().filter(|flag| line.contains(flag));
+    let mut effects: Vec<_> = flags.map(|flag| (Effect::Wait, flag)).collect();
+    if let Some(index) = OF_OPCODE.matches(name).iter().next() {
+        // One `s_waitcnt` may wait for several counters.
+        let times = line.matches("cnt(").count().max(1);
+        effects.extend(std::iter::repeat_n((OPCODES[index].0, name), times));
+    }
+    effects
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_vendors_effects_are_known() {
+        use Effect::*;
+        for (line, expected) in [
+            ("ds_store_b32 v0, v1", &[Store][..]),
+            ("ds_add_u32 v0, v1", &[Atomic]),
+            ("exp mrt0 v0, v1, off, off done", &[Export]),
+            ("v_exp_f32_e32 v0, v1", &[]),
+            ("s_wait_loadcnt 0x0", &[Wait]),
+            ("s_waitcnt_depctr 0xfff", &[]),
+            ("(sy)stl.u32 l[r1.y], r1.x, 1", &[Wait, Store]),
+            ("bary.f r0.x, 0, r0.y", &[]),
+            ("bar.g", &[Barrier]),
+            ("st.global.a64.strong.b32 [r0..2] r2 // delay=1", &[Store]),
+            (" slm MsgDesc: ( store, a32, d32, V1 )", &[Store]),
+            (" ugm MsgDesc: ( load, a32, d32, V1 )", &[]),
+            (" urb MsgDesc: offset 0 SIMD8 write mlen 1", &[Export]),
+        ] {
+            let found: Vec<_> = effects_in(line)
+                .into_iter()
+                .map(|(effect, _)| effect)
+                .collect();
+            assert_eq!(found, expected, "{line}");
+        }
+    }
+}
