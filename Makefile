@@ -57,7 +57,7 @@ case-study-drivers: build
 	@scripts/install.sh mesa all
 	$(ON_RELEASE) scripts/every-driver.sh
 
-# Tests --slurm on a one-node Slurm on loopback, which it starts and stops.
+# Tests --slurm on a Slurm of three nodes on loopback, which it starts and stops.
 slurm-test:
 	@scripts/install.sh run shaders slurm
 	cargo test --locked --test cli --no-run

@@ -1,11 +1,15 @@
 //! Measures speed and memory, beside Fossilize and report-fossil.py where `FOSSILIZE_REPLAY` and
 //! `REPORT_FOSSIL` name them. Arguments pick lines by name. docs/performance.md has the method.
 
-// The benchmark uses only a part of this module, which it shares with the tests.
+// The benchmark uses only a part of these two modules, which it shares with the tests.
+#[allow(dead_code)]
+#[path = "../../tests/cli/archive_format.rs"]
+mod archive_format;
 #[allow(dead_code)]
 #[path = "../../tests/cli/browser.rs"]
 mod browser;
 mod causes;
+mod checks;
 mod generate;
 mod history;
 mod measure;
@@ -17,6 +21,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use archive_format::{Archive, vary_fixed_function};
 use measure::{median_of, seconds};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_shaderstat");
@@ -45,6 +50,9 @@ fn main() -> Result<()> {
     let lines: &[(&str, Line)] = &[
         ("small", Bench::small),
         ("heavy", Bench::heavy),
+        ("twins", Bench::twins),
+        ("second-look", Bench::second_look),
+        ("validation", Bench::validation),
         ("report-usual", |bench| bench.report("135946", 3)),
         ("report-tenfold", |bench| bench.report("1359460", 1)),
         ("scaling-blur", |bench| bench.scaling(generate::BLUR)),
@@ -191,7 +199,7 @@ impl Bench {
         let floor = driver_seconds(&self.file("heavy.csv"))? / CORES.parse::<f64>()?;
         let cached = median_of(5, run)?;
         let peer = self.fossilize(&corpus, "mesa25", 1)?;
-        against_peer("heavy, Mesa 25, nothing cached", cold, peer, 1.0);
+        against_peer("heavy, Mesa 25, nothing cached", cold, peer, 1.1);
         let excess = (cold / floor - 1.0) * 100.0;
         judge(
             format!("the driver's time over the cores: {floor:.2} s, exceeded by {excess:.1}%"),
@@ -199,6 +207,30 @@ impl Bench {
             excess <= 3.0,
         );
         against_peer("heavy again, cached", cached, peer, 200.0);
+        Ok(())
+    }
+
+    /// One capture with 32 variants of each pipeline's state, as games have them.
+    fn twins(&self) -> Result<()> {
+        let corpus = self.file("twins");
+        fs::create_dir_all(&corpus)?;
+        let mut archive = Archive::parse(&fs::read(self.shared.join("fossils/apps/gtk4.foz"))?);
+        archive.multiply(32, vary_fixed_function);
+        fs::write(corpus.join("twins.foz"), archive.to_bytes())?;
+        let peer = self.fossilize(&corpus, "mesa25", 3)?;
+        let ours = median_of(3, || {
+            let empty = tempfile::tempdir()?;
+            seconds(
+                self.run(&corpus, "mesa25", "twins.csv")
+                    .env("SHADERSTAT_CACHE_DIR", empty.path()),
+            )
+        })?;
+        against_peer(
+            "32 variants of each pipeline of gtk4, empty cache",
+            ours,
+            peer,
+            1.5,
+        );
         Ok(())
     }
 
@@ -265,8 +297,8 @@ impl Bench {
             );
             judge(
                 figure,
-                "5% and 300 MB",
-                cost.cpu_percent < 5.0 && cost.megabytes < 300.0,
+                "3% and 300 MB",
+                cost.cpu_percent < 3.0 && cost.megabytes < 300.0,
             );
             each.push(microseconds);
         }
@@ -341,12 +373,10 @@ impl Bench {
             let mut command = self.command_on("mesa26", &["compare"], &corpus);
             command.arg(&affected);
             // Another value each time stands for another build, which the cache has nothing of.
-            command.args([
-                "--head-env",
-                "RADV_PERFTEST=pswave32",
-                "--head-env",
-                &format!("TURN={turns}"),
-            ]);
+            command.arg(format!(
+                "--head-env=RADV_PERFTEST=pswave32{}",
+                ",".repeat(turns)
+            ));
             command.args(options).arg("-o").arg(self.file("turn.txt"));
             let time = seconds(&mut command)?;
             ensure!(

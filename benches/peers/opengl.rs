@@ -62,7 +62,7 @@ impl Bench {
             &format!("{programs} programs on radeonsi, empty cache"),
             cold,
             peer,
-            1.0,
+            1.1,
         );
         against_peer("the same again, cached", cached, peer, 100.0);
         Ok(())

@@ -16,7 +16,7 @@ use vulkan::Vulkan;
 
 use crate::driver::{DeviceChoice, GlSetup};
 use crate::foz::{Bundle, Object};
-use crate::model::{Compiled, Failure, Listing};
+use crate::model::{Compiled, Failure, Hash, Listing};
 
 /// What the driver says of itself and of the chosen device.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,6 +42,18 @@ pub struct Extras {
     /// Has a copy of the worker compile it, so that a crash costs no new device. Such a job must be
     /// the only one in its batch.
     pub in_copy: bool,
+    /// Whether the result may be that of a twin: a pipeline with the same shaders and the same code.
+    pub may_share: bool,
+}
+
+/// A bug of the driver: its pipeline cache gives a pipeline the code of a twin, though its own differs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FalseHit {
+    pub twin: Hash,
+    /// Where the two create infos differ.
+    pub fields: Vec<String>,
+    /// Such state is not checked for every twin, so other results may be wrong.
+    pub is_in_fixed_function: bool,
 }
 
 /// A loaded driver. It may crash or hang in any call, so only a worker has one.
@@ -53,7 +65,7 @@ pub trait Backend: Sized {
     /// too; calling this first tells a driver that cannot start from a pipeline that crashes it.
     fn prepare(&mut self, application: Option<&Object>) -> Result<(), Failure>;
 
-    /// Compiles the bundle's pipeline afresh, even if it is kept as a library.
+    /// Compiles the bundle's pipeline, even if it is kept as a library.
     fn compile(
         &mut self,
         bundle: &Bundle,
@@ -64,6 +76,11 @@ pub trait Backend: Sized {
     /// them.
     fn library_output(&mut self) -> String {
         String::new()
+    }
+
+    /// What the last pipeline has shown of the driver's cache.
+    fn false_hit(&mut self) -> Option<FalseHit> {
+        None
     }
 }
 
@@ -106,6 +123,13 @@ impl Backend for Chosen {
         match self {
             Self::Vulkan(backend) => backend.library_output(),
             Self::Gl(backend) => backend.library_output(),
+        }
+    }
+
+    fn false_hit(&mut self) -> Option<FalseHit> {
+        match self {
+            Self::Vulkan(backend) => backend.false_hit(),
+            Self::Gl(backend) => backend.false_hit(),
         }
     }
 }

@@ -12,7 +12,7 @@ const BASE_WEIGHT: u64 = 1000;
 
 /// Sorts `picks` into families that share work: identical pipelines, and libraries with their
 /// links. Within a family a library comes just before the links in which it is the largest.
-pub fn families(corpus: &Corpus, picks: &[usize]) -> Vec<Vec<usize>> {
+fn families(corpus: &Corpus, picks: &[usize]) -> Vec<Vec<usize>> {
     let mut leaders: Vec<usize> = (0..picks.len()).collect();
     let mut first_with: HashMap<u64, usize> = HashMap::new();
     for (position, &pipeline) in picks.iter().enumerate() {
@@ -42,6 +42,27 @@ pub fn families(corpus: &Corpus, picks: &[usize]) -> Vec<Vec<usize>> {
         });
     }
     families
+}
+
+/// The same, with twins in one family too: pipelines that have the same shader modules. Shards do
+/// not heed those, since one shader with many variants would leave the shards uneven.
+pub fn families_with_twins(corpus: &Corpus, picks: &[usize]) -> Vec<Vec<usize>> {
+    let mut joined: Vec<Vec<usize>> = Vec::new();
+    let mut first_with = HashMap::new();
+    for family in families(corpus, picks) {
+        let modules = match (corpus.source_of(family[0]), corpus.content(family[0])) {
+            (PipelineSource::Archive { part, .. }, Some(content)) if family.len() == 1 => {
+                Some(part.graph.modules(content))
+            }
+            _ => None,
+        };
+        let next = joined.len();
+        match joined.get_mut(modules.map_or(next, |key| *first_with.entry(key).or_insert(next))) {
+            Some(twins) => twins.extend(family),
+            None => joined.push(family),
+        }
+    }
+    joined
 }
 
 /// The root of a disjoint-set forest, halving the path on the way.

@@ -166,6 +166,17 @@ impl Graph {
             .map(|found| self.content(found))
     }
 
+    /// A number that is equal for pipelines with the same shader modules, on the same device.
+    pub fn modules(&self, pipeline: &Content) -> u64 {
+        let references = self.nodes[pipeline.node].references.iter();
+        references
+            .map(|&found| &self.nodes[found as usize].location)
+            .filter(|location| location.id.tag == Tag::Module)
+            .fold(pipeline.device, |sum, module| {
+                sum.wrapping_add(module.digest.short())
+            })
+    }
+
     pub fn locations(&self, pipeline: &Content) -> Locations {
         let mut dependencies = Vec::new();
         self.gather(pipeline.node, &mut HashSet::new(), &mut dependencies);

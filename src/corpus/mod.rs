@@ -27,7 +27,7 @@ use rayon::prelude::*;
 use app::{CorpusApp, PipelineSource};
 use archive::Archive;
 pub use discover::{find_files, is_input};
-pub use families::families;
+pub use families::families_with_twins;
 use graph::Content;
 use inputs::Input;
 pub use select::ambiguity;

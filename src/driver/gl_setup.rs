@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::gl::{EGL, GBM, GBM_BACKEND, GLAPI, GlLibraries};
 use super::library::Home;
-use super::own_copy::copy_below;
+use super::own_copy::OwnCopies;
 use super::{VENDORS, ZINK};
 use crate::process::no_room;
 
@@ -63,13 +63,21 @@ pub struct GlSetup {
 
 impl GlLibraries {
     /// Sets up the run's own copies below `scratch`. The system's libraries are not copied.
-    pub(super) fn set_up_copies(&self, scratch: &Path, loader: Option<&str>) -> Result<GlSetup> {
+    pub(super) fn set_up_copies(
+        &self,
+        scratch: &Path,
+        copies: &mut OwnCopies,
+        loader: Option<&str>,
+    ) -> Result<GlSetup> {
         if self.gallium.home == Home::System {
             return self.set_up_originals(scratch, loader);
         }
-        let copy = |file: &PathBuf| Ok(copy_below(scratch, file)?.canonicalize()?);
-        let gallium = copy(&self.gallium.library)?;
-        let others = self.others.iter().map(copy).collect::<Result<_>>()?;
+        let gallium = copies.add(&self.gallium.library)?;
+        let others = self
+            .others
+            .iter()
+            .map(|file| copies.add(file))
+            .collect::<Result<_>>()?;
         self.set_up(scratch, loader, gallium, others)
     }
 

@@ -11,7 +11,7 @@ use rustix::fs::{StatVfsMountFlags, statvfs};
 
 use super::binary::Strings;
 use super::library::{Driver, Home};
-use super::own_copy::copy_below;
+use super::own_copy::OwnCopies;
 use super::{
     DeviceChoice, Environment, GlLibraries, GlSetup, Gpu, RealGpu, ZINK, driconf, gl_setup,
     manifest, paths_in,
@@ -63,6 +63,7 @@ pub struct Launch {
     pub folder: PathBuf,
     /// Holds the manifest, and the copies of the driver and its driconf files.
     pub scratch: Arc<Scratch>,
+    pub copies: Arc<OwnCopies>,
 }
 
 #[derive(Clone)]
@@ -76,9 +77,10 @@ pub struct GlLaunch {
 impl Launch {
     pub fn new(side: &Side, driver: Driver, gpu: Option<Gpu>, folder: &Path) -> Result<Self> {
         let scratch = scratch_for_libraries()?;
+        let mut copies = OwnCopies::below(scratch.path())?;
         let library = match driver.home {
             Home::System => driver.library.clone(),
-            _ => copy_below(scratch.path(), &driver.library)?.canonicalize()?,
+            _ => copies.add(&driver.library)?,
         };
         let mut device = DeviceChoice::Index(side.device.unwrap_or(0));
         if side.device.is_some()
@@ -88,8 +90,7 @@ impl Launch {
             device = DeviceChoice::RenderNode(real.minor);
         }
         let mut launch = Self {
-            // If the copy cannot be read, the original gives an error with a path that the user knows.
-            strings: Strings::read(&library).or_else(|_| Strings::read(&driver.library))?,
+            strings: Strings::read(&driver.library)?,
             api: side.api.unwrap_or_default(),
             gl: None,
             library,
@@ -107,6 +108,7 @@ impl Launch {
             environment: env::vars_os().collect(),
             managed: Vec::new(),
             folder: folder.to_owned(),
+            copies: Arc::new(copies),
             scratch: Arc::new(scratch),
         };
         for (name, value) in FIXED_VARIABLES {
@@ -147,6 +149,11 @@ impl Launch {
             .envs(&self.environment)
             .current_dir(&self.folder);
         command
+    }
+
+    /// What a worker finds in its environment, unless the user's wrapper changes that.
+    pub fn environment(&self) -> &Environment {
+        &self.environment
     }
 
     /// Whether it is a RADV that cannot print machine code.
@@ -213,13 +220,16 @@ impl Launch {
         let libraries = GlLibraries::find(side.driver_path(), Some(ZINK))
             .or_else(|error| GlLibraries::find(None, Some(ZINK)).map_err(|_| error))?;
         let gl = self.set_up_gl(libraries, Some(ZINK))?;
-        self.strings.add(Strings::read(&gl.setup.gallium)?);
+        self.strings
+            .add(Strings::read(&gl.libraries.gallium.library)?);
         self.gl = Some(gl);
         Ok(())
     }
 
     fn set_up_gl(&mut self, libraries: GlLibraries, loader: Option<&str>) -> Result<GlLaunch> {
-        let setup = libraries.set_up_copies(self.scratch.path(), loader)?;
+        let copies =
+            Arc::get_mut(&mut self.copies).expect("a launch is shared only once it is made");
+        let setup = libraries.set_up_copies(self.scratch.path(), copies, loader)?;
         for (name, path) in gl_setup::search_variables(self.scratch.path()) {
             self.set(name, path);
         }

@@ -1,4 +1,5 @@
-//! One attempt at the runs of some sides. It ends early if driconf changes under it.
+//! One attempt at the runs of some sides. It ends early if driconf changes under it, or if a
+//! driver's cache turns out to be unfit for sharing results among twins.
 
 use std::time::{Duration, Instant};
 
@@ -10,6 +11,7 @@ use super::early_stop::StopDecision;
 use super::pending::PendingRun;
 use super::record::Copies;
 use super::{Engine, Order, Picks, StartedSide};
+use crate::backend::Extras;
 use crate::events::Event;
 use crate::model::Run;
 use crate::pool::Done;
@@ -27,8 +29,8 @@ pub(super) struct Attempt<'a> {
     earlier: Option<&'a Run>,
     /// The run of each side.
     pub pending: Vec<PendingRun<'a>>,
-    /// For each side, the index of the first that is the same in all that matters. Such twins are compiled as one.
-    twins: Vec<usize>,
+    /// For each side, the index of the first that is the same in all that matters. Such sides are compiled as one.
+    equals: Vec<usize>,
 }
 
 impl<'a> Attempt<'a> {
@@ -44,12 +46,12 @@ impl<'a> Attempt<'a> {
             .par_iter()
             .map(|side| PendingRun::new(engine, picks, copies, side))
             .collect::<Result<_>>()?;
-        let mut twins = Vec::new();
+        let mut equals = Vec::new();
         for (index, run) in pending.iter().enumerate() {
-            let twin = pending[..index]
+            let equal = pending[..index]
                 .iter()
-                .position(|other| other.is_twin_of(run));
-            twins.push(twin.unwrap_or(index));
+                .position(|other| other.is_equal_to(run));
+            equals.push(equal.unwrap_or(index));
         }
         Ok(Self {
             engine,
@@ -58,12 +60,14 @@ impl<'a> Attempt<'a> {
             sides,
             earlier,
             pending,
-            twins,
+            equals,
         })
     }
 
     pub fn must_start_over(&self) -> bool {
-        self.pending.iter().any(PendingRun::has_driconf_changed)
+        self.pending
+            .iter()
+            .any(|run| run.has_driconf_changed() || run.has_doubtful_twins)
     }
 
     /// Gets each side an outcome for each pipeline, unless the attempt must start over.
@@ -109,11 +113,11 @@ impl<'a> Attempt<'a> {
                 suspect.is_none_or(|suspect| suspect == index)
                     && self.pending[index].lacks(pipeline)
             };
-            let is_left_to_twin = |index: usize| {
-                (0..index).any(|other| self.twins[other] == self.twins[index] && lacks(other))
+            let is_left_to_equal = |index: usize| {
+                (0..index).any(|other| self.equals[other] == self.equals[index] && lacks(other))
             };
             for index in 0..self.sides.len() {
-                if lacks(index) && !is_left_to_twin(index) {
+                if lacks(index) && !is_left_to_equal(index) {
                     needed.push((pipeline, index));
                 }
             }
@@ -131,9 +135,15 @@ impl<'a> Attempt<'a> {
             sides: self.sides,
             pipelines: &distinct,
             first: Some(&self.picks.first),
+            extras: Extras {
+                may_share: self.pending.iter().all(|run| run.shares_among_twins),
+                ..Extras::default()
+            },
             ..Order::default()
         };
         for side in self.sides {
+            // The user may rebuild a driver while the other side compiles.
+            side.workers.launch.copies.make()?;
             side.listen_for_changes();
         }
         let cancel = self.engine.options.cancel.part();
@@ -174,11 +184,14 @@ impl<'a> Attempt<'a> {
     fn take(&mut self, results: &[Done]) -> Result<()> {
         for (index, run) in self.pending.iter_mut().enumerate() {
             let own: Vec<_> = results.iter().filter(|done| done.side == index).collect();
+            for done in &own {
+                run.tell_of_false_hit(done);
+            }
             run.cache(&own)?;
             for done in results {
                 if done.side == index {
                     run.add(done, OutcomeSource::Worker);
-                } else if self.twins[done.side] == self.twins[index] {
+                } else if self.equals[done.side] == self.equals[index] {
                     run.add(done, OutcomeSource::Cache);
                 }
             }

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
@@ -49,7 +50,10 @@ impl<'a> Identity<'a> {
         let scratch = workers.launch.scratch.path().canonicalize()?;
         let digest = |stamp: &FileStamp| match &stamp.path {
             path if *path == workers.launch.library => Ok(workers.build),
-            path if path.starts_with(&scratch) => hash(stamp),
+            path if path.starts_with(&scratch) => match workers.launch.copies.original_of(path) {
+                Some(original) if original.is_current() => remembered_hash(original, cache),
+                _ => hash(&FileStamp::of(path.clone())?),
+            },
             _ => remembered_hash(stamp, cache),
         };
         // Only content counts, since a driver that was moved or built twice is the same driver.
@@ -62,16 +66,31 @@ impl<'a> Identity<'a> {
             &side.provenance.device,
             settings,
         );
-        Ok(Some(Self {
+        let mut identity = Self {
             side,
             cache,
             digest: Digest::of([postcard::to_stdvec(&all)?]),
             conditions: Vec::new(),
-        }))
+        };
+        if cache.listing(identity.without_twins()).is_some() {
+            identity.digest = identity.without_twins();
+            side.has_false_hits.store(true, Ordering::Relaxed);
+        }
+        Ok(Some(identity))
+    }
+
+    /// The digest under which results are kept once those that twins have shared are in doubt.
+    fn without_twins(&self) -> Digest {
+        Digest::of([self.digest.as_ref(), b"without twins"])
+    }
+
+    /// From now on, no result that is kept under this identity is found.
+    pub fn give_up_twins(&self) {
+        self.cache.keep_listings(&[(self.without_twins(), vec![1])]);
     }
 
     /// Whether the two sides are the same in all that matters.
-    pub fn is_twin_of(&self, other: &Self) -> bool {
+    pub fn is_equal_to(&self, other: &Self) -> bool {
         let own = self.relevant(&self.side.workers.greeting.environment);
         let others = other.relevant(&other.side.workers.greeting.environment);
         self.digest == other.digest && own.eq(others)

@@ -4,6 +4,7 @@ mod attempt;
 mod counts;
 mod early_stop;
 mod identity;
+mod known_start;
 mod lines;
 mod listings;
 mod loaded;

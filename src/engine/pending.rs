@@ -1,6 +1,7 @@
 //! One side, while its run is made.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::Ordering;
 
 use anyhow::Result;
 
@@ -14,6 +15,7 @@ use crate::digest::Digest;
 use crate::events::Counts;
 use crate::model::{Marks, Outcome, Run};
 use crate::pool::Done;
+use crate::words::first_few;
 
 pub(super) struct PendingRun<'a> {
     engine: &'a Engine,
@@ -31,6 +33,11 @@ pub(super) struct PendingRun<'a> {
     pub counts: Counts<'a>,
     /// How many outcomes the cache had at the start, failures included.
     pub cached: usize,
+    pub shares_among_twins: bool,
+    /// Whether some twin may have been given code that is not its own.
+    pub has_doubtful_twins: bool,
+    /// The state for which a false hit has been told.
+    told_fields: HashSet<Vec<String>>,
 }
 
 impl<'a> PendingRun<'a> {
@@ -60,6 +67,9 @@ impl<'a> PendingRun<'a> {
             changed: None,
             counts: Counts::default(),
             cached: 0,
+            shares_among_twins: false,
+            has_doubtful_twins: false,
+            told_fields: HashSet::new(),
         };
         pending
             .counts
@@ -72,15 +82,18 @@ impl<'a> PendingRun<'a> {
         }
         Ok(Self {
             identity,
+            // A second look is there to compile afresh.
+            shares_among_twins: !picks.is_second_look
+                && !side.has_false_hits.load(Ordering::Relaxed),
             cached: copies.originals.len() - missing.len(),
             missing,
             ..pending
         })
     }
 
-    pub fn is_twin_of(&self, other: &Self) -> bool {
+    pub fn is_equal_to(&self, other: &Self) -> bool {
         match (&self.identity, &other.identity) {
-            (Some(own), Some(others)) => own.is_twin_of(others),
+            (Some(own), Some(others)) => own.is_equal_to(others),
             _ => false,
         }
     }
@@ -89,7 +102,7 @@ impl<'a> PendingRun<'a> {
         self.missing.contains_key(&self.engine.digest(pipeline))
     }
 
-    /// Takes a result of its own or of a twin's.
+    /// Takes a result of its own or of an equal side's.
     pub fn add(&mut self, done: &Done, source: OutcomeSource) {
         if self.missing.remove(&self.engine.digest(done.id)).is_some() {
             self.record(done.id, &done.outcome, done.is_flaky, source);
@@ -125,6 +138,26 @@ impl<'a> PendingRun<'a> {
             identity.keep(results, |pipeline| self.engine.digest(pipeline));
         }
         Ok(())
+    }
+
+    pub fn tell_of_false_hit(&mut self, done: &Done) {
+        let Some(hit) = &done.false_hit else { return };
+        if hit.is_in_fixed_function {
+            self.has_doubtful_twins = true;
+            self.side.has_false_hits.store(true, Ordering::Relaxed);
+            if let Some(identity) = &self.identity {
+                identity.give_up_twins();
+            }
+        }
+        if self.told_fields.insert(hit.fields.clone()) {
+            self.engine.events().warn(self.side.labelled(format_args!(
+                "the driver has a bug: its pipeline cache gives {} the code of {}, though their code differs \
+                 when each is compiled alone, as it is here. They differ in {}",
+                self.engine.corpus.key(done.id),
+                hit.twin,
+                first_few(&hit.fields).unwrap_or_else(|| "nothing".to_owned())
+            )));
+        }
     }
 
     pub fn has_driconf_changed(&self) -> bool {

@@ -56,7 +56,7 @@ pub fn batches(
     let total: Duration = pipelines.iter().map(|&pipeline| costs.of(pipeline)).sum();
     let share = total / PARTS_PER_WORKER.saturating_mul(u32::try_from(jobs).unwrap_or(u32::MAX));
     let mut parts = Vec::new();
-    for family in corpus::families(costs.corpus, pipelines) {
+    for family in corpus::families_with_twins(costs.corpus, pipelines) {
         let singles = family.into_iter().map(|pipeline| Part {
             cost: costs.of(pipeline),
             device: costs

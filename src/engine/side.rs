@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
@@ -35,6 +36,8 @@ pub struct StartedSide {
     pub(super) surroundings: Mutex<Surroundings>,
     /// The same side with the validation that this one turns off.
     pub(super) validated: Option<Box<Self>>,
+    /// Whether its driver's pipeline cache has turned out to be unfit for sharing results among twins.
+    pub(super) has_false_hits: AtomicBool,
     /// Whether the target is a stand-in that nobody asked for.
     pub(super) is_default_target: bool,
     /// How long it took to start, until a summary line has reported that.

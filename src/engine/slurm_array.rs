@@ -98,6 +98,8 @@ impl<'a> JobArray<'a> {
     fn submit(&self, tasks: &str) -> Result<String> {
         let mut options = vec![
             "--parsable".to_owned(),
+            // Slurm holds the task of a node that has died for two minutes, and we need not.
+            "--no-requeue".to_owned(),
             format!("--job-name={}", self.name),
             format!("--array={tasks}"),
             format!("--output={}", self.file("%a.log").display()),

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow, ensure};
 
+use super::known_start::KnownStart;
 use super::loaded::check_driver;
 use super::surroundings::Surroundings;
 use super::{StartedSide, WorkOptions, compile_small_pipeline};
@@ -20,6 +21,7 @@ use crate::model::{Api, BuildSettings, InputKind, Notice, Provenance, Side};
 use crate::pool::Workers;
 use crate::process::is_shortage;
 use crate::words::labelled;
+use crate::worker::protocol::Setup;
 
 impl StartedSide {
     /// Starts the first driver and target that works, of those that `side` leaves open.
@@ -43,16 +45,19 @@ impl StartedSide {
         options: &WorkOptions,
     ) -> Result<Self> {
         let start = Instant::now();
-        let workers = start_workers(side, driver, gpu, options)?;
+        let workers = workers_for(
+            side,
+            Launch::new(side, driver, gpu, &options.folder)?,
+            options,
+        )?;
         let launch = &workers.launch;
-        check_driver(launch, &workers.greeting)?;
         if options.verbose {
             options
                 .events
                 .printed(labelled(label, "(start)"), &workers.greeting.output);
         }
 
-        let (read, unread): (BTreeMap<_, _>, _) = inherited_variables(side, &workers, options)?
+        let (read, unread): (BTreeMap<_, _>, _) = inherited_variables(side, &workers)
             .into_iter()
             .partition(|(name, _)| workers.asked.contains(name));
         let resolved = Side {
@@ -75,6 +80,7 @@ impl StartedSide {
             defaults: options.defaults,
             unread,
             validated: None,
+            has_false_hits: false.into(),
             surroundings: Mutex::new(surroundings),
             is_default_target: side.gpu.is_none() && launch.gpu.is_some(),
             starting_time: Mutex::new(start.elapsed()),
@@ -83,31 +89,49 @@ impl StartedSide {
     }
 }
 
-fn start_workers(
-    side: &Side,
-    driver: Driver,
-    gpu: Option<Gpu>,
-    options: &WorkOptions,
-) -> Result<Workers> {
-    // The stamp is taken before the driver is copied, so that it vouches for the copy if it holds afterwards.
-    let stamp = FileStamp::of(driver.library.clone()).ok();
-    let topic = stamp
-        .clone()
-        .and_then(|stamp| Topic::new("digest", vec![stamp]));
-    let known = options.cache.recall(topic.as_ref());
-    let launch = Launch::new(side, driver, gpu, &options.folder)?;
+fn workers_for(side: &Side, launch: Launch, options: &WorkOptions) -> Result<Workers> {
     ensure!(
         side.spirv_opt.is_none() || launch.api.input_kind() == InputKind::Pipelines,
         "--spirv-opt needs SPIR-V, and OpenGL programs are GLSL"
     );
-    let mut workers = Workers::start(
-        launch,
+    let setup = Workers::setup(
+        &launch,
         side.spirv_opt.as_deref().map(Optimizer::new).transpose()?,
         side.counts(),
         options.limits,
         options.verbose || options.reads_stdout,
-        |launch| known.map_or_else(|| Digest::of_file(&launch.library), Ok),
     )?;
+    let topic = KnownStart::topic(&launch, options);
+    if let Some(known) = KnownStart::recall(topic.as_ref(), &launch, &setup, options) {
+        return Ok(known.into_workers(launch, setup, options));
+    }
+
+    let workers = start_workers(launch, setup, options)?;
+    check_driver(&workers.launch, &workers.greeting)?;
+    // A driver reads some of its variables only as it compiles its first shader.
+    let may_be_read_later = |name: &String| {
+        !workers.asked.contains(name) && workers.launch.strings.may_name_variable(name)
+    };
+    if inherited_variables(side, &workers)
+        .keys()
+        .any(may_be_read_later)
+    {
+        let _ = compile_small_pipeline(&workers, options)?;
+    }
+    KnownStart::remember(topic.as_ref(), &workers, options);
+    Ok(workers)
+}
+
+fn start_workers(launch: Launch, setup: Setup, options: &WorkOptions) -> Result<Workers> {
+    // The stamp is taken before the driver is copied, so that it vouches for the copy if it holds afterwards.
+    let stamp = FileStamp::of(launch.driver.library.clone()).ok();
+    let topic = stamp
+        .clone()
+        .and_then(|stamp| Topic::new("digest", vec![stamp]));
+    let known = options.cache.recall(topic.as_ref());
+    let mut workers = Workers::start(launch, setup, options.limits, |launch| {
+        known.map_or_else(|| Digest::of_file(&launch.library), Ok)
+    })?;
     match known {
         Some(_) if stamp.is_some_and(|stamp| stamp.is_current()) => {}
         Some(_) => workers.build = Digest::of_file(&workers.launch.library)?,
@@ -116,23 +140,11 @@ fn start_workers(
     Ok(workers)
 }
 
-/// The variables that reach the workers from the shell. By the time that this returns, the driver
-/// has asked for those that it reads for every pipeline.
-fn inherited_variables(
-    side: &Side,
-    workers: &Workers,
-    options: &WorkOptions,
-) -> Result<BTreeMap<String, String>> {
+/// The variables that reach the workers from the shell.
+fn inherited_variables(side: &Side, workers: &Workers) -> BTreeMap<String, String> {
     let mut inherited = driver::inherited_variables(side, &workers.launch);
     inherited.retain(|name, _| workers.greeting.environment.contains_key(OsStr::new(name)));
-    let may_be_read_later = |name: &String| {
-        !workers.asked.contains(name) && workers.launch.strings.may_name_variable(name)
-    };
-    // A driver reads some of its variables only as it compiles its first shader.
-    if inherited.keys().any(may_be_read_later) {
-        let _ = compile_small_pipeline(workers, options)?;
-    }
-    Ok(inherited)
+    inherited
 }
 
 fn provenance(resolved: &Side, workers: &Workers, options: &WorkOptions) -> Provenance {

@@ -1,6 +1,7 @@
 //! A started side again, on the same copy of its driver, with checks turned on or off.
 
 use std::sync::Mutex;
+use std::sync::atomic::Ordering;
 
 use super::StartedSide;
 use super::surroundings::Surroundings;
@@ -57,6 +58,7 @@ impl StartedSide {
             is_default_target: self.is_default_target,
             starting_time: Mutex::default(),
             validated: None,
+            has_false_hits: self.has_false_hits.load(Ordering::Relaxed).into(),
             workers,
         }
     }

@@ -31,6 +31,17 @@ impl FileStamp {
         })
     }
 
+    /// Stands for a file that is not made yet.
+    pub fn to_come(path: PathBuf) -> Self {
+        Self {
+            path,
+            inode: 0,
+            size: 0,
+            modified: (0, 0),
+            changed: (0, 0),
+        }
+    }
+
     pub fn is_current(&self) -> bool {
         Self::of(self.path.clone()).is_ok_and(|now| now == *self)
     }

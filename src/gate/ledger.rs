@@ -102,7 +102,8 @@ impl<'a> JudgedFigures<'a> {
                 None => Amount::ZERO,
             };
             let after = statistic.head.amount(head)?;
-            (base.is_none_or(is_steady) && is_steady(head))
+            // Code that varies in the head alone is no less to blame for what it cost this time.
+            base.map_or(is_steady(head), is_steady)
                 .then_some((head, Change { before, after }))
         };
         match counterpart {

@@ -220,6 +220,7 @@ impl Sites {
     /// Gives `None` if no library has line tables.
     fn find(side: &StartedSide, files: &[&ChangedFile]) -> Result<Option<Self>> {
         let launch = &side.workers.launch;
+        launch.copies.make()?;
         let mut libraries = launch
             .gl
             .as_ref()

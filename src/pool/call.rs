@@ -193,6 +193,7 @@ fn done(side: usize, job: &Job, answer: Answer) -> Done {
         listings: answer.listings,
         output: answer.output,
         device_output: String::new(),
+        false_hit: answer.false_hit,
         exposure: None,
     }
 }

@@ -53,6 +53,14 @@ impl AskedVariables {
         locked(&self.0).extend(&reads.names);
     }
 
+    /// All that was asked for so far.
+    pub fn reads(&self) -> Reads {
+        Reads {
+            names: locked(&self.0).iter().copied().collect(),
+            ..Reads::default()
+        }
+    }
+
     pub fn add(&self, name: &str) {
         locked(&self.0).insert(name_hash(name.as_bytes()));
     }

@@ -23,6 +23,7 @@ pub use start_failure::without_doctor_advice;
 
 pub use workers::Workers;
 
+use crate::backend::FalseHit;
 use crate::model::{Listing, Outcome};
 use crate::process::{Cancel, locked};
 pub use crate::worker::protocol::Job;
@@ -50,6 +51,7 @@ pub struct Done {
     pub output: String,
     /// What the driver printed before that, while it made a device.
     pub device_output: String,
+    pub false_hit: Option<FalseHit>,
     /// What the worker had read. It is `None` if the same input might end another way, and then
     /// the result must not be cached.
     pub exposure: Option<Arc<Exposure>>,

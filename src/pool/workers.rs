@@ -37,16 +37,14 @@ pub struct Workers {
 }
 
 impl Workers {
-    /// Starts the first worker, while `examine` finds the digest of the driver's library.
     /// With `logs_stdout`, a job's output holds the driver's stdout as well as its stderr.
-    pub fn start(
-        launch: Launch,
+    pub fn setup(
+        launch: &Launch,
         optimizer: Option<Optimizer>,
         counts: Vec<Count>,
         limits: Limits,
         logs_stdout: bool,
-        examine: impl FnOnce(&Launch) -> io::Result<Digest> + Send,
-    ) -> Result<Self> {
+    ) -> Result<Setup> {
         let counts_code = counts.iter().any(|count| count.of == Counted::Code);
         let counts_output = counts.iter().any(|count| count.of == Counted::Output);
         let mut setup = Setup {
@@ -68,6 +66,17 @@ impl Workers {
             );
             setup = setup.printing_code();
         }
+        Ok(setup)
+    }
+
+    /// Starts the first worker, while `examine` finds the digest of the driver's library.
+    pub fn start(
+        launch: Launch,
+        setup: Setup,
+        limits: Limits,
+        examine: impl FnOnce(&Launch) -> io::Result<Digest> + Send,
+    ) -> Result<Self> {
+        launch.copies.make()?;
         let symbols = Arc::default();
         let asked = Arc::default();
         let (started, build) = thread::scope(|scope| {
@@ -88,6 +97,26 @@ impl Workers {
             asked,
             symbols,
         })
+    }
+
+    /// Workers whose `greeting` is known from an earlier start. None starts until there is something to compile.
+    pub fn unstarted(
+        launch: Launch,
+        setup: Setup,
+        limits: Limits,
+        greeting: Greeting,
+        build: Digest,
+    ) -> Self {
+        Self {
+            idle: Mutex::default(),
+            launch,
+            setup,
+            limits,
+            greeting,
+            build,
+            asked: Arc::default(),
+            symbols: Arc::default(),
+        }
     }
 
     /// Workers like these, but with `variables`. None starts until there is something to compile.
@@ -142,6 +171,7 @@ impl Workers {
         }
         drop(idle);
 
+        self.launch.copies.make()?;
         let (worker, greeting) =
             start_one(&self.launch, setup, self.limits, &self.symbols, &self.asked)?;
         for library in &self.greeting.libraries {
@@ -158,6 +188,10 @@ impl Workers {
     fn is_among(&self, library: &FileStamp, loaded: &[FileStamp]) -> bool {
         if loaded.contains(library) {
             return true;
+        }
+        // A copy that came after the greeting has been checked against its original.
+        if *library == FileStamp::to_come(library.path.clone()) {
+            return loaded.iter().any(|other| other.path == library.path);
         }
         if !loaded.iter().any(|other| other.looks_like(library)) {
             return false;

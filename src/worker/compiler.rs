@@ -73,6 +73,8 @@ impl<Api: Backend> Compiler<Api> {
         let needed = Extras {
             listings: extras.listings || self.counts_lines_of(Counted::Code),
             library_output: self.counts_lines_of(Counted::Output),
+            // A twin that is not compiled prints nothing, and has no listings.
+            may_share: extras.may_share && self.counts.is_empty() && !extras.output,
             ..extras
         };
         let (mut compiled, mut listings) = self.compile(bundle, needed)?;
@@ -84,6 +86,7 @@ impl<Api: Backend> Compiler<Api> {
             outcome: Ok(compiled),
             listings,
             output: String::new(),
+            false_hit: self.backend.false_hit(),
         })
     }
 

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::breakpoints::Breakpoints;
-use crate::backend::{DeviceInfo, DumpFolder, Extras};
+use crate::backend::{DeviceInfo, DumpFolder, Extras, FalseHit};
 use crate::corpus::{MAX_BUNDLE_SIZE, Unit};
 use crate::driver::spirv_opt::Optimizer;
 use crate::driver::{DeviceChoice, Environment, GlSetup};
@@ -108,6 +108,7 @@ pub struct Answer {
     pub outcome: Outcome,
     pub listings: Vec<Listing>,
     pub output: String,
+    pub false_hit: Option<FalseHit>,
 }
 
 impl From<Failure> for Answer {
@@ -116,6 +117,7 @@ impl From<Failure> for Answer {
             outcome: Err(failure),
             listings: Vec::new(),
             output: String::new(),
+            false_hit: None,
         }
     }
 }

@@ -137,3 +137,34 @@ fn concurrent_runs_share_it() {
     sandbox.run(RUN).says(HIT);
     assert!((0..4).all(|index| sandbox.read(&format!("{index}.jsonl")) == sandbox.read("a.jsonl")));
 }
+
+#[test]
+fn a_cached_answer_starts_no_driver_until_a_file_or_a_variable_changes() {
+    let sandbox = Sandbox::with_shaders(1);
+    let radv = std::fs::read(crate::support::system_radv()).unwrap();
+    sandbox.write("build/libvulkan_radeon.so", &radv);
+    // The dynamic linker leaves a log for each worker, and is told of it only in the workers.
+    sandbox.write("logs/keep", "");
+    let workers = || std::fs::read_dir(sandbox.path("logs")).unwrap().count() - 1;
+    let run = |options: &str| {
+        let logging = "--env LD_DEBUG=files --env LD_DEBUG_OUTPUT=logs/worker";
+        let before = workers();
+        sandbox
+            .run(&format!(
+                "run shaders --driver build --gpu navi21 {logging} {options} -o run.jsonl"
+            ))
+            .exits(0);
+        workers() - before
+    };
+    // A file that was written a moment ago is not trusted to stay as it is.
+    crate::support::wait_until(|| run("") == 0);
+    let cached = sandbox.read("run.jsonl");
+    assert!(run("--no-cache") > 0);
+    assert_eq!(sandbox.read("run.jsonl"), cached);
+    assert!(run("--env RADV_DEBUG=nocache") > 0);
+    sandbox.write("shaders/new.comp", crate::support::small_shader(9));
+    assert!(run("") > 0);
+    assert_eq!(run(""), 0);
+    sandbox.write("build/libvulkan_radeon.so", [&radv[..], b"more"].concat());
+    assert!(run("") > 0);
+}

@@ -82,7 +82,7 @@ fn every_vendor_that_lists_its_code_shows_them() {
 fn like_changes_are_one_entry_and_an_outlier_is_named() {
     let sandbox = Sandbox::new();
     for (name, steps) in [("a", 2), ("b", 1), ("c", 30)] {
-        let body = "value = STEP(value) * 3.5;".repeat(steps);
+        let body = "value = STEP(value) + 3.5;".repeat(steps);
         let text = format!(
             "#version 450\nlayout(local_size_x = 64) in;\nlayout(binding = 0) buffer Data {{ float values[]; }};\n\
              void main() {{ uint id = gl_GlobalInvocationID.x; float value = values[id]; {body} values[id] = value; }}"

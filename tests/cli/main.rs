@@ -6,6 +6,7 @@ extern crate test_attribute;
 
 mod amend;
 mod archive;
+mod archive_format;
 mod baselines;
 mod browser;
 mod cache;
@@ -47,6 +48,7 @@ mod support;
 mod sweep;
 mod targets;
 mod turns;
+mod twins;
 mod validation;
 mod watch;
 mod workers;

@@ -1,4 +1,4 @@
-//! `--slurm` on a real one-node Slurm, which `make slurm-test` starts and stops.
+//! `--slurm` on a real Slurm of three nodes, which `make slurm-test` starts and stops.
 
 use std::fs;
 use std::process::{Command, Stdio};
@@ -54,6 +54,37 @@ fn a_lost_shard_is_resubmitted_and_the_run_has_the_same_bytes() {
         .says("3/3 shards done");
     assert_eq!(sandbox.read("a.jsonl"), sandbox.read("local.jsonl"));
     assert!(is_tidy(&sandbox));
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn a_node_that_dies_costs_only_its_shard_and_each_node_has_its_own_cache() {
+    let sandbox = Sandbox::with_shaders(6);
+    // The node's daemon goes, and so do the job's own processes, from its stepd down.
+    let death = "kill -9 $(cat $(dirname $SLURM_CONF)/n2.pid) $(ps -o ppid= -p $SLURM_TASK_PID) $SLURM_TASK_PID $PPID $$";
+    let options = wrapper(
+        &sandbox,
+        &format!("test $SLURMD_NODENAME = n2 && mkdir died && {death}"),
+    );
+    sandbox
+        .run(&format!("run shaders {options} --no-cache -o local.jsonl"))
+        .exits(0);
+    let run = finish(&mut on_slurm(
+        sandbox.command(&format!("run shaders {options} --slurm 3 -o a.jsonl")),
+    ));
+    let mut revival = on_slurm(Command::new("/usr/sbin/slurmd"));
+    revival
+        .args(["-N", "n2"])
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    assert!(revival.status().unwrap().success());
+
+    run.exits(0).says("was lost").says("3/3 shards done");
+    assert!(sandbox.path("died").exists());
+    assert_eq!(sandbox.read("a.jsonl"), sandbox.read("local.jsonl"));
+    for node in ["n1", "n3"] {
+        assert!(sandbox.path(format!("../cache-{node}")).exists(), "{node}");
+    }
 }
 
 #[test]

@@ -16,11 +16,12 @@ mod registry;
 mod support;
 #[cfg(test)]
 mod tests;
+mod twins;
 
 use std::mem;
 use std::rc::Rc;
 
-use super::{Backend, DeviceInfo, Extras};
+use super::{Backend, DeviceInfo, Extras, FalseHit};
 use crate::digest::Digest;
 use crate::driver::{DeviceChoice, GlSetup};
 use crate::foz::{Bundle, Object};
@@ -42,6 +43,7 @@ pub struct Vulkan {
     loader: Rc<Loader>,
     code_source: CodeSource,
     library_output: String,
+    false_hit: Option<FalseHit>,
 }
 
 impl Backend for Vulkan {
@@ -54,6 +56,7 @@ impl Backend for Vulkan {
             stores: Recent::new(KEPT_DEVICES),
             code_source: CodeSource::of(probe.driver().driver_id),
             library_output: String::new(),
+            false_hit: None,
             _probe: probe,
             loader,
         };
@@ -71,13 +74,19 @@ impl Backend for Vulkan {
     ) -> Result<(Compiled, Vec<Listing>), Failure> {
         let store = self.store(bundle.application.as_ref())?;
         store.keeps_output = extras.library_output;
-        let result = store.compile(bundle, extras.listings);
+        let result = store.compile(bundle, extras);
+        let false_hit = store.false_hit.take();
         self.library_output = mem::take(&mut store.library_output);
+        self.false_hit = false_hit;
         result
     }
 
     fn library_output(&mut self) -> String {
         mem::take(&mut self.library_output)
+    }
+
+    fn false_hit(&mut self) -> Option<FalseHit> {
+        self.false_hit.take()
     }
 }
 

@@ -32,6 +32,8 @@ pub struct Feedback {
     pub stages: Vec<(vk::ShaderStageFlags, u64)>,
     pub shaders: CachedShaders,
     pub has_listings: bool,
+    /// Whether the driver says that it found the whole pipeline in the cache.
+    pub is_hit: bool,
 }
 
 /// Asks for statistics, and drops the flags that would tie the pipeline to a parent or to a cache.
@@ -63,23 +65,37 @@ pub fn adjust_flags(info: &mut Value, with_listings: bool) {
     }
 }
 
+/// A cache with the entries of `sources`. Of those with one key, it has the first.
+///
+/// An empty one makes a compile a real one. With none, the driver would use its own, which only grows.
+pub fn new_cache(device: &Rc<Device>, sources: &[&Owned]) -> Result<Owned, Failure> {
+    // SAFETY: the create info is empty, and the handle is fresh.
+    let cache = unsafe {
+        let cache = device.raw.create_pipeline_cache(&Default::default(), None);
+        Owned::new(device, cache.map_err(rejected("vkCreatePipelineCache"))?)
+    };
+    for source in sources {
+        // SAFETY: both caches are alive, and the callers take them from this device.
+        unsafe {
+            device
+                .raw
+                .merge_pipeline_caches(cache.get(), &[source.get()])
+        }
+        .map_err(rejected("vkMergePipelineCaches"))?;
+    }
+    Ok(cache)
+}
+
 /// # Safety
-/// `decoded` is `info`, which has passed the support check, and the handles in it are alive.
+/// `decoded` is `info`, which has passed the support check. The handles in it and `cache` are alive.
 pub unsafe fn create(
     device: &Rc<Device>,
     decoded: &mut CreateInfo,
     info: Info,
     code_source: CodeSource,
     has_listings: bool,
+    cache: vk::PipelineCache,
 ) -> Result<(Owned, Feedback), Failure> {
-    // An empty cache for each pipeline makes every compile a real one. With none, the driver would
-    // use its own, which only grows.
-    // SAFETY: the create info is empty, and the handle is fresh.
-    let cache = unsafe {
-        let cache = device.raw.create_pipeline_cache(&Default::default(), None);
-        Owned::new(device, cache.map_err(rejected("vkCreatePipelineCache"))?)
-    };
-
     let mut whole = vk::PipelineCreationFeedback::default();
     let mut stages = vec![whole; decoded.feedback_count()];
     let mut feedback = vk::PipelineCreationFeedbackCreateInfo::default()
@@ -93,7 +109,7 @@ pub unsafe fn create(
     let started = Instant::now();
     let cpu_before = cpu_time();
     // SAFETY: the caller's promise; the feedback structs and the cache outlive the call.
-    let handle = unsafe { decoded.call(device, cache.get()) };
+    let handle = unsafe { decoded.call(device, cache) };
     let cpu = cpu_time() - cpu_before;
     let wall = started.elapsed();
     *decoded.chain() = feedback.p_next;
@@ -103,7 +119,7 @@ pub unsafe fn create(
     let mut shaders = CachedShaders::default();
     if let CodeSource::Cache(layout) = code_source {
         // SAFETY: the cache is alive, and from this device.
-        let data = unsafe { cache_data(device, cache.get()) }?;
+        let data = unsafe { cache_data(device, cache) }?;
         shaders = CachedShaders::read(layout, &data);
     }
 
@@ -117,6 +133,10 @@ pub unsafe fn create(
         stages: kinds.zip(stages.into_iter().map(duration)).collect(),
         shaders,
         has_listings,
+        is_hit: whole.flags.contains(
+            vk::PipelineCreationFeedbackFlags::VALID
+                | vk::PipelineCreationFeedbackFlags::APPLICATION_PIPELINE_CACHE_HIT,
+        ),
     };
     Ok((handle, feedback))
 }

@@ -89,7 +89,8 @@ fn recorded_times(base: &Measured, head: &Measured) -> Vec<Timed> {
     let timed = |pipeline: usize| {
         let seconds = |measured: &Measured| {
             let nanoseconds = measured.run.cpu_times.get(&view.hash_of(pipeline))?;
-            Some(Duration::from_nanos(*nanoseconds).as_secs_f64())
+            // A pipeline that took its twin's result has no time.
+            (*nanoseconds > 0).then(|| Duration::from_nanos(*nanoseconds).as_secs_f64())
         };
         let base = seconds(base)?;
         let head = seconds(head)?;

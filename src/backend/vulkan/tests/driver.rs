@@ -11,6 +11,7 @@ use std::{ptr, slice};
 use ash::vk::{self, TaggedStructure};
 
 use super::capture::SampleCapture;
+use crate::backend::Extras;
 use crate::backend::vulkan::device::Device;
 use crate::backend::vulkan::objects::DeviceObjects;
 use crate::backend::vulkan::registry::{FEATURE_STRUCTS, STRUCTS};
@@ -255,7 +256,9 @@ fn reachable(info: *const Base, found: &mut Vec<*const Base>) {
 impl SampleCapture {
     /// Compiles it on a device without the `lacking` facts.
     pub fn outcome(&self, lacking: &[&str]) -> Result<(), Failure> {
-        store(lacking).compile(&self.bundle(), false).map(|_| ())
+        store(lacking)
+            .compile(&self.bundle(), Extras::default())
+            .map(|_| ())
     }
 
     /// Asserts that exactly one `T` reaches the driver, and runs `inspect` on it.
@@ -273,7 +276,7 @@ impl SampleCapture {
             }
         };
         DRIVER.with_borrow_mut(|driver| driver.inspect = Some(Rc::new(inspect)));
-        store.compile(&self.bundle(), false).unwrap();
+        store.compile(&self.bundle(), Extras::default()).unwrap();
         if let Some(panic) = DRIVER.with_borrow_mut(|driver| driver.panic.take()) {
             resume_unwind(panic);
         }

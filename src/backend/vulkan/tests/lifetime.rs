@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::capture::{SampleCapture, chain};
 use super::driver::{alive, created, store};
+use crate::backend::Extras;
 use crate::model::FailureKind;
 
 /// A library that differs from others by `number`, and links `libraries`.
@@ -27,19 +28,27 @@ fn libraries_are_compiled_once_but_the_pipeline_always_afresh() {
     let mut inner = SampleCapture::graphics();
     inner.pipeline = library(3, &[]);
     // The same entry as that of library 1 below.
-    store.compile(&inner.bundle(), false).unwrap();
-    store.compile(&inner.bundle(), false).unwrap();
+    store.compile(&inner.bundle(), Extras::default()).unwrap();
+    store.compile(&inner.bundle(), Extras::default()).unwrap();
     assert_eq!(compiles(), 2);
 
     let mut link = SampleCapture::graphics();
     link.pipeline = library(0, &[2]);
     link.libraries = [(1, inner.pipeline), (2, library(2, &[1]))].into();
-    store.compile(&link.bundle(), false).unwrap();
+    store.compile(&link.bundle(), Extras::default()).unwrap();
     assert_eq!(compiles(), 4);
-    store.compile(&link.bundle(), false).unwrap();
+    store.compile(&link.bundle(), Extras::default()).unwrap();
     assert_eq!(compiles(), 5);
     // A library without listings cannot give a link any.
-    store.compile(&link.bundle(), true).unwrap();
+    store
+        .compile(
+            &link.bundle(),
+            Extras {
+                listings: true,
+                ..Extras::default()
+            },
+        )
+        .unwrap();
     assert_eq!(compiles(), 8);
 
     assert_eq!(created::<vk::PipelineCacheCreateInfo>(), compiles());
@@ -66,7 +75,7 @@ fn the_number_of_kept_objects_is_bounded() {
     let mut bundle = capture.bundle();
     for number in 0..4000_u32 {
         bundle.pipeline.digest.0[..4].copy_from_slice(&number.to_le_bytes());
-        store.compile(&bundle, false).unwrap();
+        store.compile(&bundle, Extras::default()).unwrap();
     }
     assert!((1000..3100).contains(&alive()), "{}", alive());
 }

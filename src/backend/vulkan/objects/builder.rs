@@ -1,198 +1,26 @@
-//! Creates the objects that a pipeline needs, when it needs them, and keeps the recent ones.
+//! Makes one object of a capture on the device.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle};
 use serde_json::Value;
 
-use super::code_hash::{CachedShaders, CodeSource};
-use super::create_info::{self, Decode, Decoded, HandleSource};
-use super::declarations::Declarations;
-use super::device::Device;
-use super::handle::Owned;
-use super::info::Info;
-use super::recent::Recent;
-use super::refusal::{Checked, ensure, malformed, rejected, unsupported};
-use super::support::pipeline::Referent;
-use super::{executables, pipeline, support};
+use super::{BundleObjects, Created, Parts};
 use crate::backend::log;
-use crate::digest::Digest;
-use crate::foz::{Bundle, EntryId, Object, Payload, Tag};
-use crate::model::{Compiled, Failure, FailureKind, Listing};
-
-/// The kept objects' entries, with all that they refer to, add up to no more than this.
-const KEPT_BYTES: usize = 48 << 20;
-/// What a small object counts as, which bounds their number to 3072: under the 4000 samplers that
-/// every device allows.
-const LEAST_BYTES: usize = 16 << 10;
-/// How deep objects may refer to objects. The corpus has the same limit, and applies it first.
-const MAX_DEPTH: usize = 32;
-
-/// One device and the objects that are kept on it.
-pub struct DeviceObjects {
-    kept: Recent<ObjectKey, Rc<Created>>,
-    device: Rc<Device>,
-    code_source: CodeSource,
-    /// Whether a library keeps what the driver printed for it.
-    pub keeps_output: bool,
-    /// What it printed for the libraries of the last pipeline.
-    pub library_output: String,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct ObjectKey {
-    content: Digest,
-    /// A library that was compiled without listings cannot give any to a pipeline that links it.
-    has_listings: bool,
-}
-
-struct Created {
-    /// Declared first, so that it is destroyed before what it was made from.
-    handle: Owned,
-    referent: Referent,
-    parts: Parts,
-    /// The size of its entry and of its parts' entries, as a measure of the driver's memory.
-    bytes: usize,
-}
-
-/// What an object was made from.
-#[derive(Default)]
-struct Parts {
-    objects: BTreeMap<EntryId, Rc<Created>>,
-    conversions: Vec<Owned>,
-    /// RADV 22.3 keeps pointers into a ray-tracing library's stages, and follows them in a link.
-    create_info: Option<pipeline::CreateInfo>,
-    /// A library's code, which a pipeline that links it may take as it is.
-    shaders: CachedShaders,
-    /// What the driver printed while it compiled a library.
-    output: String,
-}
-
-impl Parts {
-    /// Adds what the driver printed for each library below this object, unless it is in `seen`.
-    fn add_library_output(&self, seen: &mut HashSet<EntryId>, text: &mut String) {
-        for (&id, part) in &self.objects {
-            if id.pipeline().is_some() && seen.insert(id) {
-                part.parts.add_library_output(seen, text);
-                text.extend(part.parts.output.lines().flat_map(|line| [line, "\n"]));
-            }
-        }
-    }
-}
-
-impl DeviceObjects {
-    pub fn new(device: Device, code_source: CodeSource) -> Self {
-        Self {
-            kept: Recent::new(KEPT_BYTES),
-            device: Rc::new(device),
-            code_source,
-            keeps_output: false,
-            library_output: String::new(),
-        }
-    }
-
-    pub fn compile(
-        &mut self,
-        bundle: &Bundle,
-        with_listings: bool,
-    ) -> Result<(Compiled, Vec<Listing>), Failure> {
-        let dependencies = bundle.dependencies.iter();
-        let mut objects = BundleObjects {
-            store: self,
-            dependencies: dependencies
-                .map(|object| (object.entry.id, object))
-                .collect(),
-            made: HashMap::new(),
-            with_listings,
-        };
-        let result = objects.compile(&bundle.pipeline);
-        result.map_err(|refusal| refusal.about(bundle.pipeline.entry.id))
-    }
-}
-
-/// One bundle's objects, each made when something first refers to it.
-struct BundleObjects<'a> {
-    store: &'a mut DeviceObjects,
-    dependencies: HashMap<EntryId, &'a Object>,
-    /// Each object is made once for a bundle, even if the store forgets it meanwhile.
-    made: HashMap<EntryId, Rc<Created>>,
-    with_listings: bool,
-}
-
-impl BundleObjects<'_> {
-    fn compile(&mut self, object: &Object) -> Checked<(Compiled, Vec<Listing>)> {
-        let device = Rc::clone(&self.store.device);
-        let with_listings = self.with_listings;
-        let source = self.store.code_source;
-        let mut info = object.entry.payload()?.info;
-        let mut builder = ObjectBuilder::new(self, object, 0);
-        let (handle, feedback) = builder.pipeline(&mut info)?;
-        let created = Rc::new(builder.finish(handle, Referent::Other));
-        let handle = created.handle.get();
-        // SAFETY: `created` keeps the pipeline alive, and `adjust_flags` has asked for these.
-        let result = unsafe {
-            executables::read(
-                &device,
-                handle,
-                Info(&info),
-                &feedback,
-                source,
-                with_listings,
-            )
-        }?;
-        if self.store.keeps_output {
-            let text = &mut self.store.library_output;
-            created.parts.add_library_output(&mut HashSet::new(), text);
-        }
-        if Info(&info).is_library() {
-            self.keep(object, &created);
-        }
-        Ok(result)
-    }
-
-    fn key(&self, object: &Object) -> ObjectKey {
-        let is_pipeline = object.entry.id.pipeline().is_some();
-        ObjectKey {
-            content: object.digest,
-            has_listings: is_pipeline && self.with_listings,
-        }
-    }
-
-    fn keep(&mut self, object: &Object, created: &Rc<Created>) {
-        let weight = created.bytes.max(LEAST_BYTES);
-        self.store
-            .kept
-            .insert(self.key(object), Rc::clone(created), weight);
-    }
-
-    fn dependency(&mut self, id: EntryId, depth: usize) -> Checked<Rc<Created>> {
-        if let Some(created) = self.made.get(&id) {
-            return Ok(Rc::clone(created));
-        }
-        let Some(&object) = self.dependencies.get(&id) else {
-            return Err(Failure::new(FailureKind::Damaged, format!("{id} is missing")).into());
-        };
-        if depth > MAX_DEPTH {
-            return Err(unsupported(format!("libraries nest over {MAX_DEPTH} deep")));
-        }
-        let created = match self.store.kept.get(&self.key(object)) {
-            Some(created) => Rc::clone(created),
-            None => {
-                let created = ObjectBuilder::new(self, object, depth).dependency();
-                let created = Rc::new(created.map_err(|refusal| refusal.about(id))?);
-                self.keep(object, &created);
-                created
-            }
-        };
-        self.made.insert(id, Rc::clone(&created));
-        Ok(created)
-    }
-}
+use crate::backend::vulkan::code_hash::CodeSource;
+use crate::backend::vulkan::create_info::{self, Decode, Decoded, HandleSource};
+use crate::backend::vulkan::declarations::Declarations;
+use crate::backend::vulkan::device::Device;
+use crate::backend::vulkan::handle::Owned;
+use crate::backend::vulkan::info::Info;
+use crate::backend::vulkan::refusal::{Checked, ensure, malformed, rejected};
+use crate::backend::vulkan::support::pipeline::Referent;
+use crate::backend::vulkan::{pipeline, support};
+use crate::foz::{EntryId, Object, Payload, Tag};
 
 /// Makes one object: decodes it, checks it, and only then hands it to the driver.
-struct ObjectBuilder<'a, 'bundle> {
+pub(super) struct ObjectBuilder<'a, 'bundle> {
     bundle: &'a mut BundleObjects<'bundle>,
     object: &'a Object,
     device: Rc<Device>,
@@ -201,7 +29,11 @@ struct ObjectBuilder<'a, 'bundle> {
 }
 
 impl<'a, 'bundle> ObjectBuilder<'a, 'bundle> {
-    fn new(bundle: &'a mut BundleObjects<'bundle>, object: &'a Object, depth: usize) -> Self {
+    pub(super) fn new(
+        bundle: &'a mut BundleObjects<'bundle>,
+        object: &'a Object,
+        depth: usize,
+    ) -> Self {
         Self {
             device: Rc::clone(&bundle.store.device),
             bundle,
@@ -211,7 +43,7 @@ impl<'a, 'bundle> ObjectBuilder<'a, 'bundle> {
         }
     }
 
-    fn finish(self, handle: Owned, referent: Referent) -> Created {
+    pub(super) fn finish(self, handle: Owned, referent: Referent) -> Created {
         let own = self.object.entry.decoded_size() as usize + self.parts.output.len();
         let parts = self.parts.objects.values().map(|part| part.bytes);
         Created {
@@ -235,7 +67,7 @@ impl<'a, 'bundle> ObjectBuilder<'a, 'bundle> {
         Ok(unsafe { Owned::new(&self.device, handle) })
     }
 
-    fn dependency(mut self) -> Checked<Created> {
+    pub(super) fn dependency(mut self) -> Checked<Created> {
         let mut payload = self.object.entry.payload()?;
         let info = &mut payload.info;
         let (handle, referent) = match self.object.entry.id.tag {
@@ -251,7 +83,9 @@ impl<'a, 'bundle> ObjectBuilder<'a, 'bundle> {
             _ => {
                 let is_library = Info(info).is_library();
                 ensure(is_library, "it is linked as a library, but is none")?;
-                let (handle, _) = self.pipeline(info)?;
+                let cache = pipeline::new_cache(&self.device, &[])?;
+                let (handle, _) =
+                    self.pipeline(info, cache.get(), self.bundle.store.code_source)?;
                 (handle, Referent::Other)
             }
         };
@@ -338,8 +172,12 @@ impl<'a, 'bundle> ObjectBuilder<'a, 'bundle> {
         }
     }
 
-    fn pipeline(&mut self, info: &mut Value) -> Checked<(Owned, pipeline::Feedback)> {
-        let source = self.bundle.store.code_source;
+    pub(super) fn pipeline(
+        &mut self,
+        info: &mut Value,
+        cache: vk::PipelineCache,
+        source: CodeSource,
+    ) -> Checked<(Owned, pipeline::Feedback)> {
         let tag = self.object.entry.id.tag;
         let has_listings =
             self.bundle.with_listings || source.needs_listings(tag == Tag::RayTracingPipeline);
@@ -361,8 +199,17 @@ impl<'a, 'bundle> ObjectBuilder<'a, 'bundle> {
         let decoded = self.parts.create_info.insert(decoded);
         log::mark();
         // SAFETY: the create info is decoded and checked, and `self.parts` keeps its handles alive.
-        let (handle, mut feedback) =
-            unsafe { pipeline::create(&self.device, decoded, Info(info), source, has_listings) }?;
+        // The caller keeps the cache.
+        let (handle, mut feedback) = unsafe {
+            pipeline::create(
+                &self.device,
+                decoded,
+                Info(info),
+                source,
+                has_listings,
+                cache,
+            )
+        }?;
         for part in self.parts.objects.values() {
             feedback.shaders.inherit(&part.parts.shaders);
         }
