@@ -4,7 +4,7 @@ use crate::archive::Archive;
 use crate::archive_format::vary_fixed_function;
 use crate::support::{Row, Sandbox, link_intel_shim, mesa26, project, shared};
 
-const TIME: &str = "Pipeline wall duration (ns)";
+const TIME: &str = "PSO wall duration (ns)";
 
 fn twins(count: u64, vary: impl Fn(&mut serde_json::Value, u64)) -> Sandbox {
     let mut archive = Archive::pack(&Sandbox::new(), &project("corpus/post/tone_map.frag"));
