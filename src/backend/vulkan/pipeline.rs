@@ -18,6 +18,8 @@ use crate::backend::cpu_time;
 use crate::model::{Failure, Timing};
 
 const CAPTURE_DATA: Flags = Flags::from_raw(1 << 31);
+/// Vulkan's header, and Mesa's count of entries.
+const EMPTY_CACHE_SIZE: usize = 36;
 
 pub enum CreateInfo {
     Graphics(Decoded<vk::GraphicsPipelineCreateInfo<'static>>),
@@ -32,7 +34,7 @@ pub struct Feedback {
     pub stages: Vec<(vk::ShaderStageFlags, u64)>,
     pub shaders: CachedShaders,
     pub has_listings: bool,
-    /// Whether the driver says that it found the whole pipeline in the cache.
+    /// Whether the driver found the whole pipeline in the cache.
     pub is_hit: bool,
 }
 
@@ -106,6 +108,8 @@ pub unsafe fn create(
         *decoded.chain() = ptr::from_ref(&feedback).cast();
     }
 
+    // SAFETY: the caller's promise.
+    let size_before = unsafe { cache_size(device, cache) }?;
     let started = Instant::now();
     let cpu_before = cpu_time();
     // SAFETY: the caller's promise; the feedback structs and the cache outlive the call.
@@ -123,6 +127,13 @@ pub unsafe fn create(
         shaders = CachedShaders::read(layout, &data);
     }
 
+    let hit = vk::PipelineCreationFeedbackFlags::VALID
+        | vk::PipelineCreationFeedbackFlags::APPLICATION_PIPELINE_CACHE_HIT;
+    // Turnip never sets the flag for a graphics pipeline, but a compile would have added to the cache.
+    // SAFETY: the caller's promise.
+    let is_hit = whole.flags.contains(hit)
+        || (size_before > EMPTY_CACHE_SIZE && unsafe { cache_size(device, cache) }? == size_before);
+
     let kinds = info.stages().map(Info::stage);
     let feedback = Feedback {
         timing: Timing {
@@ -133,12 +144,21 @@ pub unsafe fn create(
         stages: kinds.zip(stages.into_iter().map(duration)).collect(),
         shaders,
         has_listings,
-        is_hit: whole.flags.contains(
-            vk::PipelineCreationFeedbackFlags::VALID
-                | vk::PipelineCreationFeedbackFlags::APPLICATION_PIPELINE_CACHE_HIT,
-        ),
+        is_hit,
     };
     Ok((handle, feedback))
+}
+
+/// # Safety
+/// `cache` is alive, and from `device`.
+unsafe fn cache_size(device: &Device, cache: vk::PipelineCache) -> Result<usize, Failure> {
+    let get = device.raw.fp_v1_0().get_pipeline_cache_data;
+    let mut size = 0;
+    // SAFETY: the caller's promise; without a buffer, the call only writes the size.
+    let result = unsafe { get(device.raw.handle(), cache, &mut size, ptr::null_mut()) };
+    result
+        .result_with_success(size)
+        .map_err(rejected("vkGetPipelineCacheData"))
 }
 
 /// Mesa needs room for the header of an entry that it then leaves out, as NVK does with a shader that
@@ -149,10 +169,8 @@ pub unsafe fn create(
 unsafe fn cache_data(device: &Device, cache: vk::PipelineCache) -> Result<Vec<u8>, Failure> {
     const SPARE_ROOM: usize = 256;
     let get = device.raw.fp_v1_0().get_pipeline_cache_data;
-    let mut size = 0;
-    // SAFETY: the caller's promise; without a buffer, the call only writes the size.
-    let measured = unsafe { get(device.raw.handle(), cache, &mut size, ptr::null_mut()) };
-    size += SPARE_ROOM;
+    // SAFETY: the caller's promise.
+    let mut size = unsafe { cache_size(device, cache) }? + SPARE_ROOM;
     let mut data = vec![0; size];
     // SAFETY: the caller's promise, and the buffer has the size that is stated.
     let filled = unsafe {
@@ -163,8 +181,9 @@ unsafe fn cache_data(device: &Device, cache: vk::PipelineCache) -> Result<Vec<u8
             data.as_mut_ptr().cast(),
         )
     };
-    let result = measured.result().and(filled.result());
-    result.map_err(rejected("vkGetPipelineCacheData"))?;
+    filled
+        .result()
+        .map_err(rejected("vkGetPipelineCacheData"))?;
     data.truncate(size);
     Ok(data)
 }
