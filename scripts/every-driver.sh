@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds every driver of Debian's Mesa 26 with the default recipe, checks each against the peers' results,
-# takes a pass out of NIR, and expects a block from each. It needs what `scripts/install.sh mesa all` installs.
+# keeps one of NIR's passes from fragment shaders, and expects a block from each. It needs what `scripts/install.sh mesa all` installs.
 set -euo pipefail
 
 # shellcheck source=scripts/studies.sh
@@ -62,7 +62,8 @@ peers=tests/data/peers
 
 mkdir -p "$work/output"
 import_mesa_26
-sed -i 's/progress |= nir_opt_cse_impl(impl);/(void)nir_opt_cse_impl;/' "$repo/$PASS"
+# The kernels that Apple's driver compiles during its build do not fit their limits without the pass.
+sed -i 's/progress |= nir_opt_cse_impl(impl);/if (shader->info.stage != MESA_SHADER_FRAGMENT) &/' "$repo/$PASS"
 cd "$project"
 study_the_change
 study_references

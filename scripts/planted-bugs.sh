@@ -64,16 +64,16 @@ study_dropped_barrier() {
 study_honest_rules() {
   local line
   plant $RULES "/^optimizations = \[/a\\
-   (('~fmul', ('fsin(is_used_once)', a), ('fcos(is_used_once)', a)), ('fmul', 0.5, ('fsin', ('fmul', 2.0, a)))),\\
+   (('bitfield_reverse', ('inot', ('bitfield_reverse', a))), ('inot', a)),\\
    (('bit_count', ('bitfield_reverse', ('bitfield_reverse', a))), ('bit_count', a)),"
   line=$(grep --line-number --max-count 1 '^optimizations = ' "$repo/$RULES" | cut -d: -f1)
-  cat >"$work/wave.comp" <<'END'
+  cat >"$work/bits.comp" <<'END'
 #version 450
 layout(local_size_x = 64) in;
-layout(binding = 0) buffer Data { vec2 values[]; };
-void main() { uint i = gl_GlobalInvocationID.x; values[i].x = sin(values[i].y) * cos(values[i].y); }
+layout(binding = 0) buffer Data { uint values[]; };
+void main() { uint i = gl_GlobalInvocationID.x; values[i] = bitfieldReverse(~bitfieldReverse(values[i])); }
 END
-  gate honest 0 "$work/wave.comp" --coverage
+  gate honest 0 "$work/bits.comp" --coverage
   check "there is no alarm" never_says 'vanish|Warning'
   check "the rule that fired is named" says "$RULES, line $((line + 1)): fired in "
   check "so is the one that did not" says "^  $RULES:$((line + 2)) "

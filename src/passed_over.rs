@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use crate::files::name_of;
 use crate::words::counted;
 
+pub const NEEDS_COMPILER: &str = "put its compiler on PATH (naga, slangc, dxc), name one with --compiler, or compile it to .spv first";
+
 /// Why a file is not read. The kinds up to `Assembly` are sources that a build may have compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Unread {
@@ -13,6 +15,9 @@ pub enum Unread {
     NoStage,
     NoVersion,
     Assembly,
+    Script(&'static str),
+    /// A source that has no entry point.
+    Library,
     Misnamed,
     Packed,
     Recording,
@@ -29,13 +34,23 @@ impl Unread {
     /// What such files are, and what to do.
     pub fn described(self) -> (String, &'static str) {
         let (what, advice) = match self {
-            Self::Language(name) => return (format!("in {name}"), "compile it to .spv first"),
+            Self::Language(name) => return (format!("in {name}"), NEEDS_COMPILER),
+            Self::Script(tool) => {
+                return (
+                    format!("a script for {tool}"),
+                    "copy its shaders into files of their own",
+                );
+            }
             Self::NoStage => (
                 "GLSL of no known stage",
                 "name it like a.frag, or add #pragma shader_stage(fragment)",
             ),
             Self::NoVersion => ("GLSL without a #version line", "add one"),
             Self::Assembly => ("SPIR-V assembly", "make a .spv of it with spirv-as"),
+            Self::Library => (
+                "a source without an entry point",
+                "it is read only where a shader includes it",
+            ),
             Self::Misnamed => ("SPIR-V under another suffix", "rename it to .spv"),
             Self::Packed => ("packed", "unpack it"),
             Self::Recording => (
@@ -43,7 +58,7 @@ impl Unread {
                 "replay it under Fossilize's layer",
             ),
             Self::Compiled => ("source with a .spv beside it", "the .spv is read instead"),
-            Self::Copy => ("a compiled copy of GLSL", "its source is read instead"),
+            Self::Copy => ("a compiled copy of a source", "its source is read instead"),
             Self::SecondForm => ("a compressed copy of a capture", "the capture is read once"),
             Self::SideFile => (
                 "kept by Steam or Mesa beside captures",
@@ -64,9 +79,19 @@ impl PassedOver {
         self.by_kind.entry(kind).or_default().insert(path);
     }
 
-    /// Forgets the GLSL files that a shader includes, since they are read after all.
+    pub fn rename(&mut self, new_name: impl Fn(&Path) -> PathBuf) {
+        for paths in self.by_kind.values_mut() {
+            *paths = paths.iter().map(|path| new_name(path)).collect();
+        }
+    }
+
+    pub fn remove(&mut self, kind: Unread, path: &Path) {
+        self.by_kind.entry(kind).or_default().remove(path);
+    }
+
+    /// Forgets the files that a shader includes, since they are read after all.
     pub fn forget_included(&mut self, is_included: impl Fn(&Path) -> bool) {
-        for kind in [Unread::NoStage, Unread::NoVersion] {
+        for kind in [Unread::NoStage, Unread::NoVersion, Unread::Library] {
             if let Some(paths) = self.by_kind.get_mut(&kind) {
                 paths.retain(|path| !is_included(path));
             }

@@ -21,7 +21,7 @@ use crate::engine::{StartedSide, WorkOptions};
 use crate::events::{Event, Events};
 use crate::foz::{self, Bundle, Entry, EntryId, Object, Tag};
 use crate::model::{
-    Compiled, DriverSource, Executable, Failure, FailureKind, Hash, Limits, Listing,
+    Compiled, Executable, Failure, FailureKind, FileSource, Hash, Limits, Listing,
     ReportedStatistic, Side, Value,
 };
 
@@ -317,7 +317,7 @@ impl Rig {
 
     pub fn configuration(&self, driver: &str) -> Side {
         Side {
-            driver: Some(DriverSource::Path(self.path(driver))),
+            driver: Some(FileSource::Path(self.path(driver))),
             env: [("HOME".to_owned(), self.path("home").display().to_string())].into(),
             ..Side::default()
         }

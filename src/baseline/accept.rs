@@ -7,7 +7,7 @@ use super::Baseline;
 use super::losses::{Absence, losses};
 use crate::files;
 use crate::formats::SavedRun;
-use crate::model::{Api, CommandLine, Recipe, Run, Side};
+use crate::model::{Api, CommandLine, FileSource, Recipe, Run, Side};
 use crate::request::Request;
 
 impl Baseline<'_> {
@@ -110,6 +110,14 @@ fn changes(stored: &Side, mut wanted: Side) -> Option<Side> {
     }
     if stored.api.is_none() && wanted.api == Some(Api::Vulkan) {
         wanted.api = None;
+    }
+    // The corpus where it is named is the worktree's.
+    if stored.shaders.is_none() {
+        wanted
+            .shaders
+            .take_if(|source| *source == FileSource::Worktree);
+    } else {
+        wanted.shaders.get_or_insert(FileSource::Worktree);
     }
     if !wanted.is_from_source() {
         wanted = wanted.with_build_settings(stored.build_settings());

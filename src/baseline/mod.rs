@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::measure::Measurer;
+use crate::measure::{Measurer, Plan};
 use crate::model::{Provenance, Run, Side};
 use crate::settings::{Settings, baselines};
 
@@ -38,9 +38,34 @@ impl<'a> Baseline<'a> {
         Run::load(&baselines::existing(&self.settings.root, self.name)?)
     }
 
-    /// Compiles the request's side, and gives the run with its recipe.
-    pub fn make(&self, measurer: &Measurer) -> Result<Run> {
-        let plan = &measurer.only_target().head;
+    /// The name that each target of the request is saved under. It is `name` itself only for one GPU.
+    pub fn names_for(name: &str, measurer: &Measurer) -> Result<Vec<String>> {
+        let root = &measurer.request.settings.root;
+        if measurer.targets.len() == 1 && baselines::parts(root, name).is_empty() {
+            return Ok(vec![name.to_owned()]);
+        }
+        ensure!(
+            !baselines::path(root, name)?.exists(),
+            "the baseline {name} is of one GPU; name that alone with --gpu, or save several under another name"
+        );
+        let mut names = Vec::new();
+        for plans in &measurer.targets {
+            let gpu = plans.head.side().and_then(|side| side.gpu.as_deref());
+            let gpu = gpu.with_context(|| {
+                format!("the baseline {name} has several GPUs; name one with --gpu")
+            })?;
+            let part = baselines::part_name(name, gpu);
+            ensure!(
+                !names.contains(&part),
+                "a baseline is of one API; save each under its own name"
+            );
+            names.push(part);
+        }
+        Ok(names)
+    }
+
+    /// Compiles `plan`, and gives the run with its recipe.
+    pub fn make(&self, measurer: &Measurer, plan: &Plan) -> Result<Run> {
         self.check_selection(&plan.view.picks.selection)?;
         let measured = measurer.run(plan)?;
         let side = measured.side_as_run(plan.side().context("a baseline's side is compiled")?);

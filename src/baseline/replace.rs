@@ -20,6 +20,13 @@ impl Baseline<'_> {
 
     /// Saves `new`, unless that loses more than `allowed` names, and gives the run that it replaces.
     pub fn replace(&self, new: &Run, allowed: &[Check]) -> Result<Option<Run>> {
+        let old = self.check_replacing(new, allowed)?;
+        new.save(&self.file)?;
+        Ok(old)
+    }
+
+    /// The same without saving.
+    pub fn check_replacing(&self, new: &Run, allowed: &[Check]) -> Result<Option<Run>> {
         ensure!(
             new.shader_count() > 0,
             "{NOTHING_COMPILED}, so that run cannot be the baseline {}",
@@ -38,7 +45,6 @@ impl Baseline<'_> {
             self.check_part(old, &new.selection())?;
             self.check_losses(old, new, allowed)?;
         }
-        new.save(&self.file)?;
         Ok(old)
     }
 

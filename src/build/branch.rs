@@ -1,7 +1,7 @@
 //! Giving a branch's commits new messages. Only this file and `followers.rs` write to the user's repository.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexSet;
@@ -11,6 +11,8 @@ use super::followers::{LeftBehind, Rename};
 use super::git::{Commit, Range, Repository, command_in, output_of, text_of};
 
 const REFLOG_MESSAGE: &str = "shaderstat series --amend";
+/// What git keeps while it waits for the user, and cannot go back on once the branch has moved.
+const UNFINISHED: [&str; 4] = ["sequencer", "CHERRY_PICK_HEAD", "REVERT_HEAD", "MERGE_HEAD"];
 pub(super) const BRANCHES: &str = "refs/heads/";
 
 /// What became of a branch.
@@ -99,6 +101,15 @@ impl Repository {
         }
         let branch = self.branch_of(range)?;
         self.refuse_if_rebased(&branch)?;
+        let own_folder = PathBuf::from(self.git(&["rev-parse", "--absolute-git-dir"])?);
+        let is_checked_out = self
+            .git(&["symbolic-ref", "--quiet", "HEAD"])
+            .is_ok_and(|head| head == branch);
+        ensure!(
+            !is_checked_out || !UNFINISHED.iter().any(|name| own_folder.join(name).exists()),
+            "a cherry-pick, revert or merge is under way on {}; finish or abort it first",
+            short_name(&branch)
+        );
         Ok(branch)
     }
 

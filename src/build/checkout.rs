@@ -38,11 +38,27 @@ pub(super) struct Checkout {
 impl Checkout {
     /// Waits until no other process is using the work tree in `home`.
     pub fn lock(home: &Path, events: &Events) -> Result<Self> {
+        loop {
+            if let Some(checkout) = Self::lock_if_free(home)? {
+                return Ok(checkout);
+            }
+            let lock_path = home.join(LOCK);
+            events.step(format_args!(
+                "waiting for another build in {} to end (`fuser -v {}` lists its processes)",
+                home.join(TREE).display(),
+                lock_path.display()
+            ));
+            if let Ok(lock) = File::open(lock_path) {
+                lock.lock()?;
+            }
+        }
+    }
+
+    pub fn lock_if_free(home: &Path) -> Result<Option<Self>> {
         let folder = home.join(TREE);
-        let lock_path = home.join(LOCK);
         loop {
             let lock = fs::create_dir_all(&folder)
-                .and_then(|()| File::create(&lock_path))
+                .and_then(|()| File::create(home.join(LOCK)))
                 .with_context(|| {
                     format!(
                         "cannot write to {}; SHADERSTAT_CACHE_DIR moves it",
@@ -50,21 +66,16 @@ impl Checkout {
                     )
                 })?;
             if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-                events.step(format_args!(
-                    "waiting for another build in {} to end (`fuser -v {}` lists its processes)",
-                    folder.display(),
-                    lock_path.display()
-                ));
-                lock.lock()?;
+                return Ok(None);
             }
             // If `cache clear` has removed the file meanwhile, its lock keeps nobody out.
             if lock.metadata()?.nlink() > 0 {
-                return Ok(Self {
+                return Ok(Some(Self {
                     home: home.to_owned(),
                     folder,
                     log: home.join("build.log"),
                     lock,
-                });
+                }));
             }
         }
     }

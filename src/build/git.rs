@@ -161,7 +161,7 @@ impl Repository {
     pub fn open(folder: &Path) -> Result<Self> {
         let advice = || {
             format!(
-                "{} is not in a git repository; run this in a Mesa checkout, or name one with --repo",
+                "{} is not in a git repository; run this in a checkout of Mesa or of your shaders, or name one with --repo",
                 folder.display()
             )
         };
@@ -214,7 +214,7 @@ impl Repository {
     }
 
     /// Whether `commit` is checked out, and tracked files differ from it.
-    pub(super) fn has_edits_on(&self, commit: &Commit) -> bool {
+    pub fn has_edits_on(&self, commit: &Commit) -> bool {
         let status = [
             "--no-optional-locks",
             "status",

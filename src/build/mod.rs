@@ -19,6 +19,7 @@ mod overlay;
 pub mod probes;
 mod saves;
 mod script;
+mod shader_tree;
 mod submodule;
 mod switch;
 mod tools;
@@ -47,12 +48,13 @@ use meson::MesonBuild;
 pub use needs::Need;
 pub use saves::{Save, Saves};
 use script::{Method, Script};
+pub use shader_tree::ShaderTree;
 pub use worktree::{Worktree, is_in_mesa};
 
 use crate::digest::Digest;
 use crate::events::Events;
 use crate::files::{self, Outputs};
-use crate::model::{BuildSettings, DriverSource, Notice, Side};
+use crate::model::{BuildSettings, FileSource, Notice, Side};
 use crate::process::Cancel;
 
 /// Builds the drivers of one repository.
@@ -128,14 +130,14 @@ impl DriverBuilder {
     /// The commit that a side's driver names, if it is to be built.
     pub fn commit_of(&self, side: &Side) -> Result<Option<Commit>> {
         match &side.driver {
-            Some(DriverSource::Revision(revision)) => self.repository()?.commit(revision).map(Some),
-            Some(DriverSource::Worktree) => {
+            Some(FileSource::Revision(revision)) => self.repository()?.commit(revision).map(Some),
+            Some(FileSource::Worktree) => {
                 if self.snapshot.get().is_none() {
                     let _ = self.snapshot.set(self.worktree()?.snapshot()?);
                 }
                 Ok(self.snapshot.get().cloned())
             }
-            Some(DriverSource::Path(_)) | None => Ok(None),
+            Some(FileSource::Path(_)) | None => Ok(None),
         }
     }
 
@@ -219,7 +221,7 @@ impl DriverBuilder {
     pub fn build(&self, commit: &Commit, side: &Side) -> Result<Result<PathBuf, BuildFailure>> {
         let sides = self.built_with(side, &self.sharing);
         let script = self.script_for(commit, &sides)?;
-        if side.driver == Some(DriverSource::Worktree)
+        if side.driver == Some(FileSource::Worktree)
             && let Some(notice) = self.worktree()?.left_out(&script.built)?
         {
             self.tell_once(commit, notice);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anstyle::Style;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 
 use super::options::{CompileArgs, RepeatArgs, ShaderArgs, SideArgs, WorkArgs};
@@ -14,15 +14,15 @@ use crate::files;
 use crate::formats::is_run_name;
 use crate::gate::Check;
 use crate::measure::Measurer;
-use crate::model::Run;
+use crate::model::{Provenance, Run};
 use crate::report::{self, Grid};
 use crate::request::{Arguments, Purpose, Request};
-use crate::settings::baselines;
+use crate::settings::{Settings, baselines};
 use crate::words::{counted, first_few};
 
 #[derive(Subcommand)]
 pub enum BaselineCommand {
-    /// Compile a corpus, or take a saved run, and keep it as baselines/NAME.jsonl
+    /// Compile a corpus, or take a saved run, and keep it in baselines/, for one GPU or several
     Save(Box<SaveArgs>),
     /// Make a baseline again as it was saved; options override the saved ones
     Update(Box<UpdateArgs>),
@@ -97,48 +97,93 @@ fn save(args: &SaveArgs) -> Result<()> {
         arguments.purpose = TAKES_SAVED_RUN;
         arguments.corpus.paths.clear();
     }
+    // A baseline of one GPU stays one, whatever the default GPUs are.
+    let is_single = baselines::path(&Settings::locate()?.root, &args.name)?.exists();
+    arguments.takes_several_targets = !is_single || arguments.sides.common.gpu.is_some();
     let request = Request::new(arguments)?;
-    let baseline = Baseline::named(&args.name, &request.settings)?;
-    let run = match saved {
-        Some(file) => Run::load(file)?,
-        None => compile(&baseline, &request)?,
+    let runs = match saved {
+        Some(file) => {
+            let run = Run::load(file)?;
+            vec![(name_for_saved(&args.name, &run, &request.settings)?, run)]
+        }
+        None => compile(&args.name, &request)?,
     };
-    replace(&baseline, &run, &args.losses)
+    replace_all(&runs, &request.settings, &args.losses)
 }
 
 fn update(args: &UpdateArgs) -> Result<()> {
-    let request = Request::new(Arguments {
-        purpose: if args.from.is_some() {
-            TAKES_SAVED_RUN
-        } else {
-            Purpose::UpdateBaseline(args.name.clone())
-        },
+    let settings = Settings::locate()?;
+    let mut arguments = Arguments {
+        purpose: TAKES_SAVED_RUN,
         sides: args.side.options(&args.shaders),
         work: args.work.arguments(),
         ..Arguments::default()
-    })?;
-    let baseline = Baseline::named(&args.name, &request.settings)?;
-    let run = match &args.from {
-        Some(file) => baseline.take(file)?,
-        None => {
-            let recipe = Run::provenance_in(&baseline.file)
-                .unwrap_or_default()
-                .recipe;
-            terminal::say(format_args!(
-                "{} was saved with: {}",
-                args.name,
-                files::shell_line(recipe)
-            ));
-            compile(&baseline, &request)?
-        }
     };
-    replace(&baseline, &run, &args.losses)
+    if let Some(file) = &args.from {
+        let request = Request::new(arguments)?;
+        let name = name_for_saved(&args.name, &Run::load(file)?, &settings)?;
+        let run = Baseline::named(&name, &request.settings)?.take(file)?;
+        return replace_all(&[(name, run)], &settings, &args.losses);
+    }
+
+    let mut names = baselines::parts(&settings.root, &args.name);
+    if names.is_empty() {
+        names.push(args.name.clone());
+    } else if let Some(gpus) = arguments.sides.common.gpu.take() {
+        let part = |gpu: &str| baselines::part_name(&args.name, &gpu.trim().to_lowercase());
+        names = gpus.split(',').map(part).collect();
+    }
+    let mut runs = Vec::new();
+    for name in names {
+        arguments.purpose = Purpose::UpdateBaseline(name.clone());
+        let request = Request::new(arguments.clone())?;
+        let file = baselines::path(&settings.root, &name)?;
+        let recipe = Run::provenance_in(&file).unwrap_or_default().recipe;
+        terminal::say(format_args!(
+            "{name} was saved with: {}",
+            files::shell_line(recipe)
+        ));
+        runs.extend(compile(&name, &request)?);
+    }
+    replace_all(&runs, &settings, &args.losses)
 }
 
-fn compile(baseline: &Baseline, request: &Request) -> Result<Run> {
+/// In a baseline of several GPUs, a saved run takes the place of its own GPU's.
+fn name_for_saved(name: &str, run: &Run, settings: &Settings) -> Result<String> {
+    if baselines::parts(&settings.root, name).is_empty() {
+        return Ok(name.to_owned());
+    }
+    let gpu = run.provenance.as_ref().and_then(Provenance::stand_in);
+    let gpu = gpu.with_context(|| {
+        format!("the baseline {name} has several GPUs, and that run names none of them; give a .jsonl run that was made with --gpu")
+    })?;
+    Ok(baselines::part_name(name, &gpu))
+}
+
+/// The run of each target, with the name to save it under.
+fn compile(name: &str, request: &Request) -> Result<Vec<(String, Run)>> {
     Measurer::with(request, console::events_of(request), |measurer| {
-        baseline.make(measurer)
+        let mut runs = Vec::new();
+        for (name, plans) in Baseline::names_for(name, measurer)?
+            .into_iter()
+            .zip(&measurer.targets)
+        {
+            let run = Baseline::named(&name, &request.settings)?.make(measurer, &plans.head)?;
+            runs.push((name, run));
+        }
+        Ok(runs)
     })
+}
+
+/// Saves none unless all may be saved, so that the GPUs of a baseline stay of one state.
+fn replace_all(runs: &[(String, Run)], settings: &Settings, losses: &LossArgs) -> Result<()> {
+    for (name, run) in &runs[1..] {
+        Baseline::named(name, settings)?.check_replacing(run, &losses.allow)?;
+    }
+    for (name, run) in runs {
+        replace(&Baseline::named(name, settings)?, run, losses)?;
+    }
+    Ok(())
 }
 
 /// Saves `run`, and tells how it differs from the baseline that it replaces.

@@ -75,11 +75,11 @@ enum Command {
     History(Box<history::HistoryArgs>),
     /// Leave out each compiler pass in turn, and tabulate what it is worth
     Passes(Box<passes::PassesArgs>),
-    /// Try several values of a variable or a #define, and tabulate them
+    /// Try several values of a variable, a macro or a constant, and tabulate them
     Sweep(Box<sweep::SweepArgs>),
     /// Join the shards of a run
     Merge(merge::MergeArgs),
-    /// Turn loose GLSL and SPIR-V shaders into a .foz archive
+    /// Turn loose shaders into a .foz archive
     Pack(pack::PackArgs),
     /// Show or empty the cache
     #[command(subcommand)]

@@ -48,11 +48,15 @@ pub fn execute(args: &PackArgs) -> Result<Status> {
         outputs: vec![args.output.clone()],
         ..Arguments::default()
     })?;
+    ensure!(
+        request.stated.common.shaders.is_none(),
+        "--shaders has no effect, since `pack` takes the files that it is given; drop it"
+    );
     let outputs = &request.outputs;
-    let corpus = request.corpus_for(&request.stated.common);
+    let corpus = request.corpus_for(&request.stated.common, &request.settings.shader_tables)?;
     let events = console::events_without_bar();
     let notices = crate::events::NoticeLog::new(&events);
-    let mut found = find_files(&args.paths, &notices)?;
+    let mut found = find_files(&corpus, &notices)?;
     if let Some(named) = found
         .others
         .iter()
@@ -71,13 +75,8 @@ pub fn execute(args: &PackArgs) -> Result<Status> {
         ));
     }
     outputs.refuse_if_input("shader", found.shaders.iter().map(|shader| &shader.path))?;
-    let mut maker = shaders::Maker {
-        corpus: &corpus,
-        cache: &Cache::open(&cache_folder()?, Cache::limit()?, &events),
-        notices: &notices,
-        passed_over: &mut found.passed_over,
-        remarks: Default::default(),
-    };
+    let cache = Cache::open(&cache_folder()?, Cache::limit()?, &events);
+    let mut maker = shaders::Maker::new(&corpus, &cache, &notices, &mut found.passed_over);
     let packed = shaders::pack(found.shaders, &mut maker)?;
     outputs.refuse_if_input("included file", &packed.included)?;
     found

@@ -53,6 +53,10 @@ fn shrink(args: &ReduceArgs, measurer: &Measurer) -> Result<String> {
         pipeline.input_kind() == InputKind::Pipelines,
         "{key} is an OpenGL program, and reduce needs SPIR-V"
     );
+    ensure!(
+        pipeline.has_one_corpus(),
+        "reduce shrinks one shader for both sides; give both the same shaders, defines, constants and compiler"
+    );
     let started = pipeline.start()?;
     if pipeline.has_saved_side() {
         terminal::note(

@@ -12,7 +12,7 @@ use clap::Args;
 use super::options::PipelineArgs;
 use super::{Status, console, terminal};
 use crate::files;
-use crate::inspect::{Capture, OnePipeline, Representation, View};
+use crate::inspect::{Capture, OnePipeline, Representation, View, source_listings};
 use crate::measure::Measurer;
 use crate::model::InputKind;
 use crate::model::listing::clean::Cleaning;
@@ -24,6 +24,9 @@ pub struct ShowArgs {
     /// Find the first NIR pass, or else the first listing, at which the sides differ
     #[arg(long, conflicts_with_all = ["ir", "output"])]
     why: bool,
+    /// Give the instructions and live registers of each source line, and mark the peak
+    #[arg(long, conflicts_with_all = ["why", "ir", "raw", "hide_registers", "output"])]
+    source: bool,
     /// The listing: part of a name that the driver offers, such as nir or aco, or spirv
     /// [default: the machine code]
     #[arg(long, value_name = "NAME")]
@@ -103,14 +106,18 @@ fn describe(args: &ShowArgs, pipeline: &OnePipeline, text: &mut Vec<u8>) -> Resu
         !args.why || pipeline.compiled.len() == 2,
         "--why compiles two sides, and a saved run is none; name them with --base and --head, or add --head-env"
     );
-    let mut captures = pipeline.saved_captures()?;
     let sides = pipeline.start()?;
-    let compiled = Capture::compile(
-        pipeline.engine,
-        &sides.iter().collect::<Vec<_>>(),
-        &[pipeline.index],
-    )?;
-    captures.extend(compiled.into_values().flatten());
+    let specimens = pipeline.specimens(&sides)?;
+    if args.source {
+        for specimen in specimens {
+            for listing in source_listings(specimen, &pipeline.stage)? {
+                listing.write(terminal::palette(), text)?;
+            }
+        }
+        return Ok(true);
+    }
+    let mut captures = pipeline.saved_captures()?;
+    captures.extend(Capture::compile(&specimens)?);
     captures.sort_by_key(|capture| capture.label);
 
     let view = View {
@@ -125,30 +132,17 @@ fn describe(args: &ShowArgs, pipeline: &OnePipeline, text: &mut Vec<u8>) -> Resu
         context: args.context,
     };
     let palette = terminal::palette();
-    let shown = view.describe(
-        pipeline.corpus(),
-        pipeline.index,
-        &pipeline.stage,
-        &captures,
-    )?;
+    let shown = view.describe(pipeline.key(), &pipeline.stage, &captures)?;
     // What differs from itself would be taken for an effect of the change, so it is told first.
     if let [_, head] = &captures[..] {
-        for instability in
-            view.instabilities(pipeline.engine, head, pipeline.index, &pipeline.stage)?
-        {
+        for instability in view.instabilities(head, &pipeline.stage)? {
             instability.write(palette, text)?;
         }
     }
-    match &sides[..] {
+    match specimens[..] {
         [base, head] if args.why => {
             shown.write_failures(palette, text)?;
-            for explanation in view.explain(
-                pipeline.engine,
-                [base, head],
-                pipeline.index,
-                &pipeline.stage,
-                &captures,
-            )? {
+            for explanation in view.explain([base, head], &pipeline.stage, &captures)? {
                 explanation.write(palette, text)?;
             }
         }

@@ -7,7 +7,7 @@ use crate::build::{Save, Saves};
 use crate::corpus::find_files;
 use crate::events::{Events, NoticeLog};
 use crate::measure::{Circumstances, NothingToRepeat};
-use crate::model::Validation;
+use crate::model::{Side, Validation};
 use crate::process::Cancelled;
 use crate::request::{Again, Arguments, Request};
 
@@ -61,7 +61,10 @@ pub fn execute(
 
 /// Fails if a path or a revision is misspelt, which waiting would not mend.
 fn watch(request: &Request) -> Result<Saves> {
-    find_files(&request.paths, &NoticeLog::new(&Events::to(|_| {})))?;
+    if let Some(side) = request.compiled_sides().last() {
+        let corpus = request.corpus_for(side, &request.settings.shader_tables)?;
+        find_files(&corpus, &NoticeLog::new(&Events::to(|_| {})))?;
+    }
     let builder = Circumstances::from(console::events_of(request)).builder(request);
     for side in request.compiled_sides() {
         builder.commit_of(side)?;
@@ -84,7 +87,8 @@ fn take_turn(
     let thorough = request.work.clone();
     request.work.usual_validation = Validation::None;
     request.work.is_first_glance = true;
-    if request.again.is_none() {
+    // An edit of a shader leaves all others to the cache, so there is nothing to take first.
+    if request.again.is_none() && request.compiled_sides().any(Side::is_from_source) {
         request.again = Some(Again::Affected);
         match compare(&request, circumstances.clone(), Pass::Report) {
             Ok(_) => terminal::say("\ngoing on to the whole corpus"),

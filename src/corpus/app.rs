@@ -19,7 +19,7 @@ use crate::files::name_of;
 use crate::foz;
 use crate::meter::Meter;
 use crate::model::{App, InputKind, PipelineId, PipelineKind, Problem};
-use crate::shaders::{BuiltGroup, ShaderGroup};
+use crate::shaders::{BuiltGroup, CorpusSource, ShaderGroup};
 
 pub struct CorpusApp {
     /// The name that reports print.
@@ -42,6 +42,8 @@ pub struct CorpusApp {
     included: Vec<PathBuf>,
     /// The folders that must be named with `-I` when its shaders are run alone.
     pub(super) include_folders: Vec<PathBuf>,
+    /// The specialization constants of its loose shaders that nothing sets.
+    pub default_constants: Vec<String>,
 }
 
 enum Holdings {
@@ -116,6 +118,7 @@ impl CorpusApp {
             holdings,
             included: Vec::new(),
             include_folders: Vec::new(),
+            default_constants: Vec::new(),
         }
     }
 
@@ -129,7 +132,11 @@ impl CorpusApp {
             own_first[..=index].rotate_right(1);
             Self::of_archive(path, vec![path.clone()], own_first, cache)
         };
-        capture.named.par_iter().enumerate().map(make_app).collect()
+        let named = capture.named.par_iter().enumerate();
+        named
+            .filter(|&(index, _)| !archives[index].has_only_dates())
+            .map(make_app)
+            .collect()
     }
 
     /// The app of the first of `archives`.
@@ -158,7 +165,19 @@ impl CorpusApp {
         }
         app.included = built.included.into_iter().collect();
         app.include_folders = built.folders_above;
+        app.default_constants = built.default_constants.into_iter().collect();
         app
+    }
+
+    /// Gives an app that was read from a mirror the paths that the user knows, so that both sides name it alike.
+    pub(super) fn take_original_paths(&mut self, source: &CorpusSource) {
+        let Some(path) = &mut self.path else { return };
+        *path = source.original_of(path);
+        self.paths.database = path.to_string_lossy().into_owned();
+        self.included.extend_from_slice(&self.files);
+        for path in self.files.iter_mut().chain(&mut self.include_folders) {
+            *path = source.original_of(path);
+        }
     }
 
     /// Each file is a part, since it has its own application info. A pipeline that several files

@@ -163,6 +163,12 @@ impl Archive {
         self.make_index(drop)
     }
 
+    /// Whether it is a last-use file, which holds no pipeline and is not meant to.
+    pub fn has_only_dates(&self) -> bool {
+        self.index().as_ref().is_ok_and(|index| index.has_dates)
+            && self.pipelines().next().is_none()
+    }
+
     pub fn has_index(&self) -> bool {
         self.index().is_ok()
     }

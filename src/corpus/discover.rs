@@ -12,11 +12,11 @@ use super::captures::{is_archive, is_side_file};
 use super::lookalike::why_unread;
 use super::program::is_program;
 use super::steam::{self, Game};
-use crate::events::NoticeLog;
+use crate::events::{Events, NoticeLog};
 use crate::files::resolved;
 use crate::model::{InputKind, Notice};
 use crate::passed_over::{PassedOver, Unread};
-use crate::shaders::ShaderFile;
+use crate::shaders::{CorpusSource, ShaderFile};
 
 /// What some paths hold, each file once.
 #[derive(Default)]
@@ -57,8 +57,41 @@ impl FoundFiles {
     }
 }
 
-pub fn find_files(paths: &[PathBuf], notices: &NoticeLog) -> Result<FoundFiles> {
+pub fn find_files(source: &CorpusSource, notices: &NoticeLog) -> Result<FoundFiles> {
+    let found = match source.mirror {
+        Some(_) => find_in_mirror(source, notices)?,
+        None => find_below(&source.paths, source, notices)?,
+    };
+    if found.shaders.len() + found.programs.len() + found.others.len() + found.games.len() == 0 {
+        match found.passed_over.note() {
+            Some(note) => bail!("no pipelines were found; shaderstat {note}"),
+            None => bail!("no pipelines were found; name a capture, a shader or a folder of them"),
+        }
+    }
+    Ok(found)
+}
+
+/// Shaders and programs come from the mirror. Captures are no sources, so they come from where they are named.
+fn find_in_mirror(source: &CorpusSource, notices: &NoticeLog) -> Result<FoundFiles> {
+    let mut originals = source.paths.clone();
+    originals.retain(|path| path.exists() || !source.copy_of(path).exists());
+    let as_named = find_below(&originals, source, &NoticeLog::new(&Events::to(|_| {})))?;
+    let mut copies: Vec<_> = source
+        .paths
+        .iter()
+        .map(|path| source.copy_of(path))
+        .collect();
+    copies.retain(|copy| copy.exists());
+    Ok(FoundFiles {
+        others: as_named.others,
+        games: as_named.games,
+        ..find_below(&copies, source, notices)?
+    })
+}
+
+fn find_below(paths: &[PathBuf], source: &CorpusSource, notices: &NoticeLog) -> Result<FoundFiles> {
     let mut search = Search {
+        source,
         files: Vec::new(),
         libraries: Vec::new(),
         passed_over: PassedOver::default(),
@@ -83,13 +116,10 @@ pub fn find_files(paths: &[PathBuf], notices: &NoticeLog) -> Result<FoundFiles> 
         match ShaderFile::of(&file) {
             Some(shader) => found.shaders.push(shader),
             None if is_program(&file) => found.programs.push(file),
+            None if is_for_own_compiler(&file, source) => {
+                found.shaders.push(ShaderFile::for_own_compiler(&file))
+            }
             None => found.others.push(file),
-        }
-    }
-    if seen.is_empty() {
-        match found.passed_over.note() {
-            Some(note) => bail!("no pipelines were found; shaderstat {note}"),
-            None => bail!("no pipelines were found; name a capture, a shader or a folder of them"),
         }
     }
     let modules = found.shaders.iter().filter(|shader| shader.is_spirv());
@@ -99,7 +129,15 @@ pub fn find_files(paths: &[PathBuf], notices: &NoticeLog) -> Result<FoundFiles> 
     Ok(found)
 }
 
+/// `file` was named, or else a table or its suffix has marked it as a source.
+fn is_for_own_compiler(file: &Path, source: &CorpusSource) -> bool {
+    file.is_file()
+        && !is_archive(file)
+        && (source.shaders.compiler.is_some() || source.claims(file))
+}
+
 struct Search<'a> {
+    source: &'a CorpusSource,
     files: Vec<PathBuf>,
     /// Steam's `steamapps` folders, which are not walked.
     libraries: Vec<PathBuf>,
@@ -109,7 +147,8 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn add_named(&mut self, path: &Path) -> Result<()> {
-        let shown = path.display();
+        let shown = self.source.original_of(path);
+        let shown = shown.display();
         let metadata = fs::metadata(path).with_context(|| {
             format!("cannot open {shown} (name a capture, a shader or a folder)")
         })?;
@@ -161,8 +200,17 @@ impl Search<'_> {
             self.passed_over.add(Unread::SideFile, path);
         } else if is_input(&path) {
             self.files.push(path);
-        } else if let Some(kind) = why_unread(&path) {
-            self.passed_over.add(kind, path);
+        } else {
+            let has_compiler = self.source.shaders.compiler.is_some();
+            match why_unread(&path) {
+                Some(Unread::Library) => self.passed_over.add(Unread::Library, path),
+                Some(Unread::Language(_) | Unread::Assembly) if has_compiler => {
+                    self.files.push(path)
+                }
+                _ if self.source.claims(&path) => self.files.push(path),
+                Some(kind) => self.passed_over.add(kind, path),
+                None => {}
+            }
         }
     }
 

@@ -6,10 +6,11 @@ use crate::passed_over::Unread;
 use crate::shaders::{may_be_glsl, opening};
 
 #[rustfmt::skip]
-const BY_SUFFIX: [(Unread, &[&str]); 11] = [
-    (Unread::Language("HLSL"), &["hlsl", "fx", "usf"]),
-    (Unread::Language("Slang"), &["slang"]),
-    (Unread::Language("WGSL"), &["wgsl"]),
+const BY_SUFFIX: [(Unread, &[&str]); 12] = [
+    (Unread::Library, &["hlsl", "slang", "wgsl"]),
+    (Unread::Language("HLSL"), &["fx", "usf"]),
+    (Unread::Script("Amber"), &["amber"]),
+    (Unread::Script("VkRunner"), &["vkscript", "vk_shader_test"]),
     (Unread::Language("Metal"), &["metal", "msl"]),
     (Unread::Language("Cg"), &["cg"]),
     (Unread::Language("Direct3D bytecode"), &["dxil", "dxbc", "cso"]),

@@ -35,18 +35,18 @@ pub use unit::{MAX_BUNDLE_SIZE, Unit};
 
 use crate::cache::Cache;
 use crate::events::{Events, NoticeLog, Progress};
-use crate::files::resolved;
+use crate::files::{self, resolved};
 use crate::meter::Meter;
 use crate::model::{
-    Api, Failure, FailureKind, InputKind, Naming, Notice, PipelineId, Remarks, ShaderOptions,
+    Api, Failure, FailureKind, FileSource, InputKind, Naming, Notice, PipelineId, Remarks,
 };
 use crate::shaders::{self, CorpusSource};
 
 /// The inputs, read far enough to list their pipelines. Only selected ones are read further.
 pub struct Corpus {
-    /// The roots, as the user named them.
-    pub paths: Vec<PathBuf>,
-    pub shaders: ShaderOptions,
+    pub source: CorpusSource,
+    /// The options for loose shaders that none has a use for, as they are typed.
+    pub unused_options: Vec<String>,
     pub remarks: Remarks,
     /// What was told while the corpus was opened. Every run of it has them.
     pub notices: Vec<Notice>,
@@ -77,22 +77,35 @@ impl Corpus {
         events: &Events,
     ) -> Result<Self> {
         let notices = NoticeLog::new(events);
-        let mut found = find_files(&source.paths, &notices)?;
+        let mut found = find_files(source, &notices)?;
+        if let Some(origin) = &source.origin {
+            ensure!(
+                !found.shaders.is_empty() || !found.programs.is_empty(),
+                "the corpus has no loose shaders in {origin}, and captures are the same on every side; \
+                 name shaders that git tracks or, if {origin} is to be a driver, say how to build it with --build"
+            );
+        }
         let usual_kind = found.usual_kind();
         let kinds = inputs::kinds_to_open(&found, apis, events)?;
         let other_api = inputs::files_left_out(&found, &kinds);
         let inputs = inputs::take(&mut found, &kinds);
 
-        let mut maker = shaders::Maker {
-            corpus: source,
-            cache,
-            notices: &notices,
-            passed_over: &mut found.passed_over,
-            remarks: Remarks::default(),
-        };
+        let mut maker = shaders::Maker::new(source, cache, &notices, &mut found.passed_over);
         let groups = maker.make(found.shaders)?;
-        let remarks = maker.remarks;
+        let unused_options = maker.unused_options;
+        let remarks = Remarks {
+            shaders: source.origin.as_ref().map(|origin| match origin {
+                FileSource::Path(folder) => files::argument(folder),
+                other => other.to_string(),
+            }),
+            ..maker.remarks
+        };
+        found.passed_over.rename(|path| source.original_of(path));
         if let Some(note) = found.passed_over.note() {
+            ensure!(
+                !groups.is_empty() || !inputs.is_empty(),
+                "no pipelines were found; shaderstat {note}"
+            );
             notices.add(Notice::note(note));
         }
 
@@ -104,8 +117,13 @@ impl Corpus {
         let from_shaders = groups
             .into_par_iter()
             .map(|(group, built)| CorpusApp::of_shaders(&group, built, cache));
-        let apps = from_files.chain(from_shaders).collect();
+        let mut apps: Vec<_> = from_files.chain(from_shaders).collect();
+        if source.mirror.is_some() {
+            apps.iter_mut()
+                .for_each(|app| app.take_original_paths(source));
+        }
         Ok(Self {
+            unused_options,
             remarks,
             notices: notices.into_notices(),
             other_api,
@@ -151,8 +169,8 @@ impl Corpus {
             app.pipelines = start..pipelines.len();
         }
         let corpus = Self {
-            paths: source.paths.clone(),
-            shaders: source.shaders.clone(),
+            source: source.clone(),
+            unused_options: Vec::new(),
             remarks: Remarks::default(),
             notices: Vec::new(),
             apps,
@@ -285,21 +303,50 @@ impl Corpus {
 
     /// The smallest corpus that holds a pipeline.
     pub fn input_of(&self, pipeline: usize) -> CorpusSource {
-        let (part, files) = match self.source_of(pipeline) {
-            PipelineSource::Program(file) => return CorpusSource::of([file.path.clone()]),
-            PipelineSource::Archive { part, files } => (part, files),
+        let mut input = match self.source_of(pipeline) {
+            PipelineSource::Program(file) => CorpusSource {
+                paths: vec![self.source.original_of(&file.path)],
+                shaders: Default::default(),
+                ..self.source.clone()
+            },
+            PipelineSource::Archive { part, files } if part.own_archive().path.is_some() => {
+                let lenders = self.content(pipeline).map(|content| part.lenders(content));
+                return CorpusSource::of([files.to_vec(), lenders.unwrap_or_default()].concat());
+            }
+            PipelineSource::Archive { files, .. } => {
+                let mut input = CorpusSource {
+                    paths: files.to_vec(),
+                    ..self.source.clone()
+                };
+                let folders = &self.app_of(pipeline).include_folders;
+                input.shaders.includes.extend_from_slice(folders);
+                input
+            }
         };
-        let mut input = CorpusSource::of(files.to_vec());
-        let is_loose = part.own_archive().path.is_none();
-        if is_loose {
-            input.shaders = self.shaders.clone();
-            let folders = &self.app_of(pipeline).include_folders;
-            input.shaders.includes.extend_from_slice(folders);
-        }
-        if let Some(content) = self.content(pipeline) {
-            input.paths.extend(part.lenders(content));
+        // What a folder stands for follows from the paths, so those must stay as they are.
+        if let Some(FileSource::Path(_)) = input.origin {
+            input.paths.clone_from(&self.source.paths);
         }
         input
+    }
+
+    /// The pipeline here that stands where `pipeline` does in `other`, which is another side's corpus.
+    pub fn counterpart(&self, other: &Self, pipeline: usize) -> Option<usize> {
+        let database = &other.app_of(pipeline).paths.database;
+        let id = other.pipelines[pipeline].id;
+        let app = self
+            .apps
+            .iter()
+            .find(|app| app.paths.database == *database && app.kind == id.kind.input_kind())?;
+        let own = &self.pipelines[app.pipelines.clone()];
+        let place = own.binary_search_by_key(&id, |pipeline| pipeline.id).ok()?;
+        Some(app.pipelines.start + place)
+    }
+
+    /// Whether a pipeline is made of loose shaders.
+    pub fn is_loose(&self, pipeline: usize) -> bool {
+        let in_memory = matches!(self.source_of(pipeline), PipelineSource::Archive { part, .. } if part.own_archive().path.is_none());
+        in_memory && !self.source.paths.is_empty()
     }
 
     /// Every file that is read, or may be.

@@ -4,11 +4,12 @@
 //! A name starts at the app's own root, so a second root does not rename it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
 use super::app::CorpusApp;
+use crate::files::without_dots;
 use crate::model::{Naming, app_names, common_folder};
 
 /// Sorts the apps of one run, and names them. `named` are the paths that the user gave.
@@ -95,19 +96,8 @@ fn below_common_folder(paths: &[&Path], here: &Path) -> Vec<String> {
         .collect()
 }
 
-/// Follows no links, since a user who names a link expects its name in reports.
 fn absolute(path: &Path, here: &Path) -> PathBuf {
-    let mut absolute = PathBuf::from("/");
-    for part in here.join(path).components() {
-        match part {
-            Component::Normal(name) => absolute.push(name),
-            Component::ParentDir => {
-                absolute.pop();
-            }
-            _ => {}
-        }
-    }
-    absolute
+    without_dots(&here.join(path))
 }
 
 /// What brought an app into the corpus.

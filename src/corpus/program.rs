@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -12,6 +11,7 @@ use crate::digest::Digest;
 use crate::formats::decoded;
 use crate::foz::{Bundle, Entry, EntryId, Object, Tag};
 use crate::model::{Hash, PROGRAM_SUFFIX};
+use crate::shaders::section_headers;
 
 /// The largest real ones have under 1 MiB.
 const MAX_MIB: u64 = 64;
@@ -300,48 +300,6 @@ fn in_hundredths(version: &str) -> Option<u32> {
     (1.0..100.0)
         .contains(&number)
         .then(|| (number * 100.0).round() as u32)
-}
-
-struct SectionHeader {
-    name: String,
-    /// The bytes of its line in the text.
-    line: Range<usize>,
-}
-
-/// Looks only at the lines that start with a bracket, which is much faster than splitting them all.
-fn section_headers(text: &str) -> Vec<SectionHeader> {
-    let mut headers = Vec::new();
-    for bracket in memchr::memchr_iter(b'[', text.as_bytes()) {
-        let start = text[..bracket].trim_end_matches([' ', '\t']).len();
-        if start > 0 && text.as_bytes()[start - 1] != b'\n' {
-            continue;
-        }
-        let rest = text[bracket..]
-            .split_inclusive('\n')
-            .next()
-            .unwrap_or_default();
-        if let Some(name) = section_name(rest) {
-            let line = start..bracket + rest.len();
-            headers.push(SectionHeader { name, line });
-        }
-    }
-    headers
-}
-
-/// The name of the section that a line opens. GLSL has brackets too, as in `[[unroll]]`.
-fn section_name(line: &str) -> Option<String> {
-    let words: Vec<_> = line
-        .trim()
-        .strip_prefix('[')?
-        .strip_suffix(']')?
-        .split_whitespace()
-        .collect();
-    let name = words.join(" ").to_lowercase();
-    let is_prose = words.len() > 1
-        && name
-            .bytes()
-            .all(|byte| byte.is_ascii_alphabetic() || byte == b' ');
-    (is_prose || name == "require" || name == "test").then_some(name)
 }
 
 #[cfg(test)]

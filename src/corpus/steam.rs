@@ -16,6 +16,7 @@ use crate::model::Notice;
 use crate::passed_over::{PassedOver, Unread};
 
 const LIBRARY_LIST: &str = "libraryfolders.vdf";
+const FLATPAK: &str = "com.valvesoftware.Steam";
 const APPS_FOLDERS: [&str; 2] = ["steamapps", "SteamApps"];
 /// A list of a hundred libraries with a thousand games each has less.
 const MAX_TEXT_MIB: u64 = 4;
@@ -36,7 +37,13 @@ pub fn library_in(folder: &Path) -> Option<PathBuf> {
     if is_apps_folder && is_kept_by_steam(folder) {
         return Some(folder.to_owned());
     }
-    apps_folders_in(folder).find(|apps| is_kept_by_steam(apps))
+    // A Flatpak's root has its Steam in a hidden folder, which no walk enters.
+    let mut roots = vec![folder.to_owned()];
+    if folder.join(".local").is_dir() && resolved(folder).ends_with(FLATPAK) {
+        roots.extend([".local/share/Steam", "data/Steam"].map(|below| folder.join(below)));
+    }
+    let mut candidates = roots.iter().flat_map(|root| apps_folders_in(root));
+    candidates.find(|apps| is_kept_by_steam(apps))
 }
 
 fn apps_folders_in(folder: &Path) -> impl Iterator<Item = PathBuf> {

@@ -28,6 +28,17 @@ impl Comparison<'_> {
         inputs
     }
 
+    /// The head's path of each app whose input differs, though none of its shaders does.
+    pub fn edited_in_vain(&self) -> impl Iterator<Item = &String> {
+        self.apps().iter().filter_map(|app| {
+            let pairs = &app.matches.pairs;
+            let is_edited = self.input_digest(app, WhichRun::Base)?
+                != self.input_digest(app, WhichRun::Head)?;
+            let path = &self.head.apps()[app.index_in(WhichRun::Head)?].path;
+            (is_edited && !pairs.is_empty() && !pairs.iter().any(Pair::has_changed)).then_some(path)
+        })
+    }
+
     fn input_digest(&self, app: &AppComparison, side: WhichRun) -> Option<&String> {
         let run = self.run(side);
         let path = &run.apps()[app.index_in(side)?].path;

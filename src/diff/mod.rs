@@ -1,6 +1,7 @@
 //! Two runs to a comparison: pure arithmetic.
 
 mod apps;
+mod by_shader;
 mod code;
 mod code_changes;
 mod comparable;
@@ -24,6 +25,7 @@ mod tally;
 mod tests;
 mod which_run;
 
+pub use by_shader::{ShaderRow, changed_pipelines};
 pub use code_changes::{LikeChange, LostEffect};
 pub use comparison::{AppComparison, Comparison};
 pub use compile_time::{CompileTime, PipelineTimes, Slowed};

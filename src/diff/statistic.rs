@@ -121,6 +121,15 @@ impl<'a> Comparison<'a> {
         own
     }
 
+    /// Every quantity of the head, whether or not the base has it.
+    pub fn statistics_of_head(&self) -> Vec<Statistic<'a>> {
+        [
+            self.statistics().to_vec(),
+            self.one_sided_statistics(WhichRun::Head),
+        ]
+        .concat()
+    }
+
     /// The affected shaders whose `statistic` changed, each with its change.
     pub fn changes_in(&self, statistic: &Statistic) -> impl Iterator<Item = (&Pair<'a>, Change)> {
         self.affected()

@@ -11,7 +11,7 @@ use trials::{Trials, Tried};
 use crate::build::Need;
 use crate::driver::{Driver, Gpu};
 use crate::measure::Measurer;
-use crate::model::{Api, DriverSource, Provenance, Side, SideOptions};
+use crate::model::{Api, FileSource, Provenance, Side, SideOptions};
 
 pub struct Checkup {
     /// What was tried of each driver, under its name.
@@ -24,7 +24,7 @@ pub struct Checkup {
 enum ConfigurationState {
     Tried(Result<Box<Provenance>>),
     /// Trying it would take a build.
-    FromSource(DriverSource),
+    FromSource(FileSource),
 }
 
 impl Checkup {
@@ -39,7 +39,7 @@ impl Checkup {
             // A misspelt name is the user's error, and no finding.
             side.gpu.as_deref().map(Gpu::parse).transpose()?;
             if let Some(commit) = measurer.builder.commit_of(&side)? {
-                side.driver = Some(DriverSource::Path(measurer.builder.build(&commit, &side)??));
+                side.driver = Some(FileSource::Path(measurer.builder.build(&commit, &side)??));
             }
             drivers.extend(try_drivers(&trials, &side)?);
         }
@@ -142,7 +142,7 @@ fn try_drivers(trials: &Trials, side: &Side) -> Result<Vec<(String, Vec<Tried>)>
 }
 
 fn vulkan_drivers(side: &Side) -> Result<Vec<Driver>> {
-    let drivers = Driver::find(side.driver_path())?;
+    let drivers = Driver::find(crate::driver::place_of(side).as_deref())?;
     match &side.gpu {
         Some(gpu) => Ok(vec![Driver::choose(&drivers, &Gpu::parse(gpu)?)?.clone()]),
         None => Ok(drivers),

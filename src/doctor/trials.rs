@@ -92,9 +92,8 @@ impl Trials<'_> {
 }
 
 fn has_gl_shim(side: &Side, vendor: &Vendor) -> bool {
-    let libraries = vendor
-        .gl
-        .as_ref()
-        .and_then(|gl| GlLibraries::find(side.driver_path(), Some(gl.loader)).ok());
+    let libraries = vendor.gl.as_ref().and_then(|gl| {
+        GlLibraries::find(crate::driver::place_of(side).as_deref(), Some(gl.loader)).ok()
+    });
     libraries.is_some_and(|libraries| libraries.gallium.shim(vendor.shim).is_some())
 }

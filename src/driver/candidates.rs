@@ -24,7 +24,7 @@ pub fn candidates(side: &Side) -> Result<Vec<Candidate>> {
 }
 
 fn vulkan_candidates(side: &Side) -> Result<Vec<Candidate>> {
-    let mut drivers = Driver::find(side.driver_path())?;
+    let mut drivers = Driver::find(super::place_of(side).as_deref())?;
     if let Some(name) = &side.gpu {
         let mut gpu = Gpu::parse(name)?;
         if gpu.is_amd()
@@ -91,11 +91,12 @@ fn gl_candidates(side: &Side) -> Result<Vec<Candidate>> {
 
     let mut candidates = Vec::new();
     if tries_real {
-        let driver = GlLibraries::find(side.driver_path(), real_loader)?.gallium;
+        let driver = GlLibraries::find(super::place_of(side).as_deref(), real_loader)?.gallium;
         candidates.push(Candidate { driver, gpu: None });
     }
     if !tries_real || side.device.is_none() {
-        let driver = GlLibraries::find(side.driver_path(), Some(stand_in_loader))?.gallium;
+        let driver =
+            GlLibraries::find(super::place_of(side).as_deref(), Some(stand_in_loader))?.gallium;
         candidates.push(Candidate {
             driver,
             gpu: Some(stand_in),

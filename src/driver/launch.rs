@@ -208,7 +208,7 @@ impl Launch {
         let loader = self.gpu.as_ref().map(Gpu::gl_loader).transpose()?;
         let file_name = files::name_of(&self.driver.library);
         let libraries = GlLibraries::find(
-            side.driver_path(),
+            super::place_of(side).as_deref(),
             loader.or(file_name.strip_suffix("_dri.so")),
         )?;
         self.gl = Some(self.set_up_gl(libraries, loader)?);
@@ -217,7 +217,7 @@ impl Launch {
 
     fn use_zink(&mut self, side: &Side) -> Result<()> {
         // The Vulkan driver is what is measured, so the system's Zink will do.
-        let libraries = GlLibraries::find(side.driver_path(), Some(ZINK))
+        let libraries = GlLibraries::find(super::place_of(side).as_deref(), Some(ZINK))
             .or_else(|error| GlLibraries::find(None, Some(ZINK)).map_err(|_| error))?;
         let gl = self.set_up_gl(libraries, Some(ZINK))?;
         self.strings

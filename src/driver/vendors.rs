@@ -187,7 +187,7 @@ const APPLE: Vendor = Vendor {
     vulkan: Some(VulkanDriver {
         name: "Honeykrisp",
         library: "libvulkan_asahi.so",
-        marker: "Honeykrisp",
+        marker: "HK_PERFTEST",
         meson: "asahi",
         llvm: LlvmUse::Kernels,
     }),

@@ -188,11 +188,13 @@ impl Engine {
     }
 
     /// Reads one pipeline. Damage to other apps' files does not bear on it, so it gets no warning.
-    pub fn select_one(&mut self, pipeline: usize) -> Picks {
+    pub fn select_one(&mut self, pipeline: Option<usize>) -> Picks {
+        let pipelines = Vec::from_iter(pipeline);
         self.corpus
-            .read(&[pipeline], &self.options.cache, &self.options.events);
-        self.announce_damage([self.corpus.pipelines[pipeline].app], &[pipeline]);
-        self.picks(Selection::default(), vec![pipeline])
+            .read(&pipelines, &self.options.cache, &self.options.events);
+        let app = pipeline.map(|pipeline| self.corpus.pipelines[pipeline].app);
+        self.announce_damage(app, &pipelines);
+        self.picks(Selection::default(), pipelines)
     }
 
     fn announce_damage(&self, apps: impl IntoIterator<Item = usize>, pipelines: &[usize]) {

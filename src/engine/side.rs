@@ -13,8 +13,8 @@ use crate::build::{Commit, Edits};
 use crate::driver::spirv_opt::Optimizer;
 use crate::events::Events;
 use crate::model::{
-    BuildSettings, CommandLine, Defaults, DriverSource, Failure, FailureKind, InputKind,
-    Provenance, Recipe, Side,
+    BuildSettings, CommandLine, Defaults, Failure, FailureKind, FileSource, InputKind, Provenance,
+    Recipe, Side,
 };
 use crate::pool::Workers;
 use crate::process::locked;
@@ -50,8 +50,8 @@ impl StartedSide {
         self.provenance.revision = Some(commit.id.clone());
         self.provenance.edits = commit.edits.as_ref().map(ToString::to_string);
         let driver = match commit.edits {
-            None => DriverSource::Revision(commit.short_id().to_owned()),
-            Some(Edits::Uncommitted) => DriverSource::Worktree,
+            None => FileSource::Revision(commit.short_id().to_owned()),
+            Some(Edits::Uncommitted) => FileSource::Worktree,
             // Only the kept driver's path can name this one.
             Some(Edits::Define(_) | Edits::Probes) => return,
         };
@@ -144,14 +144,20 @@ impl StartedSide {
     pub fn recipe_for(&self, input: CorpusSource) -> Recipe {
         let input = Recipe {
             paths: input.paths,
-            side: Side::default().with_shader_options(input.shaders),
+            side: Side {
+                shaders: input.origin,
+                ..Side::default().with_shader_options(input.shaders)
+            },
             ..Recipe::default()
         };
         let input = input.anchored_at(&std::env::current_dir().unwrap_or_default());
-        let side = self
-            .lasting
-            .clone()
-            .with_shader_options(input.side.shader_options());
+        let side = Side {
+            shaders: input.side.shaders.clone(),
+            ..self
+                .lasting
+                .clone()
+                .with_shader_options(input.side.shader_options())
+        };
         Recipe { side, ..input }.relative_to(&self.workers.launch.folder)
     }
 

@@ -84,7 +84,7 @@ impl Cluster {
         let mut script = "#!/bin/sh\nset -e\n".to_owned();
         for (index, side) in sides.iter().enumerate() {
             let recipe = Recipe {
-                paths: engine.corpus.paths.clone(),
+                paths: engine.corpus.source.paths.clone(),
                 selection: selection.clone(),
                 side: side.resolved.clone(),
                 rounds,

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 pub fn is_same_file(first: &Path, second: &Path) -> bool {
     let identity = |path| fs::metadata(path).map(|found| (found.dev(), found.ino()));
@@ -20,6 +20,22 @@ pub fn resolved(path: &Path) -> PathBuf {
     };
     let found = path.canonicalize().ok().or_else(in_real_folder);
     found.unwrap_or_else(|| path.to_owned())
+}
+
+/// `path` from the root on, without `.` and `..`. It follows no links, since a user who names a link
+/// expects its name.
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut absolute = PathBuf::from("/");
+    for part in std::path::absolute(path).unwrap_or_default().components() {
+        match part {
+            Component::Normal(name) => absolute.push(name),
+            Component::ParentDir => {
+                absolute.pop();
+            }
+            _ => {}
+        }
+    }
+    absolute
 }
 
 /// The last part of `path`, as text.

@@ -31,7 +31,7 @@ pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 fn quote(word: &str) -> String {
     // The quoter would also wrap `NAME=a,b`, which needs no quotes as an argument.
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "_-+./:=,%@".contains(letter);
-    if !word.is_empty() && word.chars().all(is_plain) {
+    if matches!(word, "{in}" | "{out}") || (!word.is_empty() && word.chars().all(is_plain)) {
         return word.to_owned();
     }
     shlex::Quoter::new()

@@ -41,7 +41,12 @@ pub struct Index {
     entries: Vec<(EntryId, u64)>,
     /// Why the scan ended before the end of the file, if it did.
     pub early_end: Option<Problem>,
+    /// Whether it tells when objects were last used, as Fossilize's last-use files do in place of holding them.
+    pub has_dates: bool,
 }
+
+/// No object is this small.
+const DATE_SIZE: u32 = 8;
 
 impl Index {
     /// Tells `passed` the size of each entry.
@@ -99,8 +104,10 @@ impl Index {
         if end > length {
             return Ok(Err(TRUNCATED));
         }
-        if let Some(id) = header.id {
-            self.entries.push((id, offset));
+        match header.id {
+            Some(_) if header.decoded_size == DATE_SIZE => self.has_dates = true,
+            Some(id) => self.entries.push((id, offset)),
+            None => {}
         }
         reader.seek_relative(header.stored_size.into())?;
         Ok(Ok(end))

@@ -77,6 +77,7 @@ impl Policy {
             },
         };
         judging.judge_statistics();
+        judging.judge_budgets();
         judging.draw_up_account();
         judging.judge_checks();
         let mut verdict = judging.verdict;
@@ -109,6 +110,30 @@ impl Policy {
             _ => None,
         });
         concessions.extend(shares.min().map(Concession::LowerMinCoverage));
+
+        let mut budgets = BTreeMap::new();
+        for violation in violations() {
+            if let Violation::OverBudget {
+                statistic,
+                more_is_better,
+                over,
+                ..
+            } = violation
+            {
+                let (_, worst) = over.first[0];
+                let needed = budgets.entry(statistic.clone()).or_insert(worst);
+                *needed = if *more_is_better {
+                    worst.min(*needed)
+                } else {
+                    worst.max(*needed)
+                };
+            }
+        }
+        concessions.extend(
+            budgets
+                .into_iter()
+                .map(|(name, value)| Concession::Budget(name, value)),
+        );
 
         // A total's limit moves the default for apps, so the rest is judged again under the new one.
         let mut raised = self.clone();

@@ -52,7 +52,7 @@ impl<'a> Judging<'a> {
     pub fn decide(&mut self, rule: Rule, violation: Option<Violation>) {
         let allowed = match rule {
             Rule::Check(check) => self.policy.allowed.contains(&check).then_some(check),
-            Rule::MinCompiled | Rule::MinCoverage | Rule::Limit(..) => None,
+            Rule::MinCompiled | Rule::MinCoverage | Rule::Limit(..) | Rule::Budget(_) => None,
         };
         match (violation, allowed) {
             (Some(violation), Some(_)) => self.remark(Remark::Allowed(violation)),

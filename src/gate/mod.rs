@@ -4,6 +4,7 @@
 //! [`Reason::rule`] says which reasons for not judging one fail the gate.
 
 mod account;
+mod budget;
 mod checks;
 mod counterparts;
 mod defaults;

@@ -5,6 +5,7 @@ use std::cell::LazyCell;
 use anyhow::{Context, Result, bail, ensure};
 use toml::Spanned;
 
+use super::budget::Budget;
 use super::derived::LOST_EFFECTS;
 use super::limit::{Group, names};
 use super::naming::{Ambiguous, AppNames};
@@ -12,6 +13,7 @@ use super::waiver::Waiver;
 use super::{Check, Limit, Scope, Share};
 use crate::diff::{Comparison, Statistic};
 use crate::model::MAX_PATTERNS;
+use crate::model::catalogue::Figure;
 use crate::model::{Fit, Key, catalogue};
 use crate::settings::{LimitTable, Settings};
 
@@ -19,6 +21,8 @@ use crate::settings::{LimitTable, Settings};
 pub struct Policy {
     /// A later limit replaces an earlier one.
     pub(super) limits: Vec<StatedLimit>,
+    /// The same holds for these.
+    pub(super) budgets: Vec<Budget>,
     pub(super) allowed: Vec<Check>,
     pub(super) waivers: Vec<Waiver>,
     /// The share of the pipelines that must compile on both sides.
@@ -77,6 +81,15 @@ impl Policy {
         for (app, table) in for_apps {
             policy.read_limits(settings, table, Scope::App, Some(app))?;
         }
+        // A statistic's own budget replaces that of its kind.
+        let mut budgets: Vec<_> = gate.budget.iter().collect();
+        budgets.sort_by_key(|(name, _)| Figure::named(name.trim()).is_none());
+        for (name, value) in budgets {
+            let place = settings.place(value);
+            let limit = read_limit(name, value).context(place.clone())?;
+            let budget = Budget::new(name.trim(), limit, Some(place.clone()));
+            policy.budgets.push(budget.context(place)?);
+        }
         let share = |value: &Spanned<toml::Value>| {
             let text = value.get_ref().as_str().map(str::to_owned);
             let text = text.unwrap_or_else(|| value.get_ref().to_string());
@@ -115,12 +128,7 @@ impl Policy {
         for (name, value) in entries {
             let name = name.trim();
             let place = settings.place(value);
-            let limit = match value.get_ref() {
-                toml::Value::String(text) => text.parse(),
-                toml::Value::Integer(units) => units.to_string().parse(),
-                toml::Value::Float(units) => units.to_string().parse(),
-                _ => bail!("{place}: {name:?} needs a limit, such as \"0.5%\" or 12"),
-            };
+            let limit = read_limit(name, value);
             let is_twin = |other: &&StatedLimit| are_one_statistic(&other.statistic, name);
             if let Some(twin) = self.limits[first..].iter().find(is_twin) {
                 let other = &twin.statistic;
@@ -146,6 +154,11 @@ impl Policy {
             limit,
             place: None,
         });
+    }
+
+    pub fn set_budget(&mut self, statistic: &str, limit: Limit) -> Result<()> {
+        self.budgets.push(Budget::new(statistic, limit, None)?);
+        Ok(())
     }
 
     /// Reports what breaks `check`, and lets it pass.
@@ -202,7 +215,12 @@ impl Policy {
             let known = columns.iter().map(|column| catalogue::describe(column));
             known.filter(|found| found.is_quantity())
         };
-        for (name, origin) in limited.chain(waived) {
+        let budgeted = self
+            .budgets
+            .iter()
+            .map(|budget| (&budget.statistic, budget.origin()));
+        let budgeted = budgeted.filter(|(name, _)| Figure::named(name).is_none());
+        for (name, origin) in limited.chain(waived).chain(budgeted) {
             if Group::named(name).is_some() || quantities().any(|known| known.is_named(name)) {
                 continue;
             }
@@ -226,6 +244,20 @@ impl Policy {
             .flat_map(|compared| [compared.base, compared.head]);
         let columns = runs.flat_map(|run| run.columns());
         self.check_names(&columns.map(|column| column.name()).collect::<Vec<_>>())?;
+        for budget in self.budgets.iter().filter(|budget| budget.place.is_none()) {
+            let mut of_heads = comparisons
+                .iter()
+                .flat_map(|compared| compared.statistics_of_head());
+            ensure!(
+                of_heads.any(|statistic| budget.is_for(&statistic))
+                    || comparisons
+                        .iter()
+                        .all(|compared| compared.head.shader_count() == 0),
+                "--budget: the head does not have {}; every driver has some of {}",
+                budget.statistic,
+                Figure::ALL.map(Figure::name).join(", ")
+            );
+        }
         if comparisons
             .iter()
             .all(|compared| compared.matched_count() == 0)
@@ -259,6 +291,15 @@ impl Policy {
             );
         }
         Ok(())
+    }
+}
+
+fn read_limit(name: &str, value: &Spanned<toml::Value>) -> Result<Limit> {
+    match value.get_ref() {
+        toml::Value::String(text) => text.parse(),
+        toml::Value::Integer(units) => units.to_string().parse(),
+        toml::Value::Float(units) => units.to_string().parse(),
+        _ => bail!("{name:?} needs a limit, such as \"0.5%\" or 12"),
     }
 }
 

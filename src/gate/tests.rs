@@ -108,6 +108,7 @@ proptest! {
         for concession in policy.judge_all(&comparisons.each_ref()).unwrap().concessions {
             match concession {
                 // As the user would type it.
+                Concession::Budget(name, value) => policy.set_budget(&name, Limit::Units(value)).unwrap(),
                 Concession::Raise(scope, name, limit) => {
                     let (name, limit) = parse_limit_option(&format!("{name}={limit}")).unwrap();
                     policy.set_limit(scope, &name, limit);

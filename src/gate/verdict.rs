@@ -74,6 +74,7 @@ pub enum Rule {
     MinCoverage,
     /// A limit on the statistic of this name.
     Limit(Scope, String),
+    Budget(String),
 }
 
 /// A rule that has no limit to set.
@@ -216,6 +217,13 @@ pub enum Violation {
         limit: Limit,
         over: Examples<Change>,
     },
+    OverBudget {
+        statistic: String,
+        budget: Amount,
+        more_is_better: bool,
+        /// The worst comes first.
+        over: Examples<Amount>,
+    },
 }
 
 impl Violation {
@@ -233,6 +241,7 @@ impl Violation {
             Self::CompileTime { .. } => Rule::Check(Check::CompileTime),
             Self::TooFewCompiled(..) => Rule::MinCompiled,
             Self::TooLittleRan { .. } => Rule::MinCoverage,
+            Self::OverBudget { statistic, .. } => Rule::Budget(statistic.clone()),
             Self::Total { statistic, .. } => Rule::Limit(Scope::Total, statistic.clone()),
             Self::PerApp { statistic, .. } => Rule::Limit(Scope::App, statistic.clone()),
             Self::PerShader { statistic, .. } => Rule::Limit(Scope::Shader, statistic.clone()),
@@ -304,6 +313,7 @@ pub enum Waived {
     Check(Check),
     /// Shaders that are worse in this statistic.
     Worse(String),
+    OverBudget(String),
 }
 
 /// One of the changes to the policy that together let a change pass.
@@ -312,4 +322,5 @@ pub enum Concession {
     LowerMinCompiled(Share),
     LowerMinCoverage(Share),
     Raise(Scope, String, Limit),
+    Budget(String, Amount),
 }

@@ -90,10 +90,19 @@ impl<'a> Builds<'a> {
         let apps = apps
             .iter()
             .map(|app| format!("{} {}", app.paths.path, app.problems.len()));
-        let corpus = Digest::of([
-            view.corpus().digest_of(&view.picks.pipelines),
-            Digest::of(apps),
-        ]);
+        let corpus = if self.measurer.request.varies_shaders {
+            // The commits change what the corpus holds, so only the way in which it is named counts.
+            let named = Recipe {
+                side: side.shader_settings(),
+                ..self.recipe.clone()
+            };
+            Digest::of(named.words())
+        } else {
+            Digest::of([
+                view.corpus().digest_of(&view.picks.pipelines),
+                Digest::of(apps),
+            ])
+        };
         // Each GPU and API has a track of its own. A wrapper names paths of this machine, and one
         // that changes the results is caught when a stored commit is compiled again.
         let settings = Side {

@@ -2,20 +2,74 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::ptr;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 
 use crate::backend::Extras;
+use crate::backend::log::CUT;
 use crate::corpus::Corpus;
-use crate::engine::{Engine, Order, StartedSide};
+use crate::engine::{Engine, Order, StartedSide, WorkOptions};
 use crate::model::{Amount, Executable, Failure, Key, Listing, Run, catalogue, stage_keys};
 use crate::pool::Done;
+
+/// A started side, with the corpus as that side has it.
+#[derive(Clone, Copy)]
+pub struct LiveSide<'a> {
+    pub engine: &'a Engine,
+    pub started: &'a StartedSide,
+}
+
+/// One pipeline of one side.
+#[derive(Clone, Copy)]
+pub struct Specimen<'a> {
+    pub engine: &'a Engine,
+    pub side: &'a StartedSide,
+    /// Its index in this side's corpus.
+    pub pipeline: usize,
+}
+
+impl Specimen<'_> {
+    pub fn key(&self) -> String {
+        self.engine.corpus().key(self.pipeline)
+    }
+
+    /// Compiles it with more flags in some variables, and returns what the driver prints.
+    pub(super) fn printed(&self, switches: &[(&str, &str)]) -> Result<String> {
+        let mut printing = self.side.resolved.clone();
+        for (variable, flags) in switches {
+            let list = printing.env.entry(variable.to_string()).or_default();
+            *list = format!("{list},{flags}").trim_start_matches(',').to_owned();
+        }
+        let options = WorkOptions {
+            reads_stdout: true,
+            ..self.engine.options().clone()
+        };
+        let started = StartedSide::start(&self.side.label, &printing, &options)?;
+        let order = Order {
+            sides: &[&started],
+            pipelines: &[self.pipeline],
+            extras: Extras {
+                output: true,
+                ..Extras::default()
+            },
+            ..Order::default()
+        };
+        let mut output = String::new();
+        self.engine.compile(order, |done| output = done.output)?;
+        ensure!(
+            !output.starts_with(CUT),
+            "this shader's passes print over 256 MiB; `shaderstat reduce` makes it smaller"
+        );
+        Ok(output)
+    }
+}
 
 pub struct Capture<'a> {
     /// The side's label, such as `base`. It is empty for the only side.
     pub label: &'a str,
     /// This is `None` for a saved run, which holds no code.
-    pub(super) side: Option<&'a StartedSide>,
+    pub(super) specimen: Option<Specimen<'a>>,
     pub failure: Option<Failure>,
     pub(super) shaders: Vec<CapturedShader>,
 }
@@ -29,36 +83,44 @@ pub(super) struct CapturedShader {
 }
 
 impl<'a> Capture<'a> {
-    /// Compiles `pipelines` with listings, and returns each one's captures in the order of `sides`.
-    pub fn compile(
-        engine: &Engine,
-        sides: &[&'a StartedSide],
-        pipelines: &[usize],
-    ) -> Result<HashMap<usize, Vec<Self>>> {
-        let order = Order {
-            sides,
-            pipelines,
-            extras: Extras {
-                listings: true,
-                ..Extras::default()
-            },
-            ..Order::default()
+    /// Compiles `specimens` with listings, and returns their captures in the same order.
+    pub fn compile(specimens: &[Specimen<'a>]) -> Result<Vec<Self>> {
+        let mut captures = Vec::new();
+        let is_alike = |one: &Specimen, other: &Specimen| {
+            ptr::eq(one.engine, other.engine) && ptr::eq(one.side, other.side)
         };
-        let mut results = Vec::new();
-        engine.compile(order, |done| results.push(done))?;
-        results.sort_by_key(|done| done.side);
-        let mut captures: HashMap<usize, Vec<Self>> = HashMap::new();
-        for done in results {
-            let side = sides[done.side];
-            captures
-                .entry(done.id)
-                .or_default()
-                .push(Self::new(side, done));
+        for of_one_side in specimens.chunk_by(is_alike) {
+            let Specimen { engine, side, .. } = of_one_side[0];
+            let pipelines: Vec<_> = of_one_side
+                .iter()
+                .map(|specimen| specimen.pipeline)
+                .collect();
+            let order = Order {
+                sides: &[side],
+                pipelines: &pipelines,
+                extras: Extras {
+                    listings: true,
+                    ..Extras::default()
+                },
+                ..Order::default()
+            };
+            let mut results = HashMap::new();
+            engine.compile(order, |done| drop(results.insert(done.id, done)))?;
+            for &specimen in of_one_side {
+                let done = results
+                    .remove(&specimen.pipeline)
+                    .context("a pipeline got no result")?;
+                captures.push(Self::new(specimen, done));
+            }
         }
         Ok(captures)
     }
 
-    fn new(side: &'a StartedSide, done: Done) -> Self {
+    pub(super) fn side(&self) -> Option<&'a StartedSide> {
+        Some(self.specimen?.side)
+    }
+
+    fn new(specimen: Specimen<'a>, done: Done) -> Self {
         let mut shaders = Vec::new();
         if let Ok(compiled) = &done.outcome {
             let stages = stage_keys(&compiled.executables);
@@ -70,8 +132,8 @@ impl<'a> Capture<'a> {
             shaders[listing.executable].listings.push(listing);
         }
         Self {
-            label: &side.label,
-            side: Some(side),
+            label: &specimen.side.label,
+            specimen: Some(specimen),
             failure: done.outcome.err(),
             shaders,
         }
@@ -107,7 +169,7 @@ impl<'a> Capture<'a> {
         }
         Self {
             label,
-            side: None,
+            specimen: None,
             failure: app.and_then(|app| run.failure(app, id)).cloned(),
             shaders,
         }

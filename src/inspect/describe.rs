@@ -4,8 +4,6 @@ use anyhow::Result;
 
 use super::listing::LabelledText;
 use super::{Capture, Representation, diff, opcodes, stage};
-use crate::corpus::Corpus;
-
 use crate::model::CodeHash;
 use crate::model::catalogue::{self, Glossary, Role};
 use crate::model::listing::clean::{self, Cleaning};
@@ -22,16 +20,12 @@ impl View {
     /// `captures` are the only side, or the base and the head. `typed` is a stage, or empty for all.
     pub fn describe<'a>(
         &self,
-        corpus: &Corpus,
-        pipeline: usize,
+        key: String,
         typed: &str,
         captures: &'a [Capture],
     ) -> Result<ShownPipeline<'a>> {
-        let key = corpus.key(pipeline);
         let code_of = |stage: &str| -> Result<ShownCode> {
-            let listings = self
-                .representation
-                .listings(captures, stage, corpus, pipeline)?;
+            let listings = self.representation.listings(captures, stage)?;
             Ok(ShownCode {
                 body: self.body(&listings.texts),
                 name: listings.name,
@@ -107,7 +101,7 @@ fn statistics<'a>(captures: &'a [Capture], stage: &str) -> Vec<ShownStatistic<'a
             continue;
         };
         let columns = shader.statistics.iter().map(|(column, _)| column.as_str());
-        let counts = capture.side.map(|side| side.resolved.counts());
+        let counts = capture.side().map(|side| side.resolved.counts());
         let glossary = Glossary::new(columns, counts.unwrap_or_default());
         for (column, value) in &shader.statistics {
             let identity = catalogue::identity(column);

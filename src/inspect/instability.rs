@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::{Capture, View, stage};
-use crate::engine::{Engine, StartedSide};
+use super::{Capture, Specimen, View, stage};
+use crate::engine::StartedSide;
 use crate::model::Listing;
 use crate::model::listing::machine_code;
 use crate::report::Instability;
@@ -14,24 +14,20 @@ const HEAPS: usize = 3;
 impl View {
     /// Compiles the pipeline of `capture` in other heaps, and gives those of the shaders that `typed`
     /// names whose code then differs.
-    pub fn instabilities(
-        &self,
-        engine: &Engine,
-        capture: &Capture,
-        pipeline: usize,
-        typed: &str,
-    ) -> Result<Vec<Instability>> {
-        let Some(side) = capture.side.filter(|_| !capture.shaders.is_empty()) else {
+    pub fn instabilities(&self, capture: &Capture, typed: &str) -> Result<Vec<Instability>> {
+        let Some(specimen) = capture.specimen.filter(|_| !capture.shaders.is_empty()) else {
             return Ok(Vec::new());
         };
+        let side = specimen.side;
         let variants: Vec<StartedSide> = (1..=HEAPS)
             .map(|layout| side.with_variables(&side.workers.launch.other_heap(layout)))
             .collect();
-        let variants: Vec<_> = variants.iter().collect();
-        let again = Capture::compile(engine, &variants, &[pipeline])?
-            .remove(&pipeline)
-            .unwrap_or_default();
-        let key = engine.corpus().key(pipeline);
+        let others: Vec<_> = variants
+            .iter()
+            .map(|side| Specimen { side, ..specimen })
+            .collect();
+        let again = Capture::compile(&others)?;
+        let key = specimen.key();
         let stages = Capture::stages(std::slice::from_ref(capture));
         let mut found = Vec::new();
         for stage in stage::choose(&key, typed, &stages).unwrap_or_default() {

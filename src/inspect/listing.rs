@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use anyhow::{Result, anyhow, bail};
 
-use super::capture::Capture;
+use super::capture::{Capture, Specimen};
 use super::spirv;
 use crate::corpus::Corpus;
 use crate::engine::StartedSide;
@@ -60,13 +60,7 @@ pub(super) enum StandIn {
 
 impl Representation {
     /// Finds this listing of the shader `stage` in each of `captures`.
-    pub(super) fn listings(
-        &self,
-        captures: &[Capture],
-        stage: &str,
-        corpus: &Corpus,
-        pipeline: usize,
-    ) -> Result<Listings> {
+    pub(super) fn listings(&self, captures: &[Capture], stage: &str) -> Result<Listings> {
         let mut listings = Listings::default();
         let stand_in = StandIn::needed_for(captures, stage);
         if *self == Self::MachineCode
@@ -75,13 +69,19 @@ impl Representation {
             listings.remarks.push(stand_in.remark());
         }
         for capture in captures {
-            let Some(side) = capture.side else {
+            let Some(Specimen {
+                engine,
+                side,
+                pipeline,
+            }) = capture.specimen
+            else {
                 listings.remarks.push(format!(
                     "The {0} is a saved run, which holds no code; for a diff, give --{0} a driver, a configuration or rev:REV.",
                     capture.label
                 ));
                 continue;
             };
+            let corpus = engine.corpus();
             if *self == Self::Spirv {
                 listings.add_spirv(side, stage, corpus, pipeline)?;
                 continue;

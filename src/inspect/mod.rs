@@ -10,11 +10,12 @@ mod instability;
 mod listing;
 mod opcodes;
 mod pipeline;
+mod source;
 pub mod spirv;
 pub mod stage;
 mod why;
 
-pub use capture::Capture;
+pub use capture::{Capture, LiveSide, Specimen};
 pub use debugger::debugger_command;
 pub use describe::View;
 pub use grep::CodeSearch;
@@ -22,3 +23,4 @@ pub use illustrate::illustrate;
 pub use listing::Representation;
 pub use opcodes::add_opcodes;
 pub use pipeline::OnePipeline;
+pub use source::source_listings;

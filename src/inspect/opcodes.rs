@@ -5,9 +5,10 @@ use std::sync::Mutex;
 
 use anyhow::{Context, Result, anyhow};
 
+use super::LiveSide;
 use super::listing::StandIn;
 use crate::diff::{Comparison, WhichRun};
-use crate::engine::{Engine, Listed, StartedSide};
+use crate::engine::{Engine, Listed};
 use crate::model::listing::{ACO_IR, Census, NO_DISASSEMBLER, OpcodeCount};
 use crate::model::{Notice, stage_keys};
 use crate::process::locked;
@@ -19,17 +20,17 @@ pub fn changes(base: &[String], head: &[String]) -> Vec<OpcodeCount> {
 }
 
 /// Adds to `report` the opcodes whose count changed over all its affected shaders.
-pub fn add_opcodes(engine: &Engine, sides: [&StartedSide; 2], report: &mut Report) -> Result<()> {
-    let affected = affected_stages(engine, &report.comparison);
-    let [base_side, head_side] = sides;
-    let mut base = count_on(engine, base_side, &affected, Choice::Last)?;
-    let mut head = count_on(engine, head_side, &affected, Choice::Last)?;
+pub fn add_opcodes([base_side, head_side]: [LiveSide; 2], report: &mut Report) -> Result<()> {
+    let in_base = affected_stages(base_side.engine, WhichRun::Base, &report.comparison);
+    let in_head = affected_stages(head_side.engine, WhichRun::Head, &report.comparison);
+    let mut base = count_on(base_side, &in_base, Choice::Last)?;
+    let mut head = count_on(head_side, &in_head, Choice::Last)?;
     let stand_ins: BTreeSet<_> = base.stand_ins.union(&head.stand_ins).copied().collect();
     let mut stand_in = stand_ins.last().copied().flatten();
     // Listings of different forms spell opcodes differently, so all take the one form that they share.
     if stand_ins.len() > 1 {
-        base = count_on(engine, base_side, &affected, Choice::EarlyIr)?;
-        head = count_on(engine, head_side, &affected, Choice::EarlyIr)?;
+        base = count_on(base_side, &in_base, Choice::EarlyIr)?;
+        head = count_on(head_side, &in_head, Choice::EarlyIr)?;
         stand_in = Some(StandIn::EarlyIr);
     }
     if let Some(stand_in) = stand_in {
@@ -40,7 +41,7 @@ pub fn add_opcodes(engine: &Engine, sides: [&StartedSide; 2], report: &mut Repor
         let notice = Notice::note(format_args!(
             "{NO_DISASSEMBLER}, so the opcodes are those of ACO's IR {origin}"
         ));
-        engine.events().tell(&notice);
+        head_side.engine.events().tell(&notice);
         report.add_told_notice(&notice);
     }
     report.opcodes = Some(base.census.opcodes_against(&head.census));
@@ -66,10 +67,10 @@ struct SideOpcodes {
 /// For each pipeline's index in the corpus, the stages of its affected shaders.
 type AffectedStages = BTreeMap<usize, Vec<String>>;
 
-fn affected_stages(engine: &Engine, comparison: &Comparison) -> AffectedStages {
+fn affected_stages(engine: &Engine, side: WhichRun, comparison: &Comparison) -> AffectedStages {
     let mut affected = AffectedStages::new();
     for pair in comparison.changed() {
-        if let Some(app) = comparison.apps()[pair.app()].index_in(WhichRun::Head)
+        if let Some(app) = comparison.apps()[pair.app()].index_in(side)
             && let Some(pipeline) = engine.corpus().find(app, pair.head.pipeline())
         {
             let stage = comparison.head.numbered_stage(pair.head).into_owned();
@@ -80,8 +81,7 @@ fn affected_stages(engine: &Engine, comparison: &Comparison) -> AffectedStages {
 }
 
 fn count_on(
-    engine: &Engine,
-    side: &StartedSide,
+    LiveSide { engine, started }: LiveSide,
     affected: &AffectedStages,
     choice: Choice,
 ) -> Result<SideOpcodes> {
@@ -90,42 +90,46 @@ fn count_on(
     }
     let pipelines: Vec<usize> = affected.keys().copied().collect();
     let opcodes = Mutex::new(SideOpcodes::default());
-    engine.examine_listings(side, &pipelines, |copies, Listed { outcome, listings }| {
-        let key = engine.corpus().key(copies[0]);
-        let compiled = outcome.as_ref().map_err(|failure| {
-            anyhow!(
-                "{key} {} when asked for its code; run without --opcodes",
-                failure.summary()
-            )
-        })?;
-        for (shader, stage) in stage_keys(&compiled.executables).iter().enumerate() {
-            let times = copies
-                .iter()
-                .filter(|copy| affected[copy].contains(stage))
-                .count();
-            if times == 0 {
-                continue;
-            }
-            let mut own = listings
-                .iter()
-                .filter(|listing| listing.executable == shader);
-            let listing = match choice {
-                Choice::Last => own.find(|listing| listing.is_final),
-                Choice::EarlyIr => own.find(|listing| listing.name == ACO_IR),
-            };
-            let listing = listing.with_context(|| {
-                format!("the driver offers no code of {key}/{stage}; run without --opcodes")
+    engine.examine_listings(
+        started,
+        &pipelines,
+        |copies, Listed { outcome, listings }| {
+            let key = engine.corpus().key(copies[0]);
+            let compiled = outcome.as_ref().map_err(|failure| {
+                anyhow!(
+                    "{key} {} when asked for its code; run without --opcodes",
+                    failure.summary()
+                )
             })?;
-            let text = listing.text.text()?;
-            let stand_in = match listing.name.as_str() {
-                ACO_IR => Some(StandIn::EarlyIr),
-                _ => listing.is_stand_in.then_some(StandIn::FinalIr),
-            };
-            let mut opcodes = locked(&opcodes);
-            opcodes.census.add(text.lines(), times);
-            opcodes.stand_ins.insert(stand_in);
-        }
-        Ok(())
-    })?;
+            for (shader, stage) in stage_keys(&compiled.executables).iter().enumerate() {
+                let times = copies
+                    .iter()
+                    .filter(|copy| affected[copy].contains(stage))
+                    .count();
+                if times == 0 {
+                    continue;
+                }
+                let mut own = listings
+                    .iter()
+                    .filter(|listing| listing.executable == shader);
+                let listing = match choice {
+                    Choice::Last => own.find(|listing| listing.is_final),
+                    Choice::EarlyIr => own.find(|listing| listing.name == ACO_IR),
+                };
+                let listing = listing.with_context(|| {
+                    format!("the driver offers no code of {key}/{stage}; run without --opcodes")
+                })?;
+                let text = listing.text.text()?;
+                let stand_in = match listing.name.as_str() {
+                    ACO_IR => Some(StandIn::EarlyIr),
+                    _ => listing.is_stand_in.then_some(StandIn::FinalIr),
+                };
+                let mut opcodes = locked(&opcodes);
+                opcodes.census.add(text.lines(), times);
+                opcodes.stand_ins.insert(stand_in);
+            }
+            Ok(())
+        },
+    )?;
     Ok(std::mem::take(&mut *locked(&opcodes)))
 }

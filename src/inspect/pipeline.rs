@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::Capture;
+use super::{Capture, Specimen};
 use crate::corpus::Corpus;
 use crate::engine::{Engine, StartedSide};
 use crate::formats::SavedRun;
@@ -12,28 +12,34 @@ use crate::model::InputKind;
 
 pub struct OnePipeline<'a> {
     measurer: &'a Measurer<'a>,
+    typed: &'a str,
+    /// That of the last side which has the pipeline.
     pub engine: &'a Engine,
     /// Its index in the corpus.
     pub index: usize,
     /// The stage as it was typed. It is empty for all stages.
     pub stage: String,
-    /// The sides that are not saved runs, with the base first.
+    /// The sides that have it and are not saved runs, with the base first.
     pub compiled: Vec<&'a Plan>,
 }
 
 impl<'a> OnePipeline<'a> {
-    pub fn new(measurer: &'a Measurer, key: &str) -> Result<Self> {
+    pub fn new(measurer: &'a Measurer, key: &'a str) -> Result<Self> {
         let plans = measurer.only_target();
-        let compiled: Vec<_> = plans.all().filter(|plan| plan.side().is_some()).collect();
-        let last = compiled.last().copied().unwrap_or(&plans.head);
-        let view = &last.view;
-        ensure!(
-            compiled.iter().all(|plan| plan.view.is_shared_with(view)),
-            "this command needs the same shaders on both sides; give both the same defines and constants"
-        );
+        let mut compiled: Vec<_> = plans.all().filter(|plan| plan.side().is_some()).collect();
+        let has_it = |plan: &&Plan| plan.view.corpus().identify(key).is_ok();
+        if compiled.iter().any(has_it) {
+            for lacking in compiled.extract_if(.., |plan| !has_it(plan)) {
+                measurer
+                    .events()
+                    .note(format_args!("the {} has no such shader", lacking.label));
+            }
+        }
+        let view = &compiled.last().copied().unwrap_or(&plans.head).view;
         let (index, stage) = view.corpus().identify(key)?;
         Ok(Self {
             measurer,
+            typed: key,
             engine: &view.engine,
             index,
             stage,
@@ -60,7 +66,29 @@ impl<'a> OnePipeline<'a> {
     }
 
     pub fn has_saved_side(&self) -> bool {
-        self.compiled.len() < self.measurer.only_target().all().count()
+        self.measurer
+            .only_target()
+            .all()
+            .any(|plan| plan.side().is_none())
+    }
+
+    pub fn has_one_corpus(&self) -> bool {
+        self.compiled
+            .iter()
+            .all(|plan| std::ptr::eq(&*plan.view.engine, self.engine))
+    }
+
+    /// The pipeline on each of `started`, which [`Self::start`] gave.
+    pub fn specimens<'b>(&'b self, started: &'b [StartedSide]) -> Result<Vec<Specimen<'b>>> {
+        let mut specimens = Vec::new();
+        for (plan, side) in self.compiled.iter().zip(started) {
+            specimens.push(Specimen {
+                engine: &plan.view.engine,
+                side,
+                pipeline: plan.view.corpus().identify(self.typed)?.0,
+            });
+        }
+        Ok(specimens)
     }
 
     /// Starts the sides in [`Self::compiled`].

@@ -3,6 +3,7 @@
 //! Every command that compiles does so inside [`Measurer::with`]. So each builds, starts, tries
 //! failures again and dismisses workers in the same way, and none succeeds when nothing compiled.
 
+mod corpora;
 mod coverage;
 mod last_comparison;
 #[cfg(test)]
@@ -14,6 +15,7 @@ mod runs;
 mod saved;
 mod search;
 mod second_look;
+mod shader_edits;
 mod start;
 
 use std::cell::Cell;
@@ -106,6 +108,7 @@ pub struct Measurer<'a> {
     pub options: WorkOptions,
     /// The plans for each GPU and API that has something to compile.
     pub targets: Vec<Plans>,
+    corpora: corpora::Corpora<'a>,
     range: Option<Range>,
     /// These bear on every run.
     notices: Vec<Notice>,
@@ -160,12 +163,13 @@ impl<'a> Measurer<'a> {
             Purpose::Commits(text) => Some(builder.repository()?.range(text)?),
             _ => None,
         };
-        let (targets, mut notices) = planning::plan(request, &builder, &options)?;
+        let (corpora, targets, mut notices) = planning::plan(request, &builder, &options)?;
         let plans = targets
             .iter()
             .flat_map(|plans| plans.base.iter().chain([&plans.head]));
         builder.share_among(plans.filter_map(Plan::side).cloned().collect());
         let newest = match &range {
+            Some(_) if request.varies_shaders => Vec::new(),
             Some(range) => range.commits.last().into_iter().collect(),
             None => targets
                 .first()
@@ -185,6 +189,7 @@ impl<'a> Measurer<'a> {
             builder,
             options,
             targets,
+            corpora,
             range,
             notices,
             has_suggested_coverage: Cell::new(false),

@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::LastComparison;
+use super::corpora::Opened;
 use crate::build::Commit;
 use crate::corpus::Corpus;
 use crate::engine::{Engine, Picks};
-use crate::model::{Api, Hash, InputKind, Limits, Run, Side};
+use crate::model::{Api, FileSource, Hash, InputKind, Limits, Run, Selection, Side};
 use crate::request::Source;
 
 /// The corpus as one side's options make it, and the part of that which the side compiles.
@@ -16,6 +17,7 @@ use crate::request::Source;
 pub struct CorpusView {
     pub engine: Rc<Engine>,
     pub picks: Picks,
+    pub(super) _opened: Rc<Opened>,
 }
 
 impl CorpusView {
@@ -32,6 +34,7 @@ impl CorpusView {
         Self {
             engine: self.engine.clone(),
             picks,
+            _opened: self._opened.clone(),
         }
     }
 
@@ -65,6 +68,11 @@ pub struct Plan {
     /// The commit to build the driver from, if it is built.
     pub commit: Option<Commit>,
     pub view: CorpusView,
+    /// Whether `view` is still that of a side with other shaders, so that a run must open its own.
+    pub(super) lacks_own_view: bool,
+    pub(super) selection: Selection,
+    /// Whether a commit gives it shaders, and not a driver.
+    pub(super) varies_shaders: bool,
     pub limits: Limits,
     /// The only pipelines to compile, where an earlier run has the results of the others.
     pub(super) only: Option<HashSet<Hash>>,
@@ -77,21 +85,39 @@ impl Plan {
         self.source.side()
     }
 
-    /// The same with the driver of `commit`, under its id.
+    /// The same with the driver or the shaders of `commit`, under its id.
     pub fn at(&self, commit: &Commit) -> Self {
-        Self {
-            label: commit.short_id().to_owned(),
-            commit: Some(commit.clone()),
-            ..self.clone()
+        let label = commit.short_id().to_owned();
+        match self.side().filter(|_| self.varies_shaders) {
+            Some(side) => {
+                let shaders = Some(FileSource::Revision(commit.id.clone()));
+                self.varied(
+                    label,
+                    Side {
+                        shaders,
+                        ..side.clone()
+                    },
+                    self.commit.clone(),
+                )
+            }
+            None => Self {
+                label,
+                commit: Some(commit.clone()),
+                ..self.clone()
+            },
         }
     }
 
-    /// Another side on the same corpus, which is built from `commit` if there is one.
+    /// Another side, whose driver is built from `commit` if there is one.
     pub fn varied(&self, label: String, side: Side, commit: Option<Commit>) -> Self {
+        let has_other_shaders = self
+            .side()
+            .is_some_and(|own| own.shader_settings() != side.shader_settings());
         Self {
             label,
             source: side.into(),
             commit,
+            lacks_own_view: self.lacks_own_view || has_other_shaders,
             ..self.clone()
         }
     }
@@ -154,7 +180,7 @@ impl Plans {
     /// The commits that are built, unless the head may have the checkout's edits, as a build folder does.
     pub(super) fn commits_that_lack_edits(&self) -> Vec<&Commit> {
         let last = self.all().rev().find_map(Plan::side);
-        if last.is_some_and(|side| side.driver_path().is_some()) {
+        if last.is_some_and(|side| side.driver_path().is_some() || side.shaders.is_some()) {
             return Vec::new();
         }
         self.all().filter_map(|plan| plan.commit.as_ref()).collect()

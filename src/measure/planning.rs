@@ -4,12 +4,13 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::corpora::{Corpora, Opened};
 use super::plan::target_name;
 use super::{CorpusView, LastComparison, NothingToRepeat, Plan, Plans};
 use crate::build::DriverBuilder;
 use crate::driver::Gpu;
-use crate::engine::{Engine, Picks, WorkOptions};
-use crate::model::{Api, Notice, Selection, ShaderOptions, Side};
+use crate::engine::WorkOptions;
+use crate::model::{Api, Notice, Selection, Side};
 use crate::request::{Purpose, Request, Sides, Source};
 
 /// One target, while its corpus is opened.
@@ -19,22 +20,19 @@ struct Draft<'a> {
     last_comparison: Option<LastComparison>,
 }
 
-/// The corpus under one set of shader options, and the parts of it that have been read.
-struct Opened {
-    shaders: ShaderOptions,
-    engine: Rc<Engine>,
-    parts: Vec<(Selection, Picks)>,
-}
-
 /// The plans of each target that has something to compile, and a note on each of the others.
-pub(super) fn plan(
-    request: &Request,
+pub(super) fn plan<'a>(
+    request: &'a Request,
     builder: &DriverBuilder,
     options: &WorkOptions,
-) -> Result<(Vec<Plans>, Vec<Notice>)> {
+) -> Result<(Corpora<'a>, Vec<Plans>, Vec<Notice>)> {
     let mut notices = Vec::new();
     if request.purpose == Purpose::CheckDrivers {
-        return Ok((Vec::new(), notices));
+        return Ok((
+            Corpora::new(request, options, Vec::new(), Vec::new()),
+            Vec::new(),
+            notices,
+        ));
     }
     let drafts = drafts(request)?;
     if drafts.len() < request.targets.len() {
@@ -42,18 +40,21 @@ pub(super) fn plan(
             "the GPUs on which --again finds no pipeline are left out",
         ));
     }
-    let corpora = Corpora::open(request, &drafts, options)?;
+    let selections = drafts.iter().map(|draft| draft.selection.clone()).collect();
+    let corpora = Corpora::new(request, options, apis_of(&drafts, request), selections);
+    let of_saved_runs = Side::default().with_shader_options(request.stated.common.shader_options());
 
     let mut targets = Vec::new();
     for draft in drafts {
-        let api = corpora.api_of(&draft, request)?;
+        let open = |source: &Source| {
+            let side = source.side().or(draft.sides.last_compiled());
+            corpora.open(side.unwrap_or(&of_saved_runs), builder)
+        };
+        let opened: Vec<_> = draft.sides.sources().map(open).collect::<Result<_>>()?;
+        let api = api_of(&draft, &opened, request)?;
         let evidence = Rc::default();
-        let plan = |label: &str, source: &Source| -> Result<Plan> {
-            let mut view = corpora.view(
-                source.side().or(draft.sides.last_compiled()),
-                &draft.selection,
-                api,
-            );
+        let plan = |label: &str, source: &Source, opened: &Rc<Opened>| -> Result<Plan> {
+            let mut view = opened.view(&draft.selection, api);
             view.picks.first = draft
                 .last_comparison
                 .iter()
@@ -72,6 +73,9 @@ pub(super) fn plan(
                     .flatten(),
                 source: side.map_or_else(|| source.clone(), Source::from),
                 view,
+                lacks_own_view: false,
+                selection: draft.selection.clone(),
+                varies_shaders: request.varies_shaders,
                 limits: options.limits,
                 only: None,
                 evidence: Rc::clone(&evidence),
@@ -81,9 +85,13 @@ pub(super) fn plan(
             .sides
             .base
             .as_ref()
-            .map(|base| plan("base", base))
+            .map(|base| plan("base", base, &opened[0]))
             .transpose()?;
-        let head = plan(if base.is_some() { "head" } else { "" }, &draft.sides.head)?;
+        let head = plan(
+            if base.is_some() { "head" } else { "" },
+            &draft.sides.head,
+            &opened[opened.len() - 1],
+        )?;
         if request.targets.len() > 1 && !has_work(&head.view, api) {
             let name = head.side().map(target_name).unwrap_or_default();
             notices.push(Notice::note(format_args!(
@@ -111,7 +119,7 @@ pub(super) fn plan(
         !targets.is_empty(),
         "the corpus has nothing for that --api; leave it out"
     );
-    Ok((targets, notices))
+    Ok((corpora, targets, notices))
 }
 
 /// Leaves out the targets on which `--again` finds nothing.
@@ -159,98 +167,42 @@ fn has_work(view: &CorpusView, api: Api) -> bool {
     is_shard || !view.picks.pipelines.is_empty()
 }
 
-/// The corpus, once for each way in which the sides compile its loose shaders.
-struct Corpora(Vec<Opened>);
-
-impl Corpora {
-    fn open(request: &Request, drafts: &[Draft], options: &WorkOptions) -> Result<Self> {
-        let mut apis: Vec<_> = drafts
-            .iter()
-            .map(|draft| draft.sides.last_compiled().and_then(|side| side.api))
-            .collect();
-        // Unless an API is named, the key tells.
-        if matches!(request.purpose, Purpose::Pipeline(_)) && apis == [None] {
-            apis = vec![Some(Api::Vulkan), Some(Api::Gl)];
-        }
-        let of_saved_runs =
-            Side::default().with_shader_options(request.stated.common.shader_options());
-        let mut sides: Vec<_> = request.compiled_sides().collect();
-        if sides.is_empty() {
-            sides.push(&of_saved_runs);
-        }
-
-        let mut corpora: Vec<Opened> = Vec::new();
-        for side in sides {
-            if corpora
-                .iter()
-                .any(|opened| opened.shaders == side.shader_options())
-            {
-                continue;
-            }
-            let mut engine = Engine::open(&request.corpus_for(side), &apis, options.clone())?;
-            let mut parts: Vec<(Selection, Picks)> = Vec::new();
-            for Draft { selection, .. } in drafts {
-                if parts.iter().all(|(known, _)| known != selection) {
-                    let picks = match &request.purpose {
-                        Purpose::Pipeline(key) => {
-                            engine.select_one(engine.corpus().identify(key)?.0)
-                        }
-                        _ => engine.select(selection.clone())?,
-                    };
-                    parts.push((selection.clone(), picks));
-                }
-            }
-            corpora.push(Opened {
-                shaders: side.shader_options(),
-                engine: Rc::new(engine),
-                parts,
-            });
-        }
-        Ok(Self(corpora))
+fn apis_of(drafts: &[Draft], request: &Request) -> Vec<Option<Api>> {
+    let named = drafts.iter().map(|draft| draft.sides.last_compiled()?.api);
+    let apis: Vec<_> = named.collect();
+    // Unless an API is named, the key tells.
+    if matches!(request.purpose, Purpose::Pipeline(_)) && apis == [None] {
+        return vec![Some(Api::Vulkan), Some(Api::Gl)];
     }
+    apis
+}
 
-    /// The API that a side names, or else the one that the corpus or the key calls for.
-    fn api_of(&self, draft: &Draft, request: &Request) -> Result<Api> {
-        let first = &self.0[0];
-        let corpus = first.engine.corpus();
-        let usual = match &request.purpose {
-            Purpose::Pipeline(_) => corpus.input_kind(first.parts[0].1.pipelines[0]).usual_api(),
-            _ => corpus.usual_api,
-        };
-        let Some(side) = draft.sides.last_compiled() else {
-            return Ok(usual);
-        };
-        // The request has held a named API against the saved run, which leaves only Vulkan to differ.
-        if side.api.is_none() && usual != Api::Vulkan {
-            let saved = draft
-                .sides
-                .sources()
-                .find_map(|source| source.saved()?.provenance());
-            match (saved, &draft.sides.head) {
-                (Some(saved), Source::Compiled(_)) => bail!(Api::mismatch(saved.api(), usual)),
-                (Some(saved), Source::Saved(_)) => bail!(Api::mismatch(usual, saved.api())),
-                (None, _) => {}
-            }
-        }
-        Ok(side.api.unwrap_or(usual))
-    }
-
-    fn view(&self, side: Option<&Side>, selection: &Selection, api: Api) -> CorpusView {
-        let is_of_side =
-            |opened: &&Opened| side.is_none_or(|side| opened.shaders == side.shader_options());
-        let opened = self
-            .0
-            .iter()
-            .find(is_of_side)
-            .expect("the corpus is open for every side");
-        let (_, picks) = opened
-            .parts
-            .iter()
-            .find(|(known, _)| known == selection)
-            .expect("every selection is read");
-        CorpusView {
-            engine: Rc::clone(&opened.engine),
-            picks: opened.engine.of_kind(picks, api.input_kind()),
+/// The API that a side names, or else the one that the corpus or the key calls for. `opened` has each side's corpus.
+fn api_of(draft: &Draft, opened: &[Rc<Opened>], request: &Request) -> Result<Api> {
+    let corpus = opened[opened.len() - 1].engine.corpus();
+    let of_key =
+        |opened: &Rc<Opened>| Some(opened.engine.corpus().input_kind(opened.only_pipeline()?));
+    let usual = match &request.purpose {
+        Purpose::Pipeline(key) => match opened.iter().rev().find_map(of_key) {
+            Some(kind) => kind.usual_api(),
+            None => corpus.input_kind(corpus.identify(key)?.0).usual_api(),
+        },
+        _ => corpus.usual_api,
+    };
+    let Some(side) = draft.sides.last_compiled() else {
+        return Ok(usual);
+    };
+    // The request has held a named API against the saved run, which leaves only Vulkan to differ.
+    if side.api.is_none() && usual != Api::Vulkan {
+        let saved = draft
+            .sides
+            .sources()
+            .find_map(|source| source.saved()?.provenance());
+        match (saved, &draft.sides.head) {
+            (Some(saved), Source::Compiled(_)) => bail!(Api::mismatch(saved.api(), usual)),
+            (Some(saved), Source::Saved(_)) => bail!(Api::mismatch(usual, saved.api())),
+            (None, _) => {}
         }
     }
+    Ok(side.api.unwrap_or(usual))
 }

@@ -54,17 +54,25 @@ impl Measurer<'_> {
         if plan.source.saved().is_some() {
             return Ok(self.load(&[plan])?.remove(0));
         }
+        let plan = &self.with_own_view(plan)?;
         self.run_started(plan, self.start(&[plan])?.remove(0))
     }
 
     /// The same for a side that may be stepped over.
     pub fn try_run(&self, plan: &Plan) -> Result<Result<Measured, Unusable>> {
-        let side = match self.try_start(plan)? {
-            Ok(side) => side,
+        let (plan, side) = match self.try_open_and_start(plan)? {
+            Ok(ready) => ready,
             Err(why) => return Ok(Err(why)),
         };
         StartedSide::announce(std::slice::from_ref(&side), self.events());
-        self.run_started(plan, side).map(Ok)
+        self.run_started(&plan, side).map(Ok)
+    }
+
+    fn try_open_and_start(&self, plan: &Plan) -> Result<Result<(Plan, StartedSide), Unusable>> {
+        Ok(match self.try_own_view(plan)? {
+            Ok(plan) => self.try_start(&plan)?.map(|side| (plan, side)),
+            Err(why) => Err(why),
+        })
     }
 
     /// The same where [`Self::start`] has started the side already.
@@ -85,8 +93,8 @@ impl Measurer<'_> {
         plan: &Plan,
         earlier: &mut Measured,
     ) -> Result<Result<Measured, Unusable>> {
-        let side = match self.try_start(plan)? {
-            Ok(side) => side,
+        let (plan, side) = match self.try_open_and_start(plan)? {
+            Ok(ready) => ready,
             Err(why) => return Ok(Err(why)),
         };
         let run = plan
@@ -94,7 +102,7 @@ impl Measurer<'_> {
             .engine
             .run(&plan.view.picks, &[&side], Some(&earlier.run))?
             .remove(0);
-        let mut later = self.measured(plan, run, Some(side));
+        let mut later = self.measured(&plan, run, Some(side));
         later.validate_changes(&earlier.run)?;
         retry::confirm_failures(earlier, &mut later)?;
         earlier.dismiss();
@@ -116,6 +124,7 @@ impl Measurer<'_> {
         let mut later = self.run_after(plan, earlier)?;
         if let Ok(later) = &mut later {
             self.look_again(earlier, later)?;
+            self.note_default_constants(earlier, later)?;
         }
         Ok(later)
     }
@@ -129,6 +138,7 @@ impl Measurer<'_> {
             let [mut base, mut head] = self.compare(base_of(plans)?, &plans.head)?;
             self.look_again(&mut base, &mut head)?;
             announce_failures(&base, &head);
+            self.note_default_constants(&base, &mut head)?;
             self.add_coverage(&plans.head, &base, &mut head)?;
             pairs.push([base, head]);
         }

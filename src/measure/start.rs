@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::{Measurer, Plan, Unusable};
 use crate::engine::{StartedSide, WorkOptions};
-use crate::model::{DriverSource, Side};
+use crate::model::{FileSource, Side};
 use crate::process::is_shortage;
 
 /// A driver that is of no use, though the machine is in order.
@@ -45,7 +45,7 @@ impl Measurer<'_> {
             let mut side = side_of(plan)?.clone();
             if let Some(commit) = &plan.commit {
                 match self.builder.build(commit, &side)? {
-                    Ok(prefix) => side.driver = Some(DriverSource::Path(prefix)),
+                    Ok(prefix) => side.driver = Some(FileSource::Path(prefix)),
                     Err(failure) => {
                         return Ok(Err(Setback {
                             why: Unusable::DoesNotBuild,

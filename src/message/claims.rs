@@ -15,7 +15,9 @@ const CONJUNCTIONS: [&str; 6] = ["although", "because", "but", "since", "so", "t
 /// A claim can be checked only if it has no other words than these, its GPUs and its corpus.
 const PLAIN_WORDS: &str = "no change changes difference differences effect effects impact \
     all and any are as at causes commit expected for gpu gpus had has have in is it makes nor on or \
-    patch platform platforms tested the there there's this to unsurprisingly was were with";
+    patch platform platforms tested the there there's this to unsurprisingly was were with \
+    a also been clean cleanup expect found functional i just observed only refactor refactoring reported reports \
+    see seen show showed shows stat statistics stats up we";
 /// A claim of only these words says nothing else that is worth keeping.
 const BARE_WORDS: &str = "no change changes in";
 

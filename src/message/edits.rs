@@ -99,6 +99,15 @@ impl Edits {
             added.push("");
         }
         edited.splice(end..end, added);
-        edited.join("\n")
+        let text = edited.join("\n");
+        let has_crlf = lines.len() > 1
+            && lines[..lines.len() - 1]
+                .iter()
+                .all(|line| line.ends_with('\r'));
+        if has_crlf {
+            text.replace("\r\n", "\n").replace('\n', "\r\n")
+        } else {
+            text
+        }
     }
 }

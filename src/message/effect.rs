@@ -2,6 +2,7 @@
 
 use super::wording::Target;
 use crate::diff::{Change, Statistic, WhichRun};
+use crate::model::catalogue::Role;
 use crate::model::{Amount, InputKind, catalogue};
 use crate::report::review::Share;
 use crate::report::{Figures, Palette, Report, is_main_statistic, totals_block};
@@ -32,6 +33,8 @@ pub struct MeasuredStatistic {
     /// The driver's name for it.
     pub column: String,
     pub is_main: bool,
+    /// Whether it counts instructions or their bytes, which every corpus has plenty of.
+    pub is_size: bool,
     /// Whether a block must have it.
     pub is_in_block: bool,
     pub all: Change,
@@ -129,6 +132,7 @@ impl MeasuredStatistic {
             name: statistic.name.to_owned(),
             column: statistic.base.name().to_owned(),
             is_main: is_main_statistic(statistic),
+            is_size: matches!(statistic.role, Role::Instructions | Role::CodeSize),
             ..Self::default()
         }
     }

@@ -14,6 +14,8 @@ const MUCH_LARGER: f64 = 10.0;
 const DRIFT: f64 = 0.02;
 /// Below this percentage, two corpora often differ in the sign of an honest change.
 const SLIGHT_PERCENT: f64 = 0.5;
+/// The scripts list every statistic that moves, so a block that lacks one which gets this many percent worse hides it.
+const GLARING_PERCENT: f64 = 10.0;
 /// The scripts print two decimals.
 const ROUNDING: f64 = 0.0101;
 
@@ -153,12 +155,15 @@ pub fn side_by_side(claimed: &Claimed, effect: &Effect) -> Vec<StatisticReview> 
     }
     for measured in unclaimed {
         if measured.is_in_block && (measured.is_main || is_same_corpus) {
+            let is_glaring = measured.is_size
+                && measured.affected.percent() >= GLARING_PERCENT
+                && claimed.share.is_some();
             rows.push(StatisticReview {
                 name: measured.name.clone(),
                 claimed: None,
                 claimed_percent: None,
                 measured: measured.affected,
-                direction: None,
+                direction: is_glaring.then_some(Direction::Disagrees),
             });
         }
     }
@@ -198,6 +203,28 @@ pub fn verdict(
         };
     }
     let has = |direction| rows.iter().any(|row| row.direction == Some(direction));
+    let contradicts_itself = |sum: Sum| {
+        let percent = sum
+            .percent
+            .filter(|percent| percent.is_finite() && percent.abs() >= SLIGHT_PERCENT);
+        sum.change.before > Amount::ZERO
+            && percent.is_some_and(|percent| percent * sum.change.percent() < 0.0)
+    };
+    let mut sums = claimed
+        .statistics
+        .values()
+        .flat_map(|statistic| [statistic.all, statistic.affected])
+        .flatten();
+    if sums.any(contradicts_itself) {
+        return BlockVerdict::Inconsistent;
+    }
+    if claimed.share.is_some_and(|share| share.affected == 0) {
+        return if effect.needs_block {
+            BlockVerdict::Disagrees
+        } else {
+            BlockVerdict::Agrees
+        };
+    }
     // Such a block claims only that the code of some shaders changes.
     let claims_no_figure = claimed.share.is_some() && claimed.statistics.is_empty();
     if has(Direction::Disagrees) {

@@ -4,7 +4,7 @@ use super::blocks::Block;
 use super::effect::Effect;
 use super::judge::{CorpusSize, corpus_size};
 use super::wording::{Target, Wording};
-use super::{Message, is_indented};
+use super::{Message, is_blank, is_indented};
 use crate::report::review::LeftAlone;
 
 /// A heading may have these beside its GPU, its corpus and its label.
@@ -85,6 +85,9 @@ impl Message<'_> {
         if self.is_quoted(block) {
             return Err(LeftAlone::Quoted);
         }
+        if self.is_in_section(block) {
+            return Err(LeftAlone::InSection);
+        }
         let mut reason = LeftAlone::OtherTarget;
         let mut named = Vec::new();
         let of_kind: Vec<&Effect> = effects
@@ -114,6 +117,37 @@ impl Message<'_> {
         }
     }
 
+    /// Whether a line such as `With wave32:` stands over this block's heading, or over those of
+    /// the blocks just before it. It may then name a game or a setting for them all.
+    fn is_in_section(&self, block: &Block) -> bool {
+        let has_own_title = |block: &Block| {
+            let lines = &self.lines[block.heading_lines.clone()];
+            lines.len() > 1 && lines[..lines.len() - 1].iter().any(|line| says_more(line))
+        };
+        let mut block = block;
+        loop {
+            let start = block.heading_lines.start;
+            let Some(above) = (1..start).rfind(|&index| !is_blank(self.lines[index])) else {
+                return false;
+            };
+            match self
+                .blocks
+                .iter()
+                .find(|earlier| earlier.lines.contains(&above))
+            {
+                // Where the headings turn into those that we write, our own blocks begin.
+                Some(earlier)
+                    if is_our_heading(&block.heading) && !is_our_heading(&earlier.heading) =>
+                {
+                    return false;
+                }
+                Some(earlier) if has_own_title(earlier) => return true,
+                Some(earlier) => block = earlier,
+                None => return !block.heading_lines.is_empty() && says_more(self.lines[above]),
+            }
+        }
+    }
+
     /// Some authors indent their figures under a heading. In a revert, even that is a quotation.
     pub fn is_quoted(&self, block: &Block) -> bool {
         let heading = &self.lines[block.heading_lines.clone()];
@@ -139,6 +173,15 @@ impl Message<'_> {
         };
         !self.blocks.iter().any(is_rival) && self.wording().mentions_only(&[&effect.target])
     }
+}
+
+/// Whether `line` introduces what follows, with words that no plain heading has.
+fn says_more(line: &str) -> bool {
+    line.trim_end().ends_with(':') && !Wording::read(line, None).has_only(HEADING_WORDS)
+}
+
+fn is_our_heading(heading: &str) -> bool {
+    heading.starts_with("fossil-db (") || heading.starts_with("shader-db (")
 }
 
 /// The part of a heading that tells the GPU, and whether that is one shown among several.

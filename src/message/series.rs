@@ -20,7 +20,7 @@ pub struct Messages {
     repository: Repository,
     range: Range,
     rules: Rules,
-    /// The variables that the user has stated, as opposed to those that the shell has left.
+    /// The variables of the settings' configuration, which are part of what its heading stands for.
     stated_variables: Vec<String>,
     has_typed_label: bool,
     /// The branch to rewrite, unless the messages are only checked.
@@ -48,7 +48,12 @@ impl Messages {
                 is_amending: task == Task::Amend,
                 ..Review::default()
             },
-            stated_variables: sides.flat_map(|side| side.env.keys().cloned()).collect(),
+            stated_variables: sides
+                .flat_map(|side| side.env.keys().cloned())
+                .filter(|name| {
+                    task == Task::Check || !measurer.request.stated.common.env.contains_key(name)
+                })
+                .collect(),
             has_typed_label: measurer.request.stated.common.label.is_some(),
             repository,
             range,
@@ -70,7 +75,8 @@ impl Messages {
         let old = self.repository.message(step.commit)?;
         let no_figures = why_no_figures(step);
         let (new, findings) = with_text(&old, |text| {
-            if no_figures.is_some() {
+            // A block would become the subject of a message that has none.
+            if no_figures.is_some() || (text.trim().is_empty() && self.branch.is_some()) {
                 (text.to_owned(), examine::unchecked(text))
             } else if self.branch.is_some() {
                 examine::amended(text, &effects, self.rules)
@@ -114,7 +120,7 @@ impl Messages {
                     || (value.contains(char::is_alphabetic) && is_in_label(value));
                 ensure!(
                     is_meant,
-                    "the driver reads {name} from this shell, so these are not the figures of `{}`; unset it, or name the setting with --label",
+                    "the driver reads {name} from this shell or from --env, so these are not the figures of `{}`; unset it, or name the setting with --label",
                     report.heading()
                 );
             }

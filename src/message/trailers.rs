@@ -28,7 +28,22 @@ pub fn end_of_prose(lines: &[&str]) -> usize {
             break;
         }
     }
-    end
+    start_of_mixed_trailers(lines).map_or(end, |start| start.min(end))
+}
+
+/// Git takes the whole last paragraph for trailers if it has a sign-off, and a quarter of its lines
+/// look like trailers. Comments after it do not count. Gives the index after the prose before it.
+fn start_of_mixed_trailers(lines: &[&str]) -> Option<usize> {
+    let is_text = |line: &&str| !is_blank(line) && !line.starts_with('#');
+    let last = lines.iter().rposition(is_text)?;
+    let blank = lines[..last].iter().rposition(|line| is_blank(line))?;
+    let paragraph = &lines[blank + 1..=last];
+    let trailers = paragraph.iter().filter(|line| is_trailer(line)).count();
+    let has_figures = paragraph
+        .iter()
+        .any(|line| !matches!(Line::read(line), Line::Other));
+    let prose = lines[..blank].iter().rposition(|line| !is_blank(line))?;
+    (trailers * 4 >= paragraph.len() && !has_figures).then_some(prose + 1)
 }
 
 /// `Reviewed-by: ...` is a trailer, but `v2: ...` and a statistic are not.

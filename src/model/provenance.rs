@@ -148,6 +148,12 @@ impl Provenance {
                 name => described.push(format!("{name} {}", option.value)),
             }
         }
+        described.extend(
+            self.remarks
+                .shaders
+                .iter()
+                .map(|place| format!("the shaders of {place}")),
+        );
         if !self.validation.is_all() {
             described.push(format!("validating {}", self.validation));
         }

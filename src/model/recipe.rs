@@ -124,7 +124,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::model::DriverSource;
+    use crate::model::FileSource;
     use crate::model::side::tests::with_every_option;
     use crate::testing::seeded;
 
@@ -134,7 +134,7 @@ mod tests {
         let recipe = Recipe::from_stored(&shlex::split(line).unwrap()).unwrap();
         assert_eq!(
             recipe.side.driver,
-            Some(DriverSource::Revision("main".into()))
+            Some(FileSource::Revision("main".into()))
         );
         assert_eq!(
             recipe.words().join(" "),

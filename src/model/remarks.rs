@@ -26,6 +26,12 @@ pub struct Remarks {
     /// The version of glslang, if it compiled any of the shaders.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub glslang: Option<String>,
+    /// The name of each other compiler, with the start of the digest of its programs.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub compilers: BTreeSet<String>,
+    /// Where the side took its shaders from, if it named a place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shaders: Option<String>,
 }
 
 impl Remarks {
@@ -52,6 +58,7 @@ impl Remarks {
                 "links these files with the other stages of their name",
             ),
             (&self.options, &other.options, "compiles loose shaders with"),
+            (&self.compilers, &other.compilers, "makes its SPIR-V with"),
         ];
         let mut sentences = Vec::new();
         for (own, others, action) in kinds {

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::listing::Count;
-use super::{Api, BuildSettings, DriverSource, ShaderOptions, written};
+use super::{Api, BuildSettings, FileSource, ShaderOptions, WorkgroupSize, written};
 use crate::files;
 
 /// A field's name is that of its option. It is written as text, a number, or a list of texts.
@@ -35,9 +35,13 @@ pub struct Side {
         serialize_with = "written::write_assignments"
     )]
     pub spec: BTreeMap<u32, String>,
+    pub compiler: Option<String>,
+    pub workgroup_size: Option<WorkgroupSize>,
+    /// Without this, the loose shaders are taken from where they are named.
+    pub shaders: Option<FileSource>,
 
     /// Without one, the system's driver is used.
-    pub driver: Option<DriverSource>,
+    pub driver: Option<FileSource>,
     /// Without one, the corpus decides.
     pub api: Option<Api>,
     /// Until a request has resolved it, this may list several, with commas between them.
@@ -87,6 +91,9 @@ impl Side {
             define: shaders.defines,
             include: shaders.includes,
             spec: shaders.specs,
+            compiler: shaders.compiler,
+            workgroup_size: shaders.workgroup_size,
+            shaders: other.shaders.or(self.shaders),
             driver: other.driver.or(self.driver),
             api: other.api.or(self.api),
             gpu: other.gpu.or(self.gpu),
@@ -111,6 +118,7 @@ impl Side {
     pub fn compiler_settings(&self) -> Self {
         let rest = self.clone().with_shader_options(ShaderOptions::default());
         Self {
+            shaders: None,
             driver: None,
             label: None,
             ..rest.with_build_settings(BuildSettings::default())
@@ -126,6 +134,8 @@ impl Side {
             rest = rest.with_build_settings(BuildSettings::default());
         }
         Self {
+            compiler: self.compiler.clone(),
+            shaders: None,
             driver: None,
             api: None,
             gpu: None,
@@ -146,6 +156,17 @@ impl Side {
             defines: self.define.clone(),
             includes: self.include.clone(),
             specs: self.spec.clone(),
+            compiler: self.compiler.clone(),
+            workgroup_size: self.workgroup_size,
+            ..ShaderOptions::default()
+        }
+    }
+
+    /// The fields that decide what its corpus holds.
+    pub fn shader_settings(&self) -> Self {
+        Self {
+            shaders: self.shaders.clone(),
+            ..Self::default().with_shader_options(self.shader_options())
         }
     }
 
@@ -154,6 +175,8 @@ impl Side {
             define: options.defines,
             include: options.includes,
             spec: options.specs,
+            compiler: options.compiler,
+            workgroup_size: options.workgroup_size,
             ..self
         }
     }
@@ -185,8 +208,8 @@ impl Side {
     /// The system's driver has no path, and neither has a revision until it is built.
     pub fn driver_path(&self) -> Option<&Path> {
         match self.driver.as_ref()? {
-            DriverSource::Path(path) => Some(path),
-            DriverSource::Revision(_) | DriverSource::Worktree => None,
+            FileSource::Path(path) => Some(path),
+            FileSource::Revision(_) | FileSource::Worktree => None,
         }
     }
 
@@ -219,8 +242,10 @@ impl Side {
 
     /// Rewrites the fields that are paths. `built` stays, since it is relative to a checkout.
     pub fn with_paths(mut self, rewrite: impl Fn(&Path) -> PathBuf) -> Self {
-        if let Some(DriverSource::Path(path)) = &mut self.driver {
-            *path = rewrite(path);
+        for source in self.driver.iter_mut().chain(&mut self.shaders) {
+            if let FileSource::Path(path) = source {
+                *path = rewrite(path);
+            }
         }
         for path in self.include.iter_mut().chain(&mut self.repo) {
             *path = rewrite(path);
@@ -228,7 +253,7 @@ impl Side {
         self
     }
 
-    /// Rewrites those parts of the variables and of the wrapper that name files, as seen from `folder`.
+    /// Rewrites those parts of the variables and of the commands that name files, as seen from `folder`.
     fn with_paths_in_text(mut self, folder: &Path, rewrite: impl Fn(&Path) -> PathBuf) -> Self {
         let in_piece = |piece: &str| {
             if !piece.contains('/') || !folder.join(piece).exists() {
@@ -246,10 +271,10 @@ impl Side {
         for value in self.env.values_mut() {
             *value = in_list(value);
         }
-        if let Ok(words) = self.wrapper_words()
-            && !words.is_empty()
-        {
-            self.wrapper = Some(files::shell_line(words.iter().map(in_list)));
+        for command in self.wrapper.iter_mut().chain(&mut self.compiler) {
+            if let Some(words) = shlex::split(command) {
+                *command = files::shell_line(words.iter().map(in_list));
+            }
         }
         self
     }
@@ -295,7 +320,10 @@ pub(super) mod tests {
             define: [("A".into(), "-b = c".into())].into(),
             include: vec!["z".into(), "a".into()],
             spec: [(3, "-1".into())].into(),
-            driver: Some(DriverSource::Path("-build".into())),
+            compiler: Some("glslc {in} -o {out}".into()),
+            workgroup_size: Some(WorkgroupSize([8, 4, 1])),
+            shaders: Some(FileSource::Revision("main".into())),
+            driver: Some(FileSource::Path("-build".into())),
             api: Some(Api::Zink),
             gpu: Some("navi21".into()),
             device: Some(1),
@@ -329,6 +357,9 @@ pub(super) mod tests {
                 "define",
                 "include",
                 "spec",
+                "compiler",
+                "workgroup-size",
+                "shaders",
                 "driver",
                 "label",
                 "repo",

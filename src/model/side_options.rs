@@ -36,6 +36,8 @@ impl OwnOptions {
             side: Side {
                 env: std::mem::take(&mut side.env),
                 spirv_opt: side.spirv_opt.take(),
+                shaders: side.shaders.take(),
+                compiler: side.compiler.take(),
                 ..Side::default()
             },
         }
@@ -72,6 +74,13 @@ impl SideOptions {
             head: own_head,
             ..Self::default()
         })
+    }
+
+    /// Whether no option says in so many words that a revision is of shaders.
+    pub fn names_only_revisions(&self) -> bool {
+        [&self.common, &self.base.side, &self.head.side]
+            .iter()
+            .all(|side| side.shaders.is_none())
     }
 
     /// The words for both sides, which are for one API.

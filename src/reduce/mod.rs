@@ -253,9 +253,18 @@ impl<'a> Reduction<'a> {
     }
 
     fn shrink(&mut self, code: ModuleCode) -> Result<()> {
-        let ModuleCode { id, words } = code;
+        let ModuleCode { id, mut words } = code;
         if self.invalid_modules.contains(&id) {
             return Ok(());
+        }
+        let stripped = module::without_debug_information(&words);
+        if stripped.len() < words.len()
+            && self.tools.validate(&stripped, Rules::Spirv)?.is_none()
+            && let Some(attempt) = self.best.with_module(id, &stripped)
+            && self.shows_fault(&attempt.bundle)?
+        {
+            self.accept(attempt)?;
+            words = stripped;
         }
         if let Some(complaint) = self.tools.validate(&words, Rules::Spirv)? {
             self.invalid_modules.push(id);

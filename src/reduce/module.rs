@@ -24,6 +24,32 @@ pub const PASS_LISTS: [&str; 12] = [
 
 pub const DEAD_CODE: &str = "--eliminate-dead-code-aggressive --eliminate-dead-const";
 
+/// The module without its debug information. Compilers write some that `spirv-val` refuses, and
+/// `spirv-opt` then does not strip it.
+pub fn without_debug_information(words: &[u32]) -> Vec<u32> {
+    let mut kept: Vec<u32> = words.iter().copied().take(spirv::HEADER_WORDS).collect();
+    let mut debug_sets = HashSet::new();
+    for instruction in spirv::instructions(words).flatten() {
+        let is_dropped = match (instruction.op, instruction.operands) {
+            (Some(Op::ExtInstImport), [id, name @ ..]) => {
+                spirv::string(name).starts_with(b"NonSemantic.") && debug_sets.insert(id)
+            }
+            (Some(Op::ExtInst | Op::ExtInstWithForwardRefsKHR), [_, _, set, ..]) => {
+                debug_sets.contains(set)
+            }
+            (Some(Op::Extension), name) => spirv::string(name) == b"SPV_KHR_non_semantic_info",
+            (Some(Op::Line | Op::NoLine | Op::String | Op::Source | Op::SourceContinued), _) => {
+                true
+            }
+            _ => false,
+        };
+        if !is_dropped {
+            kept.extend(&words[instruction.position..][..=instruction.operands.len()]);
+        }
+    }
+    kept
+}
+
 pub fn instruction_count(words: &[u32]) -> usize {
     spirv::instructions(words).count()
 }

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
+use super::by_shader::ShaderTable;
 use super::{Format, Notation, Report, blocks, compile_time, detail, failures, findings, ignored};
 use crate::diff::Trend;
 
@@ -25,6 +26,9 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
             detail::write(report, &mut paragraphs)?;
         }
         report.write_notices(Format::Commit, &mut paragraphs)?;
+    }
+    if let Some(table) = ShaderTable::of(reports, usize::MAX) {
+        table.write_text(reports[0].options.palette, &mut paragraphs)?;
     }
     // The last paragraph needs no empty line after it.
     paragraphs.pop();

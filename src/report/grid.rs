@@ -9,10 +9,12 @@ use crate::words::one_line;
 
 const COLUMN_GAP: usize = 2;
 
-/// The first column and those from `text_from` on are flush left, and the others flush right.
+/// The first columns and those from `text_from` on are flush left, and the others flush right.
 #[derive(Default)]
 pub struct Grid {
     rows: Vec<Vec<GridCell>>,
+    /// How many columns of names come before the figures. There is always one.
+    pub name_columns: usize,
     /// The first column of the text that follows the figures.
     pub text_from: Option<usize>,
     /// The row that a rule sets apart from those before it.
@@ -70,7 +72,8 @@ impl Grid {
         let mut written = 0;
         let mut column_start = 0;
         for (column, GridCell { text, style }) in row.iter().enumerate() {
-            let is_flush_left = column == 0 || self.text_from.is_some_and(|first| column >= first);
+            let is_flush_left = column < self.name_columns.max(1)
+                || self.text_from.is_some_and(|first| column >= first);
             let start = if is_flush_left {
                 column_start
             } else {

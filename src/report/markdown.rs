@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 
+use super::by_shader::{MAX_ROWS_IN_COMMENT, ShaderTable};
 use super::table::{self, TallyRow};
 use super::{
     Contributor, Notation, Palette, Report, VerdictText, blocks, compile_time, detail, failures,
@@ -28,6 +29,9 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
         } else {
             writeln!(out, "# Gate failed on {failed} of {gpus} GPUs\n")?;
         }
+    }
+    if let Some(table) = ShaderTable::of(reports, MAX_ROWS_IN_COMMENT) {
+        table.write_markdown(out)?;
     }
     if let Some(table) = table_of_targets(reports, Palette::default()) {
         writeln!(out, "{}", fenced(&table))?;
@@ -194,7 +198,7 @@ pub(super) fn fenced(text: &str) -> String {
     format!("{fence}\n{}\n{fence}\n", text.trim_end())
 }
 
-fn code(text: &str) -> String {
+pub(super) fn code(text: &str) -> String {
     let fence = backticks_beyond(text, 1);
     let padding = if fence.len() > 1 { " " } else { "" };
     let text = text.replace(char::is_control, " ");

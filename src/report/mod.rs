@@ -4,6 +4,7 @@
 mod account;
 mod bisect;
 mod blocks;
+mod by_shader;
 mod code;
 mod commit;
 mod commit_block;
@@ -27,6 +28,7 @@ mod section;
 pub mod series;
 mod shader_db;
 mod single;
+mod source;
 mod style;
 mod summary;
 mod summary_table;
@@ -52,6 +54,7 @@ pub use junit::{Suite, write_junit};
 pub use line_coverage::write_cobertura;
 pub use notices::{ReportNotice, notices_of_row, notices_of_run, write_notices};
 pub use shader_db::ShaderDbOptions;
+pub use source::{SourceLine, SourceListing};
 use style::Notation;
 pub use style::{Palette, percent};
 pub use summary::{Figures, Row, Summary, SummaryFormat, is_main_statistic};
@@ -134,6 +137,7 @@ pub struct Options {
     pub hide_table: bool,
     pub detail: bool,
     pub by_stage: bool,
+    pub by_shader: bool,
     /// Lists every one-sided shader and every failure, not just the first few.
     pub list_unmatched: bool,
     pub palette: Palette,

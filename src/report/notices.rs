@@ -236,9 +236,18 @@ fn different_patterns(comparison: &Comparison) -> Option<Notice> {
     )))
 }
 
+/// Whether both sides were just compiled on one driver, so that they differ in their shaders on purpose.
+fn is_about_shaders(comparison: &Comparison) -> bool {
+    let is_compiled = |side| comparison.run(side).origin() == Origin::Compiler;
+    WhichRun::BOTH.into_iter().all(is_compiled)
+        && provenances(comparison).is_some_and(|(base, head)| base.same_configuration(head))
+}
+
 /// Runs that differ may do so because their loose shaders were linked or compiled differently.
 fn different_loose_shaders(comparison: &Comparison) -> Vec<Notice> {
-    if comparison.changed().next().is_none() && !has_one_sided_shaders(comparison) {
+    if is_about_shaders(comparison)
+        || (comparison.changed().next().is_none() && !has_one_sided_shaders(comparison))
+    {
         return Vec::new();
     }
     let remarks = |run: &Run| match &run.provenance {
@@ -424,7 +433,9 @@ fn about_inputs(comparison: &Comparison) -> Vec<ReportNotice> {
         .into_iter()
         .map(ReportNotice::new)
         .collect();
-    if let Some(note) = inputs::edited_with_same_driver(comparison, base, head) {
+    if let Some(note) = inputs::edited_with_same_driver(comparison, base, head)
+        .filter(|_| !is_about_shaders(comparison))
+    {
         notices.push(ReportNotice::of_kind(NoticeKind::EditedShaders, note));
     }
     notices
@@ -444,10 +455,16 @@ fn surprising_count(comparison: &Comparison) -> Option<Notice> {
     if comparison.changed().next().is_some() {
         return None;
     }
-    if is_same {
-        return Some(Notice::warning(
-            "0 shaders are affected because both sides are the same driver with the same options",
-        ));
+    if is_same && comparison.edited_in_vain().next().is_none() {
+        let names_shaders =
+            provenances(comparison).is_some_and(|(base, head)| base.remarks != head.remarks);
+        return (!has_one_sided_shaders(comparison) || !names_shaders).then(|| {
+            Notice::warning(if names_shaders {
+                "0 shaders are affected because both sides have the same SPIR-V, driver and options"
+            } else {
+                "0 shaders are affected because both sides are the same driver with the same options"
+            })
+        });
     }
     let unhashed = comparison.statistics_only();
     if unhashed == 0 || !comparison.filter.statistics.is_empty() {

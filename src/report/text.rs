@@ -4,6 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
+use super::by_shader::ShaderTable;
 use super::{
     Format, Notation, Report, blocks, compile_time, detail, failures, findings, ignored, lists,
     table, table_of_targets,
@@ -36,6 +37,11 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
             }
         }
     }
+    // It comes last, so that it stays on the screen.
+    if let Some(table) = ShaderTable::of(reports, usize::MAX) {
+        writeln!(out)?;
+        table.write_text(reports[0].options.palette, out)?;
+    }
     Ok(())
 }
 
@@ -63,7 +69,7 @@ fn write_figures(report: &Report, out: &mut dyn Write) -> Result<()> {
     if options.by_stage {
         table::write_stages(report, out)?;
     }
-    if !options.hide_table {
+    if !options.hide_table && !options.by_shader {
         table::write_apps(report, out)?;
     }
     lists::write_extremes(report, out)?;

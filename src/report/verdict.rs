@@ -309,6 +309,18 @@ fn message(violation: &Violation) -> String {
             }
             parts.join("; ")
         }
+        Violation::OverBudget {
+            budget,
+            over,
+            more_is_better,
+            ..
+        } => {
+            let side = if *more_is_better { "under" } else { "over" };
+            format!(
+                "{} {side} the budget of {budget}",
+                counted(over.count, "shader")
+            )
+        }
         Violation::PerShader { limit, over, .. } => {
             let shaders = counted(over.count, "shader");
             format!("{shaders} over the limit of {limit}")
@@ -331,6 +343,7 @@ fn contributors_to(violation: &Violation) -> Vec<Contributor> {
             None => "missing".to_owned(),
         }),
         Violation::CompileTime { slowed, .. } => contributors(slowed, ToString::to_string),
+        Violation::OverBudget { over, .. } => contributors(over, ToString::to_string),
         Violation::NewFlakiness(flaky) => contributors(flaky, |()| "flaky".to_owned()),
         Violation::NewInstability(unstable) => contributors(unstable, |()| "unstable".to_owned()),
         Violation::LostStatistics(shaders) => contributors(shaders, |()| "no figure".to_owned()),
@@ -363,6 +376,7 @@ fn contributors<Detail>(
 fn rule_name(rule: &Rule) -> String {
     one_line(&match rule {
         Rule::Check(check) => check.name().to_owned(),
+        Rule::Budget(statistic) => format!("budget for {statistic}"),
         Rule::MinCompiled => "min-compiled".to_owned(),
         Rule::MinCoverage => "min-coverage".to_owned(),
         Rule::Limit(Scope::Total, statistic) => format!("total {statistic}"),
@@ -474,6 +488,7 @@ fn waived(covered: &[(usize, Waived)]) -> String {
             Waived::Check(Check::LostStatistics) => ("shader", "without a statistic"),
             Waived::Check(Check::NothingInCommon) => ("shader", "without a match"),
             Waived::Check(Check::UnreadableInput) => ("app", "unreadable"),
+            Waived::OverBudget(name) => ("shader", &*format!("beyond the budget for {name}")),
             Waived::Worse(name) => ("shader", &*format!("worse in {name}")),
         };
         parts.push(format!("{} {state}", counted(*count, noun)));

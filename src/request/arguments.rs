@@ -38,8 +38,8 @@ pub enum Purpose {
     /// The same after every save, with the worktree as one of them.
     Watch,
     /// A base, and a head that values are tried on.
-    Sweep { builds_each_value: bool },
-    /// One side whose driver is built at each commit of this range.
+    Sweep { tries_macros: bool },
+    /// One side whose driver, or whose shaders, are those of each commit of this range.
     Commits(String),
     /// The pipeline of this key, on one side or two.
     Pipeline(String),
@@ -172,6 +172,7 @@ fn names_of_given(options: &[(&'static str, bool)]) -> Vec<&'static str> {
 pub struct GateArguments {
     /// Each limit with the name of its statistic.
     pub limits: Vec<(Scope, String, Limit)>,
+    pub budgets: Vec<(String, Limit)>,
     pub min_compiled: Option<Share>,
     pub min_coverage: Option<Share>,
     /// Whether the command can measure coverage. A least share in the settings is for no other.
@@ -181,6 +182,9 @@ pub struct GateArguments {
 
 impl GateArguments {
     pub fn is_empty(&self) -> bool {
-        self.limits.is_empty() && self.min_compiled.is_none() && self.allowed.is_empty()
+        self.limits.is_empty()
+            && self.budgets.is_empty()
+            && self.min_compiled.is_none()
+            && self.allowed.is_empty()
     }
 }

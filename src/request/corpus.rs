@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::{CorpusArguments, Request, Sides, sides, stored_commands};
 use crate::files;
 use crate::formats::read_keys;
-use crate::model::{Recipe, Run, Side, SideOptions};
+use crate::model::{FileSource, Recipe, Run, Side, SideOptions};
 use crate::settings::baselines;
 
 impl Request {
@@ -20,7 +20,14 @@ impl Request {
         let of_base = self.recipe_of_base();
         if let Some(recipe) = &of_base {
             // Loose shaders are compiled as the baseline's were, unless a side overrides that.
-            let inherited = Side::default().with_shader_options(recipe.side.shader_options());
+            let mut inherited = Side::default().with_shader_options(recipe.side.shader_options());
+            if let Some(command) = inherited.compiler.take() {
+                ensure!(
+                    self.compiled_sides().all(|side| side.compiler.is_some()),
+                    "the baseline was saved with a compiler, and it may be someone else's; read the command, and if you trust it, give it yourself: {}",
+                    files::shell_line(["--compiler", &command])
+                );
+            }
             self.change_sides(|side| inherited.clone().overridden_by(side.clone()));
             self.stated.common = inherited.overridden_by(self.stated.common.clone());
         }
@@ -35,6 +42,19 @@ impl Request {
                 self.selection = recipe.selection;
             }
             None => self.paths = self.settings.default_corpus(),
+        }
+        if self.paths.is_empty() {
+            // A side that names its shaders has said where the corpus is.
+            let named = self
+                .compiled_sides()
+                .filter_map(|side| side.shaders.clone());
+            let folders: Vec<_> = named.collect();
+            self.paths.extend(match &folders[..] {
+                [] => None,
+                [.., FileSource::Path(folder)] => Some(folder.clone()),
+                [FileSource::Path(_), ..] => None,
+                _ => Some(".".into()),
+            });
         }
         ensure!(
             !self.paths.is_empty(),

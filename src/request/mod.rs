@@ -7,6 +7,7 @@ mod arguments;
 mod corpus;
 mod outputs;
 mod saved;
+mod shaders;
 mod sides;
 mod stored_commands;
 mod targets;
@@ -29,7 +30,6 @@ use crate::formats::history::HistoryName;
 use crate::gate::Policy;
 use crate::model::{BuildSettings, Notice, Recipe, Run, Selection, Side, SideOptions, Validation};
 use crate::settings::Settings;
-use crate::shaders::CorpusSource;
 
 pub struct Request {
     pub purpose: Purpose,
@@ -47,6 +47,8 @@ pub struct Request {
     pub again: Option<Again>,
     pub policy: Option<Policy>,
     pub asks_coverage: bool,
+    /// Whether the commits of a range, and the macros of a sweep, are those of shaders and not of a driver.
+    pub varies_shaders: bool,
     pub outputs: Outputs,
     pub work: WorkArguments,
     /// Where workers start, and what the paths in runs are relative to.
@@ -83,6 +85,7 @@ impl Request {
                 .map(|gate| policy(gate, &settings))
                 .transpose()?,
             asks_coverage: arguments.asks_coverage,
+            varies_shaders: false,
             outputs: outputs::checked(&arguments, &settings)?,
             work: arguments.work.clone(),
             folder: env::current_dir()?,
@@ -144,15 +147,6 @@ impl Request {
         SavedRun::load_all(&self.saved_runs.iter().collect::<Vec<_>>())
     }
 
-    /// The corpus as `side` sees it.
-    pub fn corpus_for(&self, side: &Side) -> CorpusSource {
-        CorpusSource {
-            paths: self.paths.clone(),
-            shaders: side.shader_options(),
-            shader_tables: self.settings.shader_tables.clone(),
-        }
-    }
-
     /// What makes the run of `side` again, from the project's root and under any limits.
     pub fn stored_recipe(&self, side: Side) -> Result<Recipe> {
         let recipe = Recipe {
@@ -186,6 +180,7 @@ impl Request {
         self.targets = resolved.targets;
         self.stated = resolved.stated;
         self.notes = resolved.notes;
+        self.varies_shaders = resolved.varies_shaders;
         Ok(())
     }
 
@@ -247,6 +242,9 @@ fn policy(gate: &GateArguments, settings: &Settings) -> Result<Policy> {
     let mut policy = Policy::new(settings)?;
     for (scope, statistic, limit) in &gate.limits {
         policy.set_limit(*scope, statistic, *limit);
+    }
+    for (statistic, limit) in &gate.budgets {
+        policy.set_budget(statistic, *limit)?;
     }
     for &check in &gate.allowed {
         policy.allow(check);

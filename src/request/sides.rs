@@ -1,17 +1,17 @@
 //! What `--base`, `--head` and the options around them stand for.
 
+use std::cell::LazyCell;
 use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
+use super::shaders::revisions_are_shaders;
 use super::targets::{self, Named};
 use super::{Arguments, Purpose};
 use crate::formats::SavedRun;
 use crate::formats::history::HistoryName;
-use crate::model::{
-    DriverSource, Notice, OwnOptions, REVISION_PREFIX, Side, SideOptions, WORKTREE,
-};
+use crate::model::{FileSource, Notice, OwnOptions, REVISION_PREFIX, Side, SideOptions, WORKTREE};
 use crate::settings::{Settings, baselines};
 
 /// Where the run of one side comes from.
@@ -66,6 +66,7 @@ pub(super) struct ResolvedSides {
     pub targets: Vec<Sides>,
     pub stated: SideOptions,
     pub notes: Vec<Notice>,
+    pub varies_shaders: bool,
 }
 
 pub(super) fn resolve(arguments: &Arguments, settings: &Settings) -> Result<ResolvedSides> {
@@ -74,8 +75,11 @@ pub(super) fn resolve(arguments: &Arguments, settings: &Settings) -> Result<Reso
         && !arguments.corpus.is_built_in
         && *purpose != Purpose::CheckDrivers;
     let mut stated = arguments.sides.clone();
+    let common = common_side(&stated, Side::default(), settings)?;
+    // Asking git takes time that a comparison of two drivers need not spend.
+    let is_of_shaders = LazyCell::new(|| revisions_are_shaders(&common, settings));
     if takes_defaults {
-        add_default_names(&mut stated, settings);
+        add_default_names(&mut stated, settings, || *is_of_shaders);
     }
     let has_base = match purpose {
         Purpose::Compare | Purpose::Watch | Purpose::Sweep { .. } => true,
@@ -91,6 +95,8 @@ pub(super) fn resolve(arguments: &Arguments, settings: &Settings) -> Result<Reso
             .take_if(|name| !settings.has_configuration(name) && names_saved_run(name, settings));
     }
     match *purpose {
+        Purpose::Watch
+            if stated.head.side.shaders.is_some() && stated.base.side.shaders.is_some() => {}
         Purpose::Watch => {
             stated
                 .base
@@ -109,6 +115,7 @@ pub(super) fn resolve(arguments: &Arguments, settings: &Settings) -> Result<Reso
     let mut naming = Naming {
         stated: &stated,
         settings,
+        is_of_shaders: &|| *is_of_shaders,
         notes: Vec::new(),
     };
     let mut base = has_base
@@ -116,9 +123,34 @@ pub(super) fn resolve(arguments: &Arguments, settings: &Settings) -> Result<Reso
         .transpose()?;
     let mut head = naming.side("head", &stated.head)?;
     let mut notes = naming.notes;
+    let varies_shaders = match (purpose, &head) {
+        (Purpose::Commits(_), _) => *is_of_shaders,
+        (Purpose::Sweep { tries_macros: true }, Named::Side(side)) => {
+            side.shaders.is_some()
+                || side.driver_path().is_some()
+                || (!side.is_from_source() && *is_of_shaders)
+        }
+        _ => false,
+    };
+    let names_shaders = base
+        .iter()
+        .chain([&head])
+        .filter_map(Named::side)
+        .any(|side| side.shaders.is_some());
     for named in base.iter_mut().chain([&mut head]) {
-        if let Named::Side(side) = named {
+        let Named::Side(side) = named else { continue };
+        if !varies_shaders {
             notes.extend(fit_driver_to_purpose(side, arguments));
+        } else if let Purpose::Commits(range) = purpose {
+            ensure!(
+                arguments.sides.common.shaders.is_none(),
+                "--shaders has no effect, since each commit of {range} has its own; drop it"
+            );
+            side.shaders = Some(FileSource::Worktree);
+        }
+        // Both sides must choose alike between a source and its compiled copy.
+        if names_shaders {
+            side.shaders.get_or_insert(FileSource::Worktree);
         }
     }
 
@@ -129,6 +161,7 @@ pub(super) fn resolve(arguments: &Arguments, settings: &Settings) -> Result<Reso
         targets,
         stated,
         notes,
+        varies_shaders,
     })
 }
 
@@ -145,10 +178,18 @@ pub(super) fn as_typed(options: &SideOptions, settings: &Settings) -> Result<Sid
     Ok(targets[0].head.side().cloned().unwrap_or_default())
 }
 
-/// `--driver` and `--config` go before the default drivers, but not before a default that is a saved run.
-fn add_default_names(stated: &mut SideOptions, settings: &Settings) {
+/// `--driver` and `--config` go before the default drivers, but not before a default that is a saved run or shaders.
+fn add_default_names(
+    stated: &mut SideOptions,
+    settings: &Settings,
+    is_of_shaders: impl Fn() -> bool,
+) {
     let names_driver = stated.common.driver.is_some() || stated.config.is_some();
-    let applies = |name: &String| !names_driver || names_saved_run(name, settings);
+    let applies = |name: &String| {
+        !names_driver
+            || names_saved_run(name, settings)
+            || (names_revision(name) && is_of_shaders())
+    };
     stated.base.name = stated
         .base
         .name
@@ -161,17 +202,21 @@ fn add_default_names(stated: &mut SideOptions, settings: &Settings) {
         .or(settings.default_head().filter(applies));
 }
 
+fn names_revision(name: &str) -> bool {
+    !matches!(OsString::from(name).into(), FileSource::Path(_))
+}
+
 fn names_saved_run(name: &str, settings: &Settings) -> bool {
-    baselines::find(&settings.root, name).is_some() || HistoryName::of(Path::new(name)).is_some()
+    baselines::find(&settings.root, name).is_some()
+        || !baselines::parts(&settings.root, name).is_empty()
+        || HistoryName::of(Path::new(name)).is_some()
 }
 
 /// Gives a note if a driver that the user named is set aside.
 fn fit_driver_to_purpose(side: &mut Side, arguments: &Arguments) -> Option<Notice> {
     match &arguments.purpose {
-        Purpose::Sweep {
-            builds_each_value: true,
-        } => {
-            side.driver.get_or_insert(DriverSource::Worktree);
+        Purpose::Sweep { tries_macros: true } => {
+            side.driver.get_or_insert(FileSource::Worktree);
             None
         }
         Purpose::Commits(range) => {
@@ -191,7 +236,9 @@ fn check_fit(targets: &[Sides], purpose: &Purpose) -> Result<()> {
         let mut compiled = sides.sources().filter_map(Source::side);
         match purpose {
             Purpose::Watch => ensure!(
-                compiled.any(|side| side.driver == Some(DriverSource::Worktree)),
+                compiled.any(
+                    |side| [&side.driver, &side.shaders].contains(&&Some(FileSource::Worktree))
+                ),
                 "--watch builds the checkout after every save, so one side must be `{WORKTREE}`; use --head {WORKTREE}"
             ),
             Purpose::Sweep { .. } => ensure!(
@@ -208,6 +255,7 @@ fn check_fit(targets: &[Sides], purpose: &Purpose) -> Result<()> {
 struct Naming<'a> {
     stated: &'a SideOptions,
     settings: &'a Settings,
+    is_of_shaders: &'a dyn Fn() -> bool,
     notes: Vec<Notice>,
 }
 
@@ -217,13 +265,20 @@ impl<'a> Naming<'a> {
         let Some(name) = own.name.as_deref() else {
             return self.layered(Side::default(), own.side.clone());
         };
-        let with_driver = || Side {
-            driver: Some(OsString::from(name).into()),
-            ..own.side.clone()
+        let with_source = || {
+            let source = Some(OsString::from(name).into());
+            let mut named = Side::default();
+            if names_revision(name) && (self.is_of_shaders)() {
+                named.shaders = source;
+            } else {
+                named.driver = source;
+            }
+            named.overridden_by(own.side.clone())
         };
+        let parts = baselines::parts(&settings.root, name);
         let file = baselines::find(&settings.root, name);
         if name.starts_with(REVISION_PREFIX) {
-            self.layered(Side::default(), with_driver())
+            self.layered(Side::default(), with_source())
         } else if settings.has_configuration(name) {
             if let Some(file) = file {
                 let note = Notice::note(format_args!("`{name}` is taken as the configuration"));
@@ -235,29 +290,27 @@ impl<'a> Naming<'a> {
         } else if let Some(file) = file {
             refuse_changes_to_saved(label, file.display(), own)?;
             Ok(Named::File(SavedRun::File(file)))
+        } else if !parts.is_empty() {
+            refuse_changes_to_saved(label, name, own)?;
+            let runs = parts
+                .iter()
+                .map(|part| baselines::path(&settings.root, part).map(SavedRun::File));
+            Ok(Named::Baseline(name, runs.collect::<Result<_>>()?))
         } else if Path::new(name).exists() || name == WORKTREE {
-            self.layered(Side::default(), with_driver())
+            self.layered(Side::default(), with_source())
         } else if let Some(history) = HistoryName::of(Path::new(name)) {
             refuse_changes_to_saved(label, name, own)?;
-            Ok(Named::History(history, self.common(Side::default())?))
+            Ok(Named::History(
+                history,
+                common_side(self.stated, Side::default(), settings)?,
+            ))
         } else {
             bail!("--{label} {name} is {}", choices(settings)?)
         }
     }
 
-    /// Later layers override earlier ones: `--config`, the named configuration, the options for both sides.
-    fn common(&self, named: Side) -> Result<Side> {
-        let start = match &self.stated.config {
-            Some(name) => self.settings.configuration(name)?,
-            None => Side::default(),
-        };
-        Ok(start
-            .overridden_by(named)
-            .overridden_by(self.stated.common.clone()))
-    }
-
     fn layered(&self, named: Side, own: Side) -> Result<Named<'a>> {
-        let side = self.common(named)?.overridden_by(own);
+        let side = common_side(self.stated, named, self.settings)?.overridden_by(own);
         let mut names = Vec::new();
         for count in side.counts() {
             let name = count.name.to_lowercase();
@@ -272,15 +325,28 @@ impl<'a> Naming<'a> {
     }
 }
 
+/// Later layers override earlier ones: `--config`, the named configuration, the options for both sides.
+fn common_side(stated: &SideOptions, named: Side, settings: &Settings) -> Result<Side> {
+    let start = match &stated.config {
+        Some(name) => settings.configuration(name)?,
+        None => Side::default(),
+    };
+    Ok(start
+        .overridden_by(named)
+        .overridden_by(stated.common.clone()))
+}
+
 fn refuse_changes_to_saved(
     label: &str,
     name: impl std::fmt::Display,
     own: &OwnOptions,
 ) -> Result<()> {
-    ensure!(
-        own.side == Side::default(),
-        "{name} is a saved run, which --{label}-env and --{label}-spirv-opt cannot change; drop one or the other"
-    );
+    if let Some(option) = own.side.options().first() {
+        bail!(
+            "{name} is a saved run, which --{label}-{} cannot change; drop one or the other",
+            option.name
+        );
+    }
     Ok(())
 }
 

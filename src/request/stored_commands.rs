@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 
 use crate::files;
-use crate::model::{DriverSource, Setting, Side};
+use crate::model::{FileSource, Setting, Side};
 use crate::settings::Settings;
 
 /// Fails if `side`, which follows the baseline `name`, runs code that the user has not asked for
@@ -66,7 +66,7 @@ fn is_committed(path: &Path) -> bool {
 
 /// The tip of a branch is there for a reviewer to read, but `HEAD~1` or an id may hold what no diff shows.
 fn builds_hidden_commit(side: &Side, settings: &Settings) -> bool {
-    let Some(DriverSource::Revision(revision)) = &side.driver else {
+    let Some(FileSource::Revision(revision)) = &side.driver else {
         return false;
     };
     let repo = side.repo.as_ref().or(settings.revisions.repo.as_ref());

@@ -1,6 +1,6 @@
 //! Spreads the sides over the GPUs and APIs that they name, or take from each other.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{Arguments, Sides, Source, saved};
 use crate::formats::SavedRun;
@@ -12,16 +12,30 @@ use crate::settings::Settings;
 pub(super) enum Named<'a> {
     Side(Side),
     File(SavedRun),
+    /// The baseline of this name has a run for each of several GPUs.
+    Baseline(&'a str, Vec<SavedRun>),
     /// The side holds the options that pick a track.
     History(HistoryName<'a>, Side),
 }
 
 impl Named<'_> {
-    fn side(&self) -> Option<&Side> {
+    pub fn side(&self) -> Option<&Side> {
         match self {
             Self::Side(side) => Some(side),
-            Self::File(_) | Self::History(..) => None,
+            Self::File(_) | Self::Baseline(..) | Self::History(..) => None,
         }
+    }
+
+    /// The GPUs of a baseline that has several, with commas between them.
+    fn gpus(&self) -> Option<String> {
+        let Self::Baseline(_, runs) = self else {
+            return None;
+        };
+        let gpus: Vec<_> = runs
+            .iter()
+            .filter_map(|run| Some(run.provenance()?.gpu))
+            .collect();
+        Some(gpus.join(","))
     }
 }
 
@@ -41,7 +55,17 @@ pub(super) fn spread(
     let both = || base.iter().chain([&head]);
     let compiled = || both().filter_map(Named::side);
     let mut fallback = Fallback {
-        gpus: compiled().find_map(|side| side.gpu.clone()),
+        gpus: compiled()
+            .find_map(|side| side.gpu.clone())
+            .or_else(|| {
+                both().find_map(|named| match named {
+                    Named::File(run) if both().any(|other| other.gpus().is_some()) => {
+                        run.provenance()?.stand_in()
+                    }
+                    _ => None,
+                })
+            })
+            .or_else(|| both().find_map(Named::gpus)),
         apis: if arguments.sides.takes_both_apis {
             vec![Some(Api::Vulkan), Some(Api::Gl)]
         } else {
@@ -123,6 +147,24 @@ fn sources(
     };
     match named {
         Named::File(file) => Ok(vec![Source::Saved(file.clone())]),
+        Named::Baseline(name, runs) => {
+            let of_gpu = |side: Side| {
+                let is_of_gpu =
+                    |run: &&SavedRun| run.provenance().map(|found| found.gpu) == side.gpu;
+                let run = runs.iter().find(is_of_gpu).with_context(|| {
+                    format!(
+                        "the baseline {name} is of {}, and not of {gpu}; `shaderstat baseline save {name} PATH... --gpu {gpu}` adds that",
+                        named.gpus().unwrap_or_default(),
+                        gpu = side.gpu.as_deref().unwrap_or_default(),
+                    )
+                })?;
+                Ok(Source::Saved(run.clone()))
+            };
+            on_each_target(&Side::default())
+                .into_iter()
+                .map(of_gpu)
+                .collect()
+        }
         Named::Side(side) => Ok(on_each_target(side).into_iter().map(Source::from).collect()),
         Named::History(name, side) => {
             let locate = |side: &Side| saved::in_history(name, side, settings).map(Source::Saved);

@@ -9,6 +9,7 @@ use crate::model::{Api, Provenance, Recipe, RunBuilder, Setting, Side, SideOptio
 use crate::settings::Settings;
 
 const SETTINGS: &str = "
+    revisions = { meson-options = '-Dllvm=disabled' }
     config.gl = { api = 'gl' }
     config.vulkan = { api = 'vulkan' }
     config.wave32 = { gpu = 'navi31', env = { A = 'named', B = 'named' }, driver = 'rev:wave' }
@@ -172,7 +173,7 @@ fn each_gpu_is_taken_once_on_each_api() {
 
 #[test]
 fn a_sweep_without_a_base_has_the_whole_head_as_its_base() {
-    let sweep = |builds_each_value| Purpose::Sweep { builds_each_value };
+    let sweep = |tries_macros| Purpose::Sweep { tries_macros };
     assert_eq!(
         sides("", sweep(false), "--head-env=A=1"),
         ["--env A=1 | --env A=1"]

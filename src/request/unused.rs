@@ -32,6 +32,7 @@ pub(super) fn refuse(arguments: &Arguments, request: &Request) -> Result<()> {
             refuse_all(&of_sides, &format!("this only {deed}"))
         }
         Purpose::ReadRuns(_) | Purpose::Pack => Ok(()),
+        Purpose::Commits(_) if request.varies_shaders => Ok(()),
         Purpose::Commits(range) => {
             ensure!(
                 typed.driver.is_none(),

@@ -17,7 +17,7 @@ pub fn path(root: &Path, name: &str) -> Result<PathBuf> {
     ensure!(
         is_name(name),
         "{name:?} cannot name a baseline: use up to {MAX_NAME_LENGTH} letters, digits, '.', '+', \
-         '-' and '_', starting with a letter or digit"
+         '-', '_' and '@', starting with a letter or digit"
     );
     Ok(root.join(FOLDER).join(format!("{name}{SUFFIX}")))
 }
@@ -58,6 +58,25 @@ pub fn list(root: &Path) -> Result<Vec<String>> {
     Ok(names)
 }
 
+/// The name under which the baseline `name`, which has several GPUs, keeps the run of `gpu`.
+pub fn part_name(name: &str, gpu: &str) -> String {
+    format!("{name}@{}", gpu.replace(':', "-"))
+}
+
+/// The names of the parts of the baseline `name`. One that has a single run has none.
+pub fn parts(root: &Path, name: &str) -> Vec<String> {
+    let mut names = list(root).unwrap_or_default();
+    if names.iter().any(|whole| whole == name) {
+        return Vec::new();
+    }
+    names.retain(|part| whole_name(part) == Some(name));
+    names
+}
+
+pub fn whole_name(part: &str) -> Option<&str> {
+    Some(part.rsplit_once('@')?.0)
+}
+
 /// The saved run that `text` stands for: an existing file with a run's suffix, or a baseline.
 pub fn find(root: &Path, text: &str) -> Option<PathBuf> {
     let file = Path::new(text);
@@ -94,7 +113,7 @@ fn is_name(name: &str) -> bool {
         && name.starts_with(char::is_alphanumeric)
         && name
             .chars()
-            .all(|letter| letter.is_alphanumeric() || ".+-_".contains(letter))
+            .all(|letter| letter.is_alphanumeric() || ".+-_@".contains(letter))
 }
 
 #[cfg(test)]

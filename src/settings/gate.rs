@@ -18,6 +18,7 @@ pub struct GateSettings {
     pub max_per_app: LimitTable,
     #[serde(alias = "max_per_shader")]
     pub max_per_shader: LimitTable,
+    pub budget: LimitTable,
     /// The limits of single apps, by name.
     #[serde(alias = "max_for_app")]
     pub max_for_app: BTreeMap<String, LimitTable>,

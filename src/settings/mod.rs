@@ -4,6 +4,7 @@ pub mod baselines;
 mod gate;
 mod shaders;
 mod trust;
+mod variants;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -75,14 +76,18 @@ impl Settings {
         if !path.is_file() {
             return Ok(located);
         }
+        Self::read(&path, &located.root)
+    }
+
+    fn read(path: &Path, root: &Path) -> Result<Self> {
         ensure!(
-            fs::metadata(&path)?.len() <= MAX_FILE_MIB << 20,
+            fs::metadata(path)?.len() <= MAX_FILE_MIB << 20,
             "{} is over the limit of {MAX_FILE_MIB} MiB; a waiver's key can have a * for many shaders",
             path.display()
         );
-        let text = fs::read_to_string(&path)
+        let text = fs::read_to_string(path)
             .with_context(|| format!("cannot read {} (it must be UTF-8 text)", path.display()))?;
-        Self::parse(&text, &located.root).with_context(|| {
+        Self::parse(&text, root).with_context(|| {
             format!(
                 "{} is not valid; mend it as docs/configurations.md, docs/gate.md and docs/shader-options.md show",
                 path.display()
@@ -113,6 +118,11 @@ impl Settings {
             .line_ends
             .partition_point(|&end| end < value.span().start);
         format!("{}, line {line}", files::relative(&self.file()).display())
+    }
+
+    /// The `[[shaders]]` tables of another state of the file, such as that of a commit.
+    pub fn shader_tables_in(&self, file: &Path) -> Result<Vec<ShaderTable>> {
+        Ok(Self::read(file, &self.root)?.shader_tables)
     }
 
     /// It need not exist.
@@ -198,14 +208,20 @@ impl Settings {
         };
         let mut side = named.clone();
         side.driver = side.driver.map(|driver| driver.seen_from(&self.root));
-        Ok(side.with_paths(|path| self.resolve(path)))
+        let compiler = Side {
+            compiler: side.compiler.take(),
+            ..Side::default()
+        };
+        Ok(side
+            .with_paths(|path| self.resolve(path))
+            .overridden_by(compiler.anchored_at(&self.root)))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::DriverSource;
+    use crate::model::FileSource;
 
     fn parse(text: &str) -> Result<Settings> {
         Settings::parse(text, Path::new("/project"))
@@ -225,7 +241,7 @@ mod tests {
         let settings = parse("[config.a]\ndriver = 'build'\n[revisions]\nrepo = 'mesa'").unwrap();
         assert_eq!(
             settings.configuration("a").unwrap().driver,
-            Some(DriverSource::Path("/project/build".into()))
+            Some(FileSource::Path("/project/build".into()))
         );
         assert_eq!(settings.revisions.repo, Some("/project/mesa".into()));
     }

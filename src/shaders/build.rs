@@ -3,19 +3,15 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, ensure};
-
-use super::group::{GroupMember, ShaderGroup};
-use super::link::{self, Language, ShaderInFile};
-use super::reflect::{self, NoEntryPoint, ReflectedShader};
-use super::sources::Sources;
-use super::specialize::specialize;
-use super::{glslang, interface, pipeline, read_file};
+use super::command::Compilers;
+use super::group::ShaderGroup;
+use super::link::{self, Dialect, ShaderInFile};
+use super::pipeline;
 use crate::cache::Cache;
 use crate::digest::Digest;
 use crate::files::name_of;
 use crate::foz::Entry;
-use crate::model::Hash;
+use crate::model::{Hash, ShaderOptions};
 
 /// What a group became.
 #[derive(Debug, Default)]
@@ -35,13 +31,23 @@ pub struct BuiltGroup {
     pub(super) unset_workgroups: Vec<String>,
     pub(super) used_defines: BTreeSet<String>,
     pub(super) used_specs: BTreeSet<u32>,
+    pub(super) uses_workgroup_size: bool,
+    /// The specialization constants that nothing sets, as in `TILE (ID 3)`.
+    pub default_constants: BTreeSet<String>,
+    /// Each `.spv` file that is read because its source does not compile, and that source's first error.
+    pub(super) fallbacks: Vec<(PathBuf, String)>,
 }
 
 impl BuiltGroup {
     /// A pipeline's hash follows `name` and the pipeline's kind, not the content.
-    pub(super) fn of(group: &ShaderGroup, name: &str, cache: &Cache) -> Self {
+    pub(super) fn of(
+        group: &ShaderGroup,
+        name: &str,
+        compilers: &Compilers,
+        cache: &Cache,
+    ) -> Self {
         let mut built = Self::default();
-        let shaders = built.load_all(group, cache);
+        let shaders = built.load_all(group, compilers, cache);
         let copies = compiled_copies(&shaders);
         // Copies are dropped only after linking, so that the keys of their sources do not depend on it.
         for (kind, mut shaders) in link::pipelines(shaders) {
@@ -59,23 +65,23 @@ impl BuiltGroup {
         built.tidied()
     }
 
-    fn load_all(&mut self, group: &ShaderGroup, cache: &Cache) -> Vec<ShaderInFile> {
-        let mut shaders = Vec::new();
-        for member in &group.members {
-            match self.load(member, cache) {
-                Ok(loaded) => shaders.extend(loaded),
-                Err(error) => {
-                    let path = &member.file.path;
-                    let message = format!("{}: {error:#}", name_of(path));
-                    self.problems.push((path.clone(), message));
-                }
-            }
-        }
-        shaders
-    }
-
     fn add_pipeline(&mut self, group: &ShaderGroup, hash: Hash, shaders: &[ShaderInFile]) {
-        match pipeline::entries(hash, shaders) {
+        let is_used = |file: String| shaders.iter().any(|shader| shader.file == file);
+        let members = group.members.iter();
+        let options = members
+            .filter(|member| is_used(name_of(&member.file.path)))
+            .map(|member| &member.options)
+            .fold(ShaderOptions::default(), ShaderOptions::overridden_by);
+        // A group is one archive, and so has one device.
+        let robustness = group
+            .members
+            .iter()
+            .filter_map(|member| member.options.robustness);
+        let options = ShaderOptions {
+            robustness: robustness.max(),
+            ..options
+        };
+        match pipeline::entries(hash, shaders, &options) {
             Ok(entries) => self.entries.extend(entries),
             Err(error) => {
                 let mut files: Vec<_> = shaders.iter().map(|shader| shader.file.as_str()).collect();
@@ -93,96 +99,22 @@ impl BuiltGroup {
         self.entries.dedup_by_key(|entry| entry.id);
         self
     }
-
-    fn load(&mut self, member: &GroupMember, cache: &Cache) -> Result<Vec<ShaderInFile>> {
-        let file = name_of(&member.file.path);
-        let stage = member.file.stage;
-        let (module, digest, language) = match stage {
-            Some(stage) => {
-                let sources = self.sources(member)?;
-                let compiled = glslang::compile(&sources, stage, &member.options.defines, cache)?;
-                let language = if compiled.is_for_opengl {
-                    Language::OpenGlGlsl
-                } else {
-                    Language::Glsl
-                };
-                (compiled.module, sources.digest, language)
-            }
-            None => {
-                let module = read_file(&member.file.path)?;
-                let digest = Digest::of([&module]);
-                (module, digest, Language::SpirV)
-            }
-        };
-        let advised = |error: anyhow::Error| {
-            if error.is::<NoEntryPoint>() {
-                error
-            } else {
-                anyhow!("{error:#}; compile it again, or ask spirv-val what is wrong")
-            }
-        };
-        let mut words = reflect::words(&module).map_err(advised)?;
-        if let (Language::OpenGlGlsl, Some(stage)) = (language, stage) {
-            interface::separate_bindings(&mut words, stage);
-        }
-        let specialized = specialize(&mut words, &member.options.specs)?;
-        self.used_specs.extend(specialized.used);
-        if let Some(id) = specialized.unset_sides.first() {
-            self.unset_workgroups.push(format!("{file} (ID {id})"));
-        }
-        let shaders = ReflectedShader::all_in_words(&words).map_err(advised)?;
-        ensure!(
-            language != Language::OpenGlGlsl
-                || !shaders.iter().any(interface::has_sampler_in_struct),
-            "it has a sampler inside a struct, of which this glslang makes invalid SPIR-V; put a newer glslang on PATH"
-        );
-        let in_file = |shader| ShaderInFile {
-            file: file.clone(),
-            digest,
-            shader,
-            language,
-        };
-        Ok(shaders.into_iter().map(in_file).collect())
-    }
-
-    fn sources(&mut self, member: &GroupMember) -> Result<Sources> {
-        let options = &member.options;
-        let mut sources = Sources::default();
-        let folders: Vec<_> = options.includes.iter().chain(&member.above).collect();
-        // What was read before an error still counts as included.
-        let read = sources.read(&member.file.path, &folders);
-        for included in sources.files.iter().skip(1) {
-            self.included.insert(included.real.clone());
-        }
-        let used = member
-            .above
-            .iter()
-            .filter(|folder| sources.used_folders.contains(folder));
-        self.folders_above.extend(used.cloned());
-        let is_mentioned = |name: &&String| {
-            let name = name.split('(').next().unwrap_or_default();
-            sources.copies.values().any(|text| text.contains(name))
-        };
-        self.used_defines
-            .extend(options.defines.keys().filter(is_mentioned).cloned());
-        read.map(|()| sources)
-    }
 }
 
-/// The names of the `.spv` files that hold one shader, of a stage that the group also has as GLSL.
+/// The names of the `.spv` files that hold one shader, of a stage that the group also has as source.
 fn compiled_copies(shaders: &[ShaderInFile]) -> HashSet<String> {
-    let mut glsl_stages = BTreeSet::new();
+    let mut source_stages = BTreeSet::new();
     let mut counts: HashMap<&str, usize> = HashMap::new();
     for in_file in shaders {
         *counts.entry(&in_file.file).or_default() += 1;
-        if in_file.language != Language::SpirV {
-            glsl_stages.insert(in_file.shader.stage);
+        if in_file.dialect != Dialect::SpirV {
+            source_stages.insert(in_file.shader.stage);
         }
     }
     let is_copy = |in_file: &&ShaderInFile| {
-        in_file.language == Language::SpirV
+        in_file.dialect == Dialect::SpirV
             && counts[in_file.file.as_str()] == 1
-            && glsl_stages.contains(&in_file.shader.stage)
+            && source_stages.contains(&in_file.shader.stage)
     };
     shaders
         .iter()

@@ -5,6 +5,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::language::{Language, stage_in_name};
+use super::script;
 use super::sources::{directive, has_version};
 use super::stage::Stage;
 use crate::files::{has_suffix, name_of};
@@ -18,6 +20,8 @@ pub struct ShaderFile {
     pub stem: OsString,
     /// Only GLSL has one here, since a SPIR-V module names its own.
     pub stage: Option<Stage>,
+    /// GLSL and SPIR-V have none.
+    pub language: Option<Language>,
     /// Whether it has a name that glslang takes for a shader's. Other files have to look like one.
     pub has_usual_name: bool,
 }
@@ -26,6 +30,12 @@ impl ShaderFile {
     /// Gives nothing for a file that is no shader, such as an included `.glsl`.
     pub fn of(path: &Path) -> Option<Self> {
         let name = path.file_name()?;
+        if has_suffix(path, "shader_test") {
+            return script::is_for_vulkan(path).then(|| Self::written_in(Language::VkRunner, path));
+        }
+        if let Some(language) = Language::of_shader(path) {
+            return Some(Self::written_in(language, path));
+        }
         let without_spv = strip_suffix(name, "spv");
         let usual = split_stage(without_spv.unwrap_or(name), Stage::from_extension);
         let (stem, stage) = match (without_spv, usual) {
@@ -37,21 +47,47 @@ impl ShaderFile {
             path: path.to_owned(),
             stem: stem.to_owned(),
             stage,
+            language: None,
             has_usual_name: usual.is_some() || without_spv.is_some(),
         })
     }
 
+    /// A file of any kind, for a compiler that the user has named.
+    pub fn for_own_compiler(path: &Path) -> Self {
+        let language = Language::by_suffix(path).unwrap_or(Language::Unknown);
+        Self::of(path).unwrap_or_else(|| Self::written_in(language, path))
+    }
+
+    fn written_in(language: Language, path: &Path) -> Self {
+        let stem = Path::new(path.file_stem().unwrap_or_default());
+        // The stages of `a.vert.hlsl` and `a.frag.hlsl` link.
+        let has_stage = stem.extension().is_some() && stage_in_name(path).is_some();
+        let without_stage = stem.file_stem().filter(|_| has_stage);
+        Self {
+            path: path.to_owned(),
+            stem: without_stage.unwrap_or(stem.as_os_str()).to_owned(),
+            stage: None,
+            language: Some(language),
+            has_usual_name: false,
+        }
+    }
+
     pub fn is_spirv(&self) -> bool {
-        self.stage.is_none()
+        self.stage.is_none() && self.language.is_none()
     }
 
     /// Where a build may have put its SPIR-V, in lower case. The last is glslang's default.
     pub fn compiled_names(&self) -> Vec<String> {
-        let Some(stage) = self.stage.map(Stage::extension) else {
-            return Vec::new();
-        };
         let stem = self.stem.display();
         let name = name_of(&self.path);
+        let Some(stage) = self.stage.map(Stage::extension) else {
+            let (start, _) = name.rsplit_once('.').unwrap_or_default();
+            let of_stages = Stage::all().map(|stage| format!("{start}.{}", stage.extension()));
+            let starts = of_stages.chain([start.to_owned(), name.clone()]);
+            return starts
+                .map(|start| format!("{start}.spv").to_lowercase())
+                .collect();
+        };
         let starts = [
             name.strip_suffix(".glsl").unwrap_or(&name).to_owned(),
             name.clone(),

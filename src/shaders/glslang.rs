@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use rustix::process::{Pid, Resource, Rlimit, prlimit};
 use serde::{Deserialize, Serialize};
 
 use super::read_file;
-use super::sources::{Sources, copy_name};
+use super::sources::{Sources, copy_name, defined_name};
 use super::stage::Stage;
 use crate::cache::{Cache, Topic};
 use crate::digest::Digest;
@@ -26,6 +26,9 @@ const OUTPUT: &str = "output.spv";
 const MAX_CPU_SECONDS: u64 = 60;
 const MAX_MEMORY_GIB: u64 = 1;
 const MAX_MESSAGE_LINES: usize = 10;
+/// SPIR-V 1.5 lifts this rule for subgroup operations, which glslang does not say.
+const DYNAMIC_BROADCAST: &str = "'id' : argument must be compile-time constant";
+const REDEFINED: &str = "Macro redefined";
 const UNKNOWN_EXTENSION: &str = "extension not supported";
 
 /// Options that get a source past a complaint. They are added only after it, so that a source
@@ -66,7 +69,12 @@ const REMEDIES: [Remedy; 4] = [
         options: &["--glsl-version", "140"],
     },
     Remedy {
-        complaints: &["SPIR-V 1.5", "SPIR-V 1.6", "targeted SPIR-V version"],
+        complaints: &[
+            "SPIR-V 1.5",
+            "SPIR-V 1.6",
+            "targeted SPIR-V version",
+            DYNAMIC_BROADCAST,
+        ],
         options: &["--target-env", "vulkan1.3", "--target-env", "spirv1.6"],
     },
 ];
@@ -83,6 +91,7 @@ pub fn compile(
     sources: &Sources,
     stage: Stage,
     defines: &BTreeMap<String, String>,
+    has_lines: bool,
     cache: &Cache,
 ) -> Result<CompiledSource> {
     let mut options = vec!["-S".to_owned(), stage.extension().to_owned()];
@@ -91,10 +100,18 @@ pub fn compile(
             .iter()
             .map(|(name, value)| format!("-D{name}={value}")),
     );
+    options.extend(has_lines.then(|| "-g".to_owned()));
     let copies = sources.copies.iter().flat_map(|(name, text)| [name, text]);
     let name = format!("glsl {} {}", Digest::of(&options), Digest::of(copies));
     let topic = Topic::new(&name, vec![FileStamp::of(program()?)?]);
-    let verdict = cache.remembered(topic, || compile_copies(sources, options))?;
+    let verdict = cache.remembered(topic, || {
+        match compile_copies(&sources.copies, options.clone())? {
+            Err(message) if message.contains(REDEFINED) => {
+                compile_copies(&without_own_values(sources, defines), options)
+            }
+            verdict => Ok(verdict),
+        }
+    })?;
     verdict.map_err(|message| {
         let advice = if message.contains("#include") {
             "name the folder that has it with -I"
@@ -107,14 +124,37 @@ pub fn compile(
     })
 }
 
+/// The copies without their own definitions of `defines`, so that the user's values hold.
+fn without_own_values(
+    sources: &Sources,
+    defines: &BTreeMap<String, String>,
+) -> BTreeMap<String, String> {
+    let mut copies = sources.copies.clone();
+    for text in copies.values_mut() {
+        let mut kept = String::new();
+        let mut goes_on = false;
+        for line in text.lines() {
+            let is_dropped =
+                goes_on || defined_name(line).is_some_and(|name| defines.contains_key(name));
+            goes_on = is_dropped && line.ends_with('\\');
+            if !is_dropped {
+                kept += line;
+            }
+            kept.push('\n');
+        }
+        *text = kept;
+    }
+    copies
+}
+
 /// The inner error is glslang's verdict on the source, and is cached. The outer one may be a
 /// passing trouble, such as a full disk, and is not.
 fn compile_copies(
-    sources: &Sources,
+    copies: &BTreeMap<String, String>,
     mut options: Vec<String>,
 ) -> Result<Result<CompiledSource, String>> {
     let scratch = Scratch::new()?;
-    for (name, text) in &sources.copies {
+    for (name, text) in copies {
         fs::write(scratch.path().join(name), text).with_context(|| no_room(scratch.path()))?;
     }
     let mut is_used = [false; REMEDIES.len()];
@@ -193,18 +233,18 @@ fn run(options: &[String], folder: &Path) -> Result<Output> {
         .stderr(Stdio::piped())
         .spawn()
         .with_context(|| format!("cannot start {} (reinstall it)", program.display()))?;
-    for (resource, limit) in [
-        (Resource::Cpu, MAX_CPU_SECONDS),
-        (Resource::As, MAX_MEMORY_GIB << 30),
-    ] {
-        let limit = Rlimit {
-            current: Some(limit),
-            maximum: Some(limit),
-        };
-        // This fails only if the child has ended or has a lower limit already.
-        let _ = prlimit(Some(Pid::from_child(&child)), resource, limit);
-    }
+    limit(&child, Resource::Cpu, MAX_CPU_SECONDS);
+    limit(&child, Resource::As, MAX_MEMORY_GIB << 30);
     Ok(child.wait_with_output()?)
+}
+
+pub(super) fn limit(child: &Child, resource: Resource, most: u64) {
+    let limit = Rlimit {
+        current: Some(most),
+        maximum: Some(most),
+    };
+    // This fails only if the child has ended or has a lower limit already.
+    let _ = prlimit(Some(Pid::from_child(child)), resource, limit);
 }
 
 fn message(output: &Output) -> String {

@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::CorpusSource;
 use super::file::ShaderFile;
+use super::language::Language;
 use crate::digest::Digest;
 use crate::files::name_of;
 use crate::model::{Remarks, ShaderOptions};
@@ -25,6 +27,12 @@ pub struct GroupMember {
     pub options: ShaderOptions,
     /// The folders above the file's own, up to the one that was named, nearest first.
     pub above: Vec<PathBuf>,
+    /// Where the compiler in `options` runs.
+    pub compiler_folder: PathBuf,
+    /// The compiled copy to read if the source does not compile.
+    pub fallback: Option<PathBuf>,
+    /// Whether its SPIR-V is to name its source lines.
+    pub has_lines: bool,
 }
 
 impl ShaderGroup {
@@ -44,12 +52,25 @@ pub fn groups(
     remarks: &mut Remarks,
 ) -> Vec<ShaderGroup> {
     files.sort_by(|one, other| one.path.cmp(&other.path));
-    drop_twins(&mut files, passed_over, remarks);
-    let named_paths: HashSet<_> = corpus.paths.iter().map(PathBuf::as_path).collect();
+    let copies: Vec<_> = corpus
+        .paths
+        .iter()
+        .map(|path| corpus.copy_of(path))
+        .collect();
+    let named_paths: HashSet<_> = copies.iter().map(PathBuf::as_path).collect();
+    let mut fallbacks = drop_twins(&mut files, corpus, passed_over, remarks);
+    files.retain(|file| match file.language {
+        // A file that was named gets an error instead.
+        Some(language) if !has_compiler(file, corpus) && !named_paths.contains(&*file.path) => {
+            passed_over.add(Unread::Language(language.name()), file.path.clone());
+            false
+        }
+        _ => true,
+    });
     let mut groups = Vec::new();
     let mut from_tables = BTreeSet::new();
     for (stem, files) in by_stem(files, remarks) {
-        let fit = |file: &ShaderFile| FittingTables::of(&file.path, &corpus.shader_tables);
+        let fit = |file: &ShaderFile| corpus.tables_for(&file.path);
         let tables: Vec<_> = files.iter().map(fit).collect();
         let named = tables.iter().flat_map(FittingTables::variants);
         let mut variants: BTreeSet<_> = named.map(Some).collect();
@@ -67,10 +88,23 @@ pub fn groups(
                 for option in options.described() {
                     from_tables.insert(format!("{} {variant:?} {option}", name_of(&file.path)));
                 }
+                let mut options = options.overridden_by(&corpus.shaders);
+                for folder in &mut options.includes {
+                    *folder = corpus.copy_or_original(folder);
+                }
+                let compiler_folder = match corpus.shaders.compiler {
+                    Some(_) => Path::new("."),
+                    None => &corpus.root,
+                };
+                // One compiled copy cannot stand for several variants.
+                let fallback = fallbacks.remove(&file.path).filter(|_| variant.is_none());
                 members.push(GroupMember {
                     file: file.clone(),
-                    options: options.overridden_by(&corpus.shaders),
+                    options,
                     above: folders_above(&file.path, &named_paths),
+                    compiler_folder: compiler_folder.to_owned(),
+                    fallback,
+                    has_lines: corpus.has_lines,
                 });
             }
             groups.push(ShaderGroup {
@@ -91,23 +125,57 @@ pub fn groups(
     groups
 }
 
-/// Keeps one of each source and its compiled copy. The source is never out of date, so it wins
-/// unless it is no GLSL, or has an unusual name: stored runs have the copy's keys for those.
-fn drop_twins(files: &mut Vec<ShaderFile>, passed_over: &mut PassedOver, remarks: &mut Remarks) {
+fn has_own_compiler(file: &ShaderFile, corpus: &CorpusSource) -> bool {
+    let tables = corpus.tables_for(&file.path);
+    let variant = tables.variants().pop_first();
+    corpus.shaders.compiler.is_some() || tables.options(variant).compiler.is_some()
+}
+
+fn has_compiler(file: &ShaderFile, corpus: &CorpusSource) -> bool {
+    match file.language {
+        None | Some(Language::VkRunner) => true,
+        Some(language) => {
+            has_own_compiler(file, corpus) || language.usual_command(&file.path).is_some()
+        }
+    }
+}
+
+/// Keeps one of each source and its compiled copy, and gives the copy that each kept source may fall back on.
+///
+/// The source is never out of date, so it wins. One that is no GLSL, or has an unusual name, wins only
+/// where the sources are the point, since stored runs have the copy's keys for those.
+fn drop_twins(
+    files: &mut Vec<ShaderFile>,
+    corpus: &CorpusSource,
+    passed_over: &mut PassedOver,
+    remarks: &mut Remarks,
+) -> HashMap<PathBuf, PathBuf> {
     let beside = |file: &ShaderFile, name: &str| file.path.with_file_name(name.to_lowercase());
     let modules = files.iter().filter(|file| file.is_spirv());
     let modules: HashMap<_, _> = modules
         .map(|module| (beside(module, &name_of(&module.path)), module))
         .collect();
     let mut dropped = BTreeMap::new();
+    let mut fallbacks = HashMap::new();
     for source in files.iter().filter(|file| !file.is_spirv()) {
         let find = |name: &String| modules.get(&beside(source, name));
         let copies: Vec<_> = source.compiled_names().iter().filter_map(find).collect();
-        let has_module =
-            !copies.is_empty() || find(&format!("{}.spv", source.stem.display())).is_some();
-        if has_module && (!source.has_usual_name || source.is_other_language()) {
-            dropped.insert(source.path.clone(), Unread::Compiled);
+        let of_stem = find(&format!("{}.spv", source.stem.display()));
+        let Some(module) = copies.first().copied().or(of_stem) else {
             continue;
+        };
+        let is_the_point = has_own_compiler(source, corpus)
+            || (corpus.origin.is_some()
+                && !source.is_other_language()
+                && has_compiler(source, corpus));
+        if !is_the_point {
+            if !source.has_usual_name || source.is_other_language() {
+                dropped.insert(source.path.clone(), Unread::Compiled);
+                continue;
+            }
+            if !is_edited_since(&source.path, &module.path) {
+                fallbacks.insert(source.path.clone(), module.path.clone());
+            }
         }
         for copy in copies {
             dropped.insert(copy.path.clone(), Unread::Copy);
@@ -121,6 +189,14 @@ fn drop_twins(files: &mut Vec<ShaderFile>, passed_over: &mut PassedOver, remarks
     for (path, kind) in dropped {
         passed_over.add(kind, path);
     }
+    fallbacks
+}
+
+/// An older copy must not hide an edit that broke its source. A checkout writes both at about one time.
+fn is_edited_since(source: &Path, copy: &Path) -> bool {
+    const CHECKOUT_TIME: Duration = Duration::from_secs(2);
+    let modified = |path: &Path| path.metadata().and_then(|found| found.modified()).ok();
+    modified(source) > modified(copy).map(|time| time + CHECKOUT_TIME)
 }
 
 fn by_stem(files: Vec<ShaderFile>, remarks: &mut Remarks) -> BTreeMap<PathBuf, Vec<ShaderFile>> {
@@ -138,7 +214,7 @@ fn by_stem(files: Vec<ShaderFile>, remarks: &mut Remarks) -> BTreeMap<PathBuf, V
             // A second shader for a stage would change the first one's key, so it stays alone.
             // A module's stage is not known yet, and may be the same.
             let is_taken = |stage| taken.contains(&(stem.clone(), stage));
-            if is_taken(file.stage) || is_taken(None) {
+            if file.language.is_some() || is_taken(file.stage) || is_taken(None) {
                 stem = file.path.clone();
             } else {
                 remarks.joined.insert(name_of(&file.path));

@@ -14,13 +14,14 @@ pub struct ShaderInFile {
     /// The digest of the file and all that it includes.
     pub digest: Digest,
     pub shader: ReflectedShader,
-    pub language: Language,
+    pub dialect: Dialect,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Language {
+pub enum Dialect {
     SpirV,
-    Glsl,
+    /// Any source whose stages link by location.
+    Source,
     /// GLSL whose stages link by name.
     OpenGlGlsl,
 }
@@ -90,8 +91,8 @@ pub fn agreeing_parts(
         if let Some(before) = part.last()
             && feeds(before.shader.stage, after.shader.stage)
         {
-            let is_by_name = after.language != Language::SpirV
-                && [before.language, after.language].contains(&Language::OpenGlGlsl);
+            let is_by_name = after.dialect != Dialect::SpirV
+                && [before.dialect, after.dialect].contains(&Dialect::OpenGlGlsl);
             let mut linked = after.shader.clone();
             if is_by_name && let Some(renumbered) = linked_by_name(&before.shader, &after.shader) {
                 linked = renumbered;

@@ -6,6 +6,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
+use super::command::Compilers;
+use super::language::Language;
 use super::{BuiltGroup, CorpusSource, ShaderFile, ShaderGroup, glslang, group, opening};
 use crate::cache::Cache;
 use crate::events::{NoticeLog, Progress};
@@ -13,7 +15,6 @@ use crate::files::{self, name_of};
 use crate::meter::Meter;
 use crate::model::{Notice, Remarks};
 use crate::passed_over::{PassedOver, Unread};
-use crate::settings::FittingTables;
 use crate::words::first_few;
 
 pub struct Maker<'a> {
@@ -22,9 +23,27 @@ pub struct Maker<'a> {
     pub notices: &'a NoticeLog<'a>,
     pub passed_over: &'a mut PassedOver,
     pub remarks: Remarks,
+    /// The options that no shader has a use for, as they are typed.
+    pub unused_options: Vec<String>,
 }
 
-impl Maker<'_> {
+impl<'a> Maker<'a> {
+    pub fn new(
+        corpus: &'a CorpusSource,
+        cache: &'a Cache,
+        notices: &'a NoticeLog,
+        passed_over: &'a mut PassedOver,
+    ) -> Self {
+        Self {
+            corpus,
+            cache,
+            notices,
+            passed_over,
+            remarks: Remarks::default(),
+            unused_options: Vec::new(),
+        }
+    }
+
     /// Builds each group, with pipeline hashes that follow the last part of its stem.
     pub fn make(&mut self, files: Vec<ShaderFile>) -> Result<Vec<(ShaderGroup, BuiltGroup)>> {
         self.make_named(files, |groups| {
@@ -39,17 +58,27 @@ impl Maker<'_> {
         names: fn(&[ShaderGroup]) -> Vec<String>,
     ) -> Result<Vec<(ShaderGroup, BuiltGroup)>> {
         let groups = group::groups(files, self.corpus, self.passed_over, &mut self.remarks);
-        ensure_can_compile(&groups)?;
+        ensure_include_folders(&groups)?;
+        let compilers = Compilers::of(&groups, self.corpus, self.cache)?;
+        self.remarks.compilers = compilers.described();
         let mut members = groups.iter().flat_map(|group| &group.members);
-        if members.any(|member| !member.file.is_spirv()) {
+        let needs_glslang = members.any(|member| {
+            let file = &member.file;
+            file.language == Some(Language::VkRunner)
+                || (file.stage.is_some() && member.options.compiler.is_none())
+        });
+        if needs_glslang {
+            // This fails once for what would otherwise fail for every shader.
+            glslang::program()?;
             self.remarks.glslang = glslang::version(self.cache).ok();
         }
-        let built = self.build_all(&groups, names(&groups));
+        let built = self.build_all(&groups, names(&groups), &compilers);
         let mut made: Vec<_> = groups.into_iter().zip(built).collect();
         self.excuse_included_files(&mut made);
 
         let built: Vec<_> = made.iter().map(|(_, built)| built).collect();
         self.record_copies(&built);
+        self.note_fallbacks(&built);
         self.note_stages_apart(&built);
         self.note_unset_workgroups(&built);
         self.warn_of_unused_options(&built);
@@ -57,7 +86,12 @@ impl Maker<'_> {
         Ok(made)
     }
 
-    fn build_all(&self, groups: &[ShaderGroup], names: Vec<String>) -> Vec<BuiltGroup> {
+    fn build_all(
+        &self,
+        groups: &[ShaderGroup],
+        names: Vec<String>,
+        compilers: &Compilers,
+    ) -> Vec<BuiltGroup> {
         let meter = Meter::new(
             groups.len() as u64,
             Progress::Preparing,
@@ -65,7 +99,7 @@ impl Maker<'_> {
         );
         let cache = self.cache;
         let build = |(group, name): (&ShaderGroup, String)| {
-            let built = BuiltGroup::of(group, &name, cache);
+            let built = BuiltGroup::of(group, &name, compilers, cache);
             meter.add(1);
             built
         };
@@ -99,6 +133,25 @@ impl Maker<'_> {
         }
     }
 
+    fn note_fallbacks(&mut self, built: &[&BuiltGroup]) {
+        let mut described = Vec::new();
+        for (copy, error) in built.iter().flat_map(|group| &group.fallbacks) {
+            self.passed_over.remove(Unread::Copy, copy);
+            self.remarks.copies.remove(&name_of(copy));
+            described.push(format!("{} ({error})", name_of(copy)));
+        }
+        if let Some(copies) = first_few(described) {
+            let notice = Notice::note(format_args!(
+                "these are read in place of their sources, which do not compile, so no edit of those is seen: {copies}"
+            ));
+            self.notices.add(
+                notice.with_advice(
+                    "give the macros of their build with -D or in a [[shaders]] table",
+                ),
+            );
+        }
+    }
+
     fn note_stages_apart(&mut self, built: &[&BuiltGroup]) {
         for group in built {
             self.remarks.apart.extend(group.apart.iter().cloned());
@@ -117,14 +170,14 @@ impl Maker<'_> {
             .collect();
         if let Some(shaders) = first_few(unset) {
             let notice = Notice::note(format_args!(
-                "a specialization constant that is not set leaves a workgroup size of 1, which no application runs, in {shaders}"
+                "a size or a specialization constant that is not set leaves a workgroup size of 1, which no application runs, in {shaders}"
             ));
             self.notices
-                .add(notice.with_advice("set it with --spec ID=VALUE"));
+                .add(notice.with_advice("set it with --workgroup-size X,Y,Z or --spec ID=VALUE"));
         }
     }
 
-    fn warn_of_unused_options(&self, built: &[&BuiltGroup]) {
+    fn warn_of_unused_options(&mut self, built: &[&BuiltGroup]) {
         let typed = &self.corpus.shaders;
         let mut unused = Vec::new();
         for name in typed.defines.keys() {
@@ -139,12 +192,21 @@ impl Maker<'_> {
                     unused.push(format!("--spec {id}"));
                 }
             }
+            if typed.workgroup_size.is_some()
+                && !built.iter().any(|group| group.uses_workgroup_size)
+            {
+                unused.push("--workgroup-size".to_owned());
+            }
         }
-        if let Some(options) = first_few(unused) {
+        if typed.compiler.is_some() && self.remarks.compilers.is_empty() {
+            unused.push("--compiler".to_owned());
+        }
+        if let Some(options) = first_few(&unused) {
             self.notices.add(Notice::warning(format_args!(
                 "no loose shader has a use for these, and captures cannot be changed: {options}"
             )));
         }
+        self.unused_options = unused;
     }
 
     fn note_unused_tables(&self, made: &[(ShaderGroup, BuiltGroup)]) {
@@ -153,7 +215,7 @@ impl Maker<'_> {
             return;
         }
         let mut members = made.iter().flat_map(|(group, _)| &group.members);
-        if members.all(|member| FittingTables::of(&member.file.path, tables).is_empty()) {
+        if members.all(|member| self.corpus.tables_for(&member.file.path).is_empty()) {
             let notice = Notice::note("no [[shaders]] table fits any of these shaders")
                 .with_advice("globs start at the folder of shaderstat.toml");
             self.notices.events.tell(&notice);
@@ -161,14 +223,10 @@ impl Maker<'_> {
     }
 }
 
-/// Fails once for what would otherwise fail for every shader.
-fn ensure_can_compile(groups: &[ShaderGroup]) -> Result<()> {
-    let members: Vec<_> = groups.iter().flat_map(|group| &group.members).collect();
-    if members.iter().any(|member| !member.file.is_spirv()) {
-        glslang::program()?;
-    }
-    let folders: BTreeSet<_> = members
+fn ensure_include_folders(groups: &[ShaderGroup]) -> Result<()> {
+    let folders: BTreeSet<_> = groups
         .iter()
+        .flat_map(|group| &group.members)
         .flat_map(|member| &member.options.includes)
         .collect();
     for folder in folders {

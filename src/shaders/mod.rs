@@ -1,22 +1,28 @@
-//! Loose shaders: GLSL and SPIR-V files, made into pipelines by reflection.
+//! Loose shaders: sources and SPIR-V files, made into pipelines by reflection.
 
 mod build;
+mod command;
 mod corpus_source;
 mod file;
 mod glslang;
 mod group;
 mod interface;
+mod language;
+mod lines;
 mod link;
+mod load;
 mod maker;
 mod pack;
 mod partner;
 mod pipeline;
 mod reflect;
+mod script;
 mod sources;
 mod specialize;
 mod stage;
 #[cfg(test)]
 mod tests;
+mod workgroup;
 
 use std::fs::File;
 use std::io::Read;
@@ -25,18 +31,20 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 pub use self::build::BuiltGroup;
-pub use self::corpus_source::CorpusSource;
+use self::command::Compilers;
+pub use self::corpus_source::{CorpusSource, Mirror};
 pub use self::file::{ShaderFile, may_be_glsl, opening};
 pub use self::group::ShaderGroup;
-use self::link::{Language, ShaderInFile};
+use self::link::{Dialect, ShaderInFile};
 pub use self::maker::Maker;
 pub use self::pack::pack;
 use self::reflect::ReflectedShader;
+pub use self::script::section_headers;
 use crate::cache::Cache;
 use crate::digest::Digest;
 use crate::files::name_of;
 use crate::foz::Bundle;
-use crate::model::{Hash, Remarks};
+use crate::model::{Hash, Remarks, ShaderOptions};
 use crate::passed_over::PassedOver;
 
 /// The largest real shaders have a few MiB.
@@ -49,7 +57,7 @@ pub fn bundle_of(module: &[u8]) -> Option<Bundle> {
         file: String::new(),
         digest,
         shader,
-        language: Language::SpirV,
+        dialect: Dialect::SpirV,
     };
     let sources = ReflectedShader::all_in(module)
         .ok()?
@@ -57,7 +65,9 @@ pub fn bundle_of(module: &[u8]) -> Option<Bundle> {
         .map(in_file)
         .collect();
     let (_, sources) = link::pipelines(sources).pop_first()?;
-    Bundle::assemble(&pipeline::entries(Hash(digest.short()), &sources).ok()?)
+    Bundle::assemble(
+        &pipeline::entries(Hash(digest.short()), &sources, &ShaderOptions::default()).ok()?,
+    )
 }
 
 /// The pipeline of one file, compiled without options.
@@ -70,7 +80,8 @@ pub fn bundle_in(path: &Path, cache: &Cache) -> Option<Bundle> {
         &mut PassedOver::default(),
         &mut Remarks::default(),
     );
-    Bundle::assemble(&BuiltGroup::of(groups.first()?, &name, cache).entries)
+    let built = BuiltGroup::of(groups.first()?, &name, &Compilers::default(), cache);
+    Bundle::assemble(&built.entries)
 }
 
 /// The suffix of a GLSL file for the first entry point of `module`.

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{BuiltGroup, Maker, ShaderFile, ShaderGroup};
 use crate::files;
+use crate::foz::Tag;
 
 /// Builds `shaders` as one. Problems name their file with its folder.
 pub fn pack(shaders: Vec<ShaderFile>, maker: &mut Maker) -> Result<BuiltGroup> {
@@ -21,7 +22,16 @@ pub fn pack(shaders: Vec<ShaderFile>, maker: &mut Maker) -> Result<BuiltGroup> {
             packed.problems.push((path, message));
         }
     }
-    Ok(packed.tidied())
+    let packed = packed.tidied();
+    let devices = packed
+        .entries
+        .iter()
+        .filter(|entry| entry.id.tag == Tag::Application);
+    ensure!(
+        devices.count() <= 1,
+        "an archive has one device, and these shaders differ in robustness; pack them apart"
+    );
+    Ok(packed)
 }
 
 /// Resolves a stem's folder, so that its name in the archive does not depend on how it was typed.

@@ -11,7 +11,7 @@ use super::read_file;
 use crate::digest::Digest;
 use crate::files::name_of;
 
-const MAX_SOURCE_FILES: usize = 1000;
+pub const MAX_SOURCE_FILES: usize = 1000;
 
 #[derive(Default)]
 pub struct Sources {
@@ -39,7 +39,7 @@ pub fn copy_name(index: usize) -> String {
 
 impl Sources {
     /// `folders` are searched for what is beside neither the shader nor the file that includes it.
-    pub fn read(&mut self, shader: &Path, folders: &[&PathBuf]) -> Result<()> {
+    pub fn read(&mut self, shader: &Path, own_text: &str, folders: &[&PathBuf]) -> Result<()> {
         self.files.push(Original {
             real: shader.to_owned(),
             folder: shader.with_file_name(""),
@@ -51,8 +51,10 @@ impl Sources {
                 index < MAX_SOURCE_FILES,
                 "it includes over {MAX_SOURCE_FILES} files; give its .spv instead"
             );
-            let bytes = read_file(&file.real)?;
-            let text = String::from_utf8_lossy(&bytes);
+            let text = match index {
+                0 => own_text.to_owned(),
+                _ => String::from_utf8_lossy(&read_file(&file.real)?).into_owned(),
+            };
             let text = text.trim_start_matches('\u{feff}');
             ensure!(
                 index > 0 || has_version(text),
@@ -123,6 +125,13 @@ impl Sources {
         }
         message
     }
+}
+
+/// The macro that a line defines.
+pub fn defined_name(line: &str) -> Option<&str> {
+    let rest = directive(line, "define")?.trim_start();
+    rest.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+        .next()
 }
 
 /// What follows `#name` on a line.

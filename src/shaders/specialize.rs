@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
 use super::reflect::{Number, Scalar};
-use crate::spirv::instructions;
+use crate::spirv::{instructions, string};
 
 #[derive(Default)]
 pub struct Specialized {
@@ -15,6 +15,8 @@ pub struct Specialized {
     pub used: BTreeSet<u32>,
     /// The ids that leave a workgroup's side at 1, where no other side of it was given.
     pub unset_sides: BTreeSet<u32>,
+    /// The constants that were not given, as in `TILE (ID 3)`.
+    pub at_default: Vec<String>,
 }
 
 pub fn specialize(words: &mut [u32], values: &BTreeMap<u32, String>) -> Result<Specialized> {
@@ -30,6 +32,16 @@ pub fn specialize(words: &mut [u32], values: &BTreeMap<u32, String>) -> Result<S
         })?;
         constant.set(words, bits);
         specialized.used.insert(spec);
+    }
+    for (id, spec) in &declarations.spec_ids {
+        if !values.contains_key(spec) {
+            specialized
+                .at_default
+                .push(match declarations.names.get(id) {
+                    Some(name) => format!("{name} (ID {spec})"),
+                    None => format!("ID {spec}"),
+                });
+        }
     }
     let sides = &declarations.workgroup_sides;
     let spec_ids = &declarations.spec_ids;
@@ -49,6 +61,7 @@ pub fn specialize(words: &mut [u32], values: &BTreeMap<u32, String>) -> Result<S
 struct SpecDeclarations {
     /// The number that `--spec` uses for each constant that has one.
     spec_ids: HashMap<u32, u32>,
+    names: HashMap<u32, String>,
     constants: Vec<SpecConstant>,
     /// The constants whose default is 1.
     ones: BTreeSet<u32>,
@@ -102,6 +115,10 @@ impl SpecDeclarations {
                         position: instruction.position,
                         value_words: default.len(),
                     });
+                }
+                (Op::Name, &[id, ref name @ ..]) => {
+                    let name = String::from_utf8_lossy(&string(name)).into_owned();
+                    found.names.insert(id, name);
                 }
                 (Op::Function, _) => break,
                 (op, &[id, ref rest @ ..]) => {

@@ -59,6 +59,14 @@ const OTHER_WORDS: [(Stage, &[&str]); 11] = [
 ];
 
 impl Stage {
+    pub fn all() -> impl Iterator<Item = Self> {
+        STAGES.into_iter().map(|(stage, ..)| stage)
+    }
+
+    pub fn has_workgroups(self) -> bool {
+        matches!(self, Self::Compute | Self::Task | Self::Mesh)
+    }
+
     pub fn from_extension(word: &str) -> Option<Self> {
         let mut stages = STAGES.into_iter();
         stages.find_map(|(stage, known, _)| known.eq_ignore_ascii_case(word).then_some(stage))

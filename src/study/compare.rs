@@ -6,12 +6,14 @@ use super::compile_time::measure_compile_time;
 use super::judge;
 use crate::baseline::Baseline;
 use crate::diff::{Comparison, Filter};
-use crate::engine::StartedSide;
-use crate::inspect;
+use crate::inspect::{self, LiveSide};
 use crate::measure::{LastComparison, Measured, Measurer, Plan, Plans};
-use crate::model::{CommandLine, OwnOptions, REVISION_PREFIX, Run, SideOptions, TimeFinding};
+use crate::model::{
+    CommandLine, FileSource, OwnOptions, REVISION_PREFIX, Run, SideOptions, TimeFinding,
+};
 use crate::report::{Options, Report};
 use crate::request::Source;
+use crate::settings::baselines;
 
 /// What became of one target.
 pub struct Compared<'a> {
@@ -64,13 +66,13 @@ impl Study {
                 policy,
                 &mut reports,
                 typed,
-                compared[0].baseline_update(measurer),
+                baseline_update(compared, measurer),
             )?;
         }
         // The verdict decides which shaders are worth showing, so their code comes last.
         for (report, target) in reports.iter_mut().zip(compared) {
-            if let Some(sides) = target.sides_with_one_corpus().filter(|_| self.shows_code) {
-                inspect::illustrate(&target.head.view.engine, sides, report);
+            if let Some(sides) = target.live_sides().filter(|_| self.shows_code) {
+                inspect::illustrate(sides, report);
             }
         }
         Ok(reports)
@@ -99,11 +101,11 @@ impl Study {
                     !is_asked || !has_saved,
                     "{option} {need}; name its driver instead"
                 );
-                ensure!(
-                    !is_asked || !has_two_corpora,
-                    "{option} needs the same shaders on both sides; give both the same defines and constants"
-                );
             }
+            ensure!(
+                !self.measures_compile_time || !has_two_corpora,
+                "--compile-time needs the same shaders on both sides; give both the same defines and constants"
+            );
         }
         Ok(())
     }
@@ -117,15 +119,15 @@ impl Study {
         if let Some(last_comparison) = &compared.plans.last_comparison {
             last_comparison.record(&report.comparison);
         }
-        let Some(sides) = compared.sides_with_one_corpus() else {
+        let Some(sides) = compared.live_sides() else {
             return Ok(report);
         };
         let view = &compared.head.view;
         if self.measures_compile_time {
-            report.compile_time = Some(measure_compile_time(view, sides)?);
+            report.compile_time = Some(measure_compile_time(view, sides.map(|side| side.started))?);
         }
         if self.counts_opcodes {
-            inspect::add_opcodes(&view.engine, sides, &mut report)?;
+            inspect::add_opcodes(sides, &mut report)?;
         }
         Ok(report)
     }
@@ -145,12 +147,15 @@ impl Compared<'_> {
             || matches!(head.second_look.compile_time, TimeFinding::Slower(_))
     }
 
-    fn sides_with_one_corpus(&self) -> Option<[&StartedSide; 2]> {
-        let sides = [self.base.side.as_ref()?, self.head.side.as_ref()?];
-        self.base
-            .view
-            .is_shared_with(&self.head.view)
-            .then_some(sides)
+    /// Gives `None` if a side is a saved run.
+    fn live_sides(&self) -> Option<[LiveSide<'_>; 2]> {
+        let [base, head] = [&self.base, &self.head].map(|measured| {
+            Some(LiveSide {
+                engine: &measured.view.engine,
+                started: measured.side.as_ref()?,
+            })
+        });
+        Some([base?, head?])
     }
 
     fn since_last_turn(&self, filter: &Filter) -> Option<Comparison<'_>> {
@@ -184,13 +189,16 @@ impl Compared<'_> {
         ))
     }
 
-    /// The command that makes the base agree with the head, if the base is a baseline.
-    fn baseline_update(&self, measurer: &Measurer) -> Option<CommandLine> {
+    /// The command for this target alone. With `names_whole`, it names the baseline that this GPU's is part of.
+    fn baseline_update(&self, measurer: &Measurer, names_whole: bool) -> Option<CommandLine> {
         let request = measurer.request;
-        let baseline = Baseline::in_file(
+        let mut baseline = Baseline::in_file(
             self.plans.base.as_ref()?.source.saved()?.file()?,
             &request.settings,
         )?;
+        if names_whole {
+            baseline.name = baselines::whole_name(baseline.name)?;
+        }
         match &self.plans.head.source {
             Source::Saved(saved) => baseline.command_to_take(saved, &self.base.run, &self.head.run),
             Source::Compiled(side) => baseline.command_to_remake(
@@ -203,12 +211,51 @@ impl Compared<'_> {
     }
 }
 
+/// The command that makes the base agree with the head on every target, if the base is a baseline.
+fn baseline_update(compared: &[Compared], measurer: &Measurer) -> Option<CommandLine> {
+    let has_several = compared.len() > 1;
+    let mut commands = compared
+        .iter()
+        .map(|target| target.baseline_update(measurer, has_several));
+    let first = commands.next()??;
+    if !commands.all(|other| other.as_ref() == Some(&first)) {
+        return None;
+    }
+    // The baseline may have more GPUs, whose changes nobody has seen.
+    let gpus = measurer
+        .request
+        .stated
+        .common
+        .gpu
+        .as_ref()
+        .filter(|_| has_several);
+    Some(first.with_flag(
+        &format!("--gpu={}", gpus.map_or("", String::as_str)),
+        gpus.is_some(),
+    ))
+}
+
 /// The options of one side, with its variables, its revision and its file as they turned out.
 fn pinned(own: &OwnOptions, plan: &Plan, measured: &Measured) -> OwnOptions {
     let mut pinned = own.clone();
     match &plan.source {
         Source::Saved(saved) => pinned.name = Some(saved.argument()),
         Source::Compiled(side) => pinned.side.env = measured.side_as_run(side).env,
+    }
+    // A branch moves on, so the revision that gave the shaders is named by its id.
+    if let Some(revision @ FileSource::Revision(_)) = &plan.view.corpus().source.origin
+        && plan.side().is_some()
+    {
+        match &mut pinned.name {
+            Some(name)
+                if name.starts_with(REVISION_PREFIX)
+                    && own.side.shaders.is_none()
+                    && plan.commit.is_none() =>
+            {
+                *name = revision.to_string();
+            }
+            _ => pinned.side.shaders = Some(revision.clone()),
+        }
     }
     if let Some(commit) = &plan.commit
         && own

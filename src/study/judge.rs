@@ -48,6 +48,8 @@ fn is_settled_by_new_base(concession: &Concession) -> bool {
     match concession {
         // It would cover no more of the corpus than the old one.
         Concession::LowerMinCompiled(_) | Concession::LowerMinCoverage(_) => false,
+        // A budget knows no base.
+        Concession::Budget(..) => false,
         // Chance would strike other pipelines there.
         Concession::Allow(Check::NewFlakiness | Check::NewInstability) => false,
         Concession::Allow(_) | Concession::Raise(..) => true,
@@ -59,6 +61,7 @@ fn option(concession: &Concession) -> Setting {
         Concession::Allow(check) => Setting::new("allow", check.name()),
         Concession::LowerMinCompiled(share) => Setting::new("min-compiled", share),
         Concession::LowerMinCoverage(share) => Setting::new("min-coverage", share),
+        Concession::Budget(name, value) => Setting::new("budget", format_args!("{name}={value}")),
         Concession::Raise(scope, name, limit) => Setting::new(
             scope.option().trim_start_matches('-'),
             format_args!("{name}={limit}"),

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::Study;
 use crate::diff::Comparison;
 use crate::driver::Gpu;
-use crate::model::{CommandLine, Defaults, DriverSource, Notice, Recipe, Run, SideOptions};
+use crate::model::{CommandLine, Defaults, FileSource, Notice, Recipe, Run, SideOptions};
 use crate::report::{Report, ReportNotice};
 use crate::request::Request;
 
@@ -64,7 +64,7 @@ fn recipe_from_here(request: &Request, run: &Run) -> Option<Recipe> {
         .as_ref()
         .filter(|_| provenance.edits.is_none())
     {
-        recipe.side.driver = Some(DriverSource::Revision(revision.clone()));
+        recipe.side.driver = Some(FileSource::Revision(revision.clone()));
     }
     Some(
         recipe

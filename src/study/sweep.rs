@@ -1,13 +1,13 @@
-//! One row for each value of a variable or a `#define`, all against one base.
+//! One row for each value of a variable, a macro or a constant, all against one base.
 
 use std::collections::HashSet;
 use std::ptr;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::diff::{Comparison, Filter, WhichRun};
 use crate::measure::{Measurer, Plan, Plans, Unusable};
-use crate::model::{Notice, Run};
+use crate::model::{Notice, Run, Side};
 use crate::report::{Figures, Row, Summary, notices_of_row};
 use crate::words::counted;
 
@@ -15,6 +15,7 @@ use crate::words::counted;
 pub struct Sweep {
     pub variables: Vec<(String, String)>,
     pub defines: Vec<(String, String)>,
+    pub specs: Vec<(u32, String)>,
     pub filter: Filter,
 }
 
@@ -61,6 +62,40 @@ impl Sweep {
             let mut varied = side.clone();
             varied.env.insert(name.clone(), value.clone());
             plans.push(head.varied(format!("{name}={value}"), varied, head.commit.clone()));
+        }
+        // Equal rows would suggest that the value does not matter.
+        let with_shaders = |label: String, option: String, varied: Side| {
+            let plan = head.varied(label, varied, head.commit.clone());
+            let Ok(opened) = measurer.with_own_view(&plan) else {
+                return Ok(plan);
+            };
+            let corpus = opened.view.corpus();
+            ensure!(
+                !corpus.unused_options.contains(&option),
+                "no loose shader has a use for {option}, so every row would be the same; check its spelling"
+            );
+            Ok(opened)
+        };
+        for (id, value) in &self.specs {
+            let mut varied = side.clone();
+            varied.spec.insert(*id, value.clone());
+            plans.push(with_shaders(
+                format!("{id}={value}"),
+                format!("--spec {id}"),
+                varied,
+            )?);
+        }
+        if measurer.request.varies_shaders {
+            for (name, value) in &self.defines {
+                let mut varied = side.clone();
+                varied.define.insert(name.clone(), value.clone());
+                plans.push(with_shaders(
+                    format!("{name}={value}"),
+                    format!("-D {name}"),
+                    varied,
+                )?);
+            }
+            return Ok(plans);
         }
         for of_one_name in self.defines.chunk_by(|(name, _), (next, _)| name == next) {
             let commit = head.commit.as_ref().context(

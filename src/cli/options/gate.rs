@@ -27,6 +27,10 @@ pub struct GateArgs {
     /// How much worse each shader may get
     #[arg(long, value_name = "STAT=LIMIT", value_parser = parse_limit_option)]
     max_per_shader: Vec<(String, Limit)>,
+    /// The worst value that any shader of the head may have, new ones included, as in Registers=128
+    /// or Scratch=0
+    #[arg(long, value_name = "STAT=N", value_parser = parse_limit_option)]
+    budget: Vec<(String, Limit)>,
     /// Fail unless this share of the pipelines compiles on both sides
     #[arg(long, value_name = "PERCENT", overrides_with = "min_compiled")]
     min_compiled: Option<Share>,
@@ -50,6 +54,7 @@ impl GateArgs {
         }
         GateArguments {
             limits,
+            budgets: self.budget.clone(),
             min_compiled: self.min_compiled,
             allowed: self.allow.clone(),
             ..GateArguments::default()

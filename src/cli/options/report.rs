@@ -39,6 +39,9 @@ pub struct ReportArgs {
     /// Add a table by stage
     #[arg(long)]
     by_stage: bool,
+    /// Add a table of each changed shader on each GPU, with its main figures on both sides
+    #[arg(long)]
+    by_shader: bool,
     /// List the largest relative changes [default: of every statistic that moved]
     #[arg(long, value_name = "STAT", num_args = 0.., value_delimiter = ',')]
     rel_changes: Option<Vec<String>>,
@@ -120,6 +123,7 @@ impl ReportArgs {
             hide_table: self.hide_table,
             detail: self.detail,
             by_stage: self.by_stage || self.detail,
+            by_shader: self.by_shader,
             list_unmatched: self.list_unmatched,
             palette: Palette { is_on },
             is_for_terminal: self.output.is_none() && std::io::stdout().is_terminal(),

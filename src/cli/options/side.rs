@@ -6,7 +6,7 @@ use clap::Args;
 
 use crate::model::listing::{Count, Counted};
 use crate::model::{
-    Api, DriverSource, Side, SideOptions, parse_define, parse_spec, parse_variable,
+    Api, FileSource, Side, SideOptions, WorkgroupSize, parse_define, parse_spec, parse_variable,
 };
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -24,7 +24,7 @@ pub struct SideArgs {
     /// An ICD manifest, a driver .so, a Meson build folder, an install prefix, rev:REV or worktree
     /// [default: VK_DRIVER_FILES, else the system's]
     #[arg(long, value_name = "PATH")]
-    driver: Option<DriverSource>,
+    driver: Option<FileSource>,
     /// A target that need not be present: navi21, polaris10, a740, ga102, m1, ...
     /// [default: the real GPU, else navi21]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
@@ -82,7 +82,7 @@ pub struct SideArgs {
 #[derive(Args, Default)]
 #[command(next_help_heading = "Loose shaders")]
 pub struct ShaderArgs {
-    /// Define a macro for GLSL; without a value it is 1
+    /// Define a macro for the shaders; without a value it is 1
     #[arg(short = 'D', long, value_name = "NAME[=V]", value_parser = parse_define)]
     define: Vec<(String, String)>,
     /// Look for included files in this folder too
@@ -91,6 +91,16 @@ pub struct ShaderArgs {
     /// Set the specialization constant with this constant_id
     #[arg(long, value_name = "ID=V", value_delimiter = ',', value_parser = parse_spec)]
     spec: Vec<(u32, String)>,
+    /// The command that turns a source into SPIR-V, as in 'glslc -O {in} -o {out}'
+    /// [default: glslang, naga, slangc or dxc, by the language]
+    #[arg(long, value_name = "CMD")]
+    compiler: Option<String>,
+    /// The workgroup of the shaders that leave its size to the application
+    #[arg(long, value_name = "X,Y,Z")]
+    workgroup_size: Option<WorkgroupSize>,
+    /// Take the shaders of the corpus from rev:REV, worktree or a folder
+    #[arg(long, value_name = "SOURCE")]
+    shaders: Option<FileSource>,
 }
 
 impl SideArgs {
@@ -99,6 +109,9 @@ impl SideArgs {
             define: shaders.define.iter().cloned().collect(),
             include: shaders.include.clone(),
             spec: shaders.spec.iter().cloned().collect(),
+            compiler: shaders.compiler.clone(),
+            workgroup_size: shaders.workgroup_size,
+            shaders: shaders.shaders.clone(),
             driver: self.driver.clone(),
             api: match self.api {
                 Some(Apis::Vulkan) => Some(Api::Vulkan),

@@ -1,16 +1,13 @@
 //! The first pass, or else the first listing, at which two sides differ.
 
-mod aco;
+pub(super) mod aco;
 mod dumps;
 mod partings;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use super::{Capture, View, diff, stage};
-use crate::backend::Extras;
-use crate::backend::log::CUT;
+use super::{Capture, Specimen, View, diff, stage};
 use crate::diff::WhichRun;
-use crate::engine::{Engine, Order, StartedSide, WorkOptions};
 use crate::model::listing::ACO_IR;
 use crate::model::listing::clean::{self, Cleaning};
 use crate::model::{Listing, PipelineKind, without_width};
@@ -31,19 +28,18 @@ const PRINTABLE: [(&str, &str); 8] = [
 ];
 
 impl View {
-    /// Explains each shader that `typed` names. `captures` come from `sides`, with the base first.
+    /// Explains each shader that `typed` names. `captures` are those of `specimens`, with the base first.
     pub fn explain(
         &self,
-        engine: &Engine,
-        sides: [&StartedSide; 2],
-        pipeline: usize,
+        specimens: [Specimen; 2],
         typed: &str,
         captures: &[Capture],
     ) -> Result<Vec<Explanation>> {
-        let key = engine.corpus().key(pipeline);
-        let kind = engine.corpus().pipelines[pipeline].id.kind;
-        let silent = sides
-            .iter()
+        let [base, head] = specimens;
+        let key = head.key();
+        let kind = head.engine.corpus().pipelines[head.pipeline].id.kind;
+        let silent = [base.side, head.side]
+            .into_iter()
             .find(|side| side.workers.launch.strings.nir_passes().is_empty());
         let mut explanations = Vec::new();
         for stage in stage::choose(&key, typed, &Capture::stages(captures))? {
@@ -51,9 +47,8 @@ impl View {
                 Some(side) => Passes::NotPrinted(side.label.clone()),
                 None => {
                     let flags = print_flags(kind, stage);
-                    let [base, head] = sides;
-                    let base_log = printed(engine, base, pipeline, &[(VARIABLE, &flags)])?;
-                    let head_log = printed(engine, head, pipeline, &[(VARIABLE, &flags)])?;
+                    let base_log = base.printed(&[(VARIABLE, &flags)])?;
+                    let head_log = head.printed(&[(VARIABLE, &flags)])?;
                     self.compare_passes(&Trace::read(&base_log), &Trace::read(&head_log), captures)
                 }
             };
@@ -67,7 +62,7 @@ impl View {
                 .as_ref()
                 .is_some_and(|(name, _)| !name.contains("NIR"))
             {
-                aco = self.parting_in_aco(engine, sides, pipeline, stage, captures)?;
+                aco = self.parting_in_aco(specimens, stage, captures)?;
             }
             explanations.push(Explanation {
                 key: format!("{key}/{stage}"),
@@ -83,17 +78,15 @@ impl View {
     /// Gives `None` unless both sides print ACO's programs, and some of those differ.
     fn parting_in_aco(
         &self,
-        engine: &Engine,
-        [base, head]: [&StartedSide; 2],
-        pipeline: usize,
+        [base, head]: [Specimen; 2],
         stage: &str,
         captures: &[Capture],
     ) -> Result<Option<AcoParting>> {
-        if !["radv", "radeonsi"].contains(&head.provenance.driver.as_str()) {
+        if !["radv", "radeonsi"].contains(&head.side.provenance.driver.as_str()) {
             return Ok(None);
         }
-        let base_log = printed(engine, base, pipeline, &aco::SWITCHES)?;
-        let head_log = printed(engine, head, pipeline, &aco::SWITCHES)?;
+        let base_log = base.printed(&aco::SWITCHES)?;
+        let head_log = head.printed(&aco::SWITCHES)?;
         let mut equal_after = None;
         let mut passes = Vec::new();
         for step in &aco::STEPS {
@@ -215,39 +208,4 @@ fn print_flags(kind: PipelineKind, stage: &str) -> String {
         }
     }
     flags.join(",")
-}
-
-/// Compiles the pipeline on `side` with more flags in some variables, and returns what it prints.
-fn printed(
-    engine: &Engine,
-    side: &StartedSide,
-    pipeline: usize,
-    switches: &[(&str, &str)],
-) -> Result<String> {
-    let mut printing = side.resolved.clone();
-    for (variable, flags) in switches {
-        let list = printing.env.entry(variable.to_string()).or_default();
-        *list = format!("{list},{flags}").trim_start_matches(',').to_owned();
-    }
-    let options = WorkOptions {
-        reads_stdout: true,
-        ..engine.options().clone()
-    };
-    let started = StartedSide::start(&side.label, &printing, &options)?;
-    let order = Order {
-        sides: &[&started],
-        pipelines: &[pipeline],
-        extras: Extras {
-            output: true,
-            ..Extras::default()
-        },
-        ..Order::default()
-    };
-    let mut output = String::new();
-    engine.compile(order, |done| output = done.output)?;
-    ensure!(
-        !output.starts_with(CUT),
-        "this shader's passes print over 256 MiB; `shaderstat reduce` makes it smaller"
-    );
-    Ok(output)
 }

@@ -311,3 +311,42 @@ fn an_edit_that_would_expose_another_block_is_not_made() {
     let (new_text, findings) = amended(&text, &[unchanged(changes("navi21"))], Rules::default());
     assert!(new_text == text && findings.is_entangled);
 }
+
+#[test]
+fn a_line_above_the_heading_keeps_the_blocks_under_it() {
+    for body in [
+        format!("Cyberpunk 2077 only:\n\nFoz-DB Navi21:\n{OLD}"),
+        format!("Default:\n\nFoz-DB Navi21:\n{OLD}\nWith cswave32:\n\nFoz-DB Navi21:\n{OLD}"),
+        format!("With cswave32:\nFoz-DB Navi31:\n{OLD}\nFoz-DB Navi21:\n{OLD}"),
+    ] {
+        let added = format!("{body}\nfossil-db (navi21):\n{NEW}");
+        assert_eq!(
+            amend(&message(&body), &[changes("navi21")]),
+            message(&added)
+        );
+        assert_eq!(
+            amend(&message(&body), &[unchanged(changes("navi21"))]),
+            message(&body)
+        );
+    }
+}
+
+#[test]
+fn a_block_goes_above_all_that_git_takes_for_trailers() {
+    for trailers in [
+        "Cc: mesa-stable\nFixes: 0123456789a (\"aco: a subject that\nwas wrapped\")\nSigned-off-by: A <a@b>\n",
+        "Signed-off-by: A <a@b>\nChange-Id: I1234\nTest: dEQP-VK\n",
+        "Signed-off-by: A <a@b>\n[b: rebased]\nSigned-off-by: B <b@b>\n\n# Conflicts:\n#\ta.c\n",
+    ] {
+        assert_eq!(
+            amend(&format!("x\n\nWhy.\n\n{trailers}"), &[changes("navi21")]),
+            format!("x\n\nWhy.\n\nfossil-db (navi21):\n{NEW}\n{trailers}")
+        );
+    }
+}
+
+#[test]
+fn a_message_with_crlf_keeps_it_on_every_line() {
+    let crlf = |body: &str| message(&format!("Navi21:\n{body}")).replace('\n', "\r\n");
+    assert_eq!(amend(&crlf(OLD), &[changes("navi21")]), crlf(NEW));
+}

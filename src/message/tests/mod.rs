@@ -37,6 +37,7 @@ fn statistic(name: &str, column: &str, before: i32, after: i32) -> MeasuredStati
         name: name.to_owned(),
         column: column.to_owned(),
         is_main: name != "Copies",
+        is_size: name == "Instrs",
         is_in_block: before != after,
         all: change(190 + before, 190 + after),
         affected: change(before, after),

@@ -155,3 +155,38 @@ fn a_claim_is_checked_only_if_it_is_plainly_of_our_target() {
         ClaimVerdict::NotChecked
     );
 }
+
+#[test]
+fn a_block_of_another_corpus_cannot_pass_by_saying_nothing_or_nonsense() {
+    let title = "Totals from 70 (0.10% of 70000) affected shaders:\n";
+    let nothing = "Totals from 0 (0.00% of 70000) affected shaders:\n";
+    assert_eq!(verdict(nothing, changes("navi21")), BlockVerdict::Disagrees);
+    assert_eq!(
+        verdict(nothing, unchanged(changes("navi21"))),
+        BlockVerdict::Agrees
+    );
+
+    let nonsense = format!("{title}Instrs: 900 -> 800 (+43.00%)\n");
+    assert_eq!(
+        verdict(&nonsense, changes("navi21")),
+        BlockVerdict::Inconsistent
+    );
+
+    let mut larger = changes("navi21");
+    larger.statistics[0] = statistic("Instrs", "Instructions", 10, 22);
+    let silent = format!("{title}Copies: 80 -> 90 (+12.50%)\n");
+    assert_eq!(verdict(&silent, larger), BlockVerdict::Disagrees);
+}
+
+#[test]
+fn words_that_narrow_nothing_do_not_excuse_a_false_claim() {
+    for claim in [
+        "This is only a cleanup, no fossil-db changes.",
+        "No fossil-db changes observed.",
+        "fossil-db shows no changes.",
+        "No functional or fossil-db changes.",
+    ] {
+        let findings = review(claim, changes("navi21"));
+        assert_eq!(findings.claims[0].verdict, ClaimVerdict::False, "{claim}");
+    }
+}

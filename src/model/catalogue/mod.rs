@@ -1,6 +1,7 @@
 //! What is known of the drivers' statistics: short names, print order, direction and meaning.
 
 mod drivers;
+mod figure;
 pub mod fixed_columns;
 mod glossary;
 mod known;
@@ -9,6 +10,7 @@ use known::{KNOWN, RENAMED, plain};
 
 pub use super::stage::stage_key;
 pub use drivers::KnownDriver;
+pub use figure::Figure;
 pub use glossary::Glossary;
 
 /// Our names for two figures that Intel's OpenGL driver gives in a sentence, without a name.

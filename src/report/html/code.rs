@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::model::listing::OpcodeCount;
+use crate::report::SourceListing;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -14,6 +15,8 @@ pub struct ShaderCode {
     pub opcodes: Vec<OpcodeCount>,
     pub diff: Option<UnifiedDiff>,
     pub diff_without_registers: Option<UnifiedDiff>,
+    /// Each side's source lines with their code, where the driver can tell those.
+    pub source: Vec<SourceListing>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

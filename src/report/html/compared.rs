@@ -53,6 +53,18 @@ pub fn facts(report: &Report) -> Vec<Fact> {
         recorded("Target", |provenance| Some(provenance.gpu.clone())),
         recorded("Device", device),
         recorded("Options", options),
+        recorded("Source", |provenance| provenance.remarks.shaders.clone()),
+        recorded("Front end", |provenance| {
+            let remarks = &provenance.remarks;
+            lines(
+                &remarks
+                    .compilers
+                    .iter()
+                    .chain(&remarks.options)
+                    .cloned()
+                    .collect::<Vec<_>>(),
+            )
+        }),
         recorded("spirv-opt", |provenance| provenance.side.spirv_opt.clone()),
         recorded("Driconf", driconf),
         recorded("Only", |provenance| lines(&provenance.selection.only)),

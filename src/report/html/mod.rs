@@ -23,10 +23,13 @@ pub use history::write_history;
 pub use rows::packed;
 
 use super::blocks::TitledText;
+use super::by_shader::{NAME_COLUMNS, NOTHING_CHANGED, ShaderTable};
 use super::{Notation, Palette, Report, VerdictText, least_coverage};
 use crate::diff::{Change, Statistic};
 use crate::words::counted;
 
+/// A browser lays out this many rows at once without a pause.
+const MAX_ROWS_BY_SHADER: usize = 3000;
 const STYLE: &str = include_str!("page/style.css");
 const SCRIPT: &str = concat!(
     include_str!("page/common.js"),
@@ -43,6 +46,7 @@ struct ReportPage<'a> {
     headline: String,
     /// Whether the gate passed on every GPU, if there is a gate.
     passed: Option<bool>,
+    by_shader: Option<ShaderTable>,
     panels: Vec<GpuPanel<'a>>,
 }
 
@@ -69,6 +73,7 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
     let page = ReportPage {
         headline: headline(reports),
         passed: has_gate.then(|| !reports.iter().any(Report::fails_gate)),
+        by_shader: ShaderTable::of(reports, MAX_ROWS_BY_SHADER),
         panels: reports
             .iter()
             .map(|report| GpuPanel::new(report, budget))

@@ -100,6 +100,8 @@ pub enum BlockVerdict {
     Stale,
     /// It is of our corpus, in which nothing changes.
     Needless,
+    /// A percentage in it has the opposite sign to its own sums.
+    Inconsistent,
     // A block of another corpus gets one of the next four.
     Agrees,
     Disagrees,
@@ -158,6 +160,7 @@ pub enum LeftAlone {
     OtherTarget,
     UnclearGpu,
     SaysMore,
+    InSection,
     ForeignLine(String),
     LargerCorpus,
     Quoted,
@@ -179,7 +182,10 @@ fn as_sentence<S: Serializer>(
 
 impl BlockVerdict {
     fn is_flaw(self) -> bool {
-        matches!(self, Self::Stale | Self::Needless | Self::Disagrees)
+        matches!(
+            self,
+            Self::Stale | Self::Needless | Self::Inconsistent | Self::Disagrees
+        )
     }
 
     /// Whether our figures say anything for or against the block.

@@ -23,6 +23,7 @@ impl fmt::Display for LeftAlone {
             Self::OtherTarget => "it is of another GPU, API or configuration",
             Self::UnclearGpu => "it does not say which GPU it is of, and could be another's",
             Self::SaysMore => "its heading says more than the GPU and the configuration",
+            Self::InSection => "a line above its heading may name a game or a setting for it",
             Self::ForeignLine(line) => {
                 return write!(
                     formatter,
@@ -86,6 +87,9 @@ pub fn block_verdict(block: &BlockReview) -> Option<String> {
         }
         BlockVerdict::Stale => format!("stale: {name} has other figures than {target}"),
         BlockVerdict::Needless => format!("stale: there is {name}, but no change on {target}"),
+        BlockVerdict::Inconsistent => {
+            format!("inconsistent: a percentage in {name} has the opposite sign to its own sums")
+        }
         BlockVerdict::Agrees => format!("agrees: {name} goes the same way as {target}"),
         BlockVerdict::Disagrees => {
             format!("disagrees: {name} does not go the same way as {target}")
@@ -167,6 +171,7 @@ pub fn rows(block: &BlockReview) -> Vec<[String; 4]> {
     for row in &block.statistics {
         let direction = match row.direction {
             Some(Direction::Agrees) => "agrees",
+            Some(Direction::Disagrees) if row.claimed.is_none() => "worse, and not claimed",
             Some(Direction::Disagrees) => "disagrees",
             Some(Direction::NotReached) => NOT_REACHED,
             Some(Direction::TooSlight) => TOO_SLIGHT,

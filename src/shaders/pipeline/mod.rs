@@ -16,7 +16,7 @@ use super::reflect::ReflectedShader;
 use super::stage::Stage;
 use crate::digest::Digest;
 use crate::foz::{Entry, EntryId, PARTNER_STAGES_KEY, Tag};
-use crate::model::Hash;
+use crate::model::{Hash, Robustness, ShaderOptions};
 use crate::spirv::bytes;
 
 /// A key of our own, with the digest of the files that a pipeline is made from. Unlike the
@@ -38,23 +38,30 @@ impl Objects {
         hash.to_string()
     }
 
-    fn add_stage(&mut self, shader: &ReflectedShader) -> Value {
+    fn add_stage(&mut self, shader: &ReflectedShader, subgroup_size: Option<u32>) -> Value {
         let module: Vec<u8> = bytes(shader.words()).collect();
         let hash = Hash(Digest::of([module]).short());
         self.entries.push(Entry::from_spirv(hash, shader.words()));
-        json!({
+        let mut stage = json!({
             "flags": 0,
             "stage": shader.stage.bit(),
             "name": shader.name(),
             "module": hash.to_string(),
-        })
+        });
+        if let Some(size) = subgroup_size.filter(|_| shader.stage.has_workgroups()) {
+            stage["pNext"] = json!([{
+                "sType": StructureType::PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO.as_raw(),
+                "requiredSubgroupSize": size,
+            }]);
+        }
+        stage
     }
 }
 
 /// The application info is the same for every loose shader, so that they can share an archive and a device. Replay turns
 /// on every feature that the device has, except those that it takes from here.
-fn application() -> Value {
-    json!({
+fn application(robustness: Robustness) -> Value {
+    let mut application = json!({
         "applicationInfo": {
             "applicationName": "shaderstat",
             "applicationVersion": 0,
@@ -62,7 +69,7 @@ fn application() -> Value {
             "apiVersion": vk::API_VERSION_1_3,
         },
         "physicalDeviceFeatures": {
-            "robustBufferAccess": 0,
+            "robustBufferAccess": u8::from(robustness != Robustness::Off),
             "pNext": [
                 {
                     "sType": StructureType::PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT.as_raw(),
@@ -80,11 +87,26 @@ fn application() -> Value {
                 },
             ],
         },
-    })
+    });
+    if robustness == Robustness::Strict
+        && let Some(chain) = application["physicalDeviceFeatures"]["pNext"].as_array_mut()
+    {
+        chain.push(json!({
+            "sType": StructureType::PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT.as_raw(),
+            "robustBufferAccess2": 1,
+            "robustImageAccess2": 1,
+            "nullDescriptor": 1,
+        }));
+    }
+    application
 }
 
 /// The pipeline of `sources`, which are in stage order and not empty, with all that it needs.
-pub fn entries(hash: Hash, sources: &[ShaderInFile]) -> Result<Vec<Entry>> {
+pub fn entries(
+    hash: Hash,
+    sources: &[ShaderInFile],
+    options: &ShaderOptions,
+) -> Result<Vec<Entry>> {
     let real: Vec<_> = sources.iter().map(|source| source.shader.clone()).collect();
     let real = real.as_slice();
     let (tag, partners) = match real[0].stage {
@@ -99,7 +121,10 @@ pub fn entries(hash: Hash, sources: &[ShaderInFile]) -> Result<Vec<Entry>> {
     shaders.sort_by_key(|shader| shader.stage);
 
     let mut objects = Objects::default();
-    objects.add(Tag::Application, application());
+    objects.add(
+        Tag::Application,
+        application(options.robustness.unwrap_or_default()),
+    );
     let mut info = match tag {
         Tag::GraphicsPipeline => graphics::state(&shaders, &mut objects)?,
         Tag::RayTracingPipeline => ray_tracing::state(&shaders),
@@ -111,7 +136,7 @@ pub fn entries(hash: Hash, sources: &[ShaderInFile]) -> Result<Vec<Entry>> {
     info["layout"] = layout::add(&shaders, &mut objects)?.into();
     let mut stages: Vec<Value> = shaders
         .iter()
-        .map(|shader| objects.add_stage(shader))
+        .map(|shader| objects.add_stage(shader, options.subgroup_size))
         .collect();
     match tag {
         Tag::ComputePipeline => info["stage"] = stages.remove(0),

@@ -44,10 +44,10 @@ proptest! {
         for (position, word) in changes {
             *position.get_mut(module.as_chunks_mut().0) = word.to_le_bytes();
         }
-        let source = |shader| ShaderInFile { file: String::new(), digest: Digest::default(), shader, language: link::Language::SpirV };
+        let source = |shader| ShaderInFile { file: String::new(), digest: Digest::default(), shader, dialect: link::Dialect::SpirV };
         let sources = ReflectedShader::all_in(&module).into_iter().flatten().map(source);
         for sources in link::pipelines(sources.collect()).values() {
-            if let Ok(entries) = pipeline::entries(Hash(1), sources) {
+            if let Ok(entries) = pipeline::entries(Hash(1), sources, &Default::default()) {
                 let last = entries.last().unwrap();
                 let info = last.payload().unwrap().info;
                 for id in crate::foz::references(last.id.tag, &info).unwrap() {

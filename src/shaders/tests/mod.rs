@@ -49,13 +49,12 @@ fn built_from(files: &[(&str, impl AsRef<[u8]>)]) -> BuiltGroup {
 }
 
 fn with_maker<T>(work: impl FnOnce(&mut Maker) -> T) -> T {
-    work(&mut Maker {
-        corpus: &CorpusSource::default(),
-        cache: &no_cache(),
-        notices: &crate::events::NoticeLog::new(&silence()),
-        passed_over: &mut Default::default(),
-        remarks: Default::default(),
-    })
+    work(&mut Maker::new(
+        &CorpusSource::default(),
+        &no_cache(),
+        &crate::events::NoticeLog::new(&silence()),
+        &mut Default::default(),
+    ))
 }
 
 /// Builds samples as if they had one stem.
@@ -114,8 +113,16 @@ fn compiled(name: &str) -> Vec<u8> {
     let compile = || {
         let stage = ShaderFile::of(&path).unwrap().stage;
         let mut sources = Sources::default();
-        sources.read(&path, &[]).unwrap();
-        let compiled = glslang::compile(&sources, stage.unwrap(), &BTreeMap::new(), &no_cache());
+        sources
+            .read(&path, &fs::read_to_string(&path).unwrap(), &[])
+            .unwrap();
+        let compiled = glslang::compile(
+            &sources,
+            stage.unwrap(),
+            &BTreeMap::new(),
+            false,
+            &no_cache(),
+        );
         compiled.unwrap().module
     };
     let mut modules = MODULES.lock().unwrap();

@@ -87,6 +87,15 @@ extern "system" fn no_executables(_: usize, _: usize, count: &mut u32, _: usize)
     0
 }
 
+extern "system" fn empty_cache(_: usize, _: u64, size: &mut usize, _: usize) -> i32 {
+    *size = 0;
+    0
+}
+
+extern "system" fn merge_caches(_: usize, _: u64, _: u32, _: usize) -> i32 {
+    0
+}
+
 unsafe extern "system" fn device_function(_: usize, name: *const c_char) -> *const c_void {
     // SAFETY: Vulkan's names are C strings.
     function(unsafe { CStr::from_ptr(name) })
@@ -98,6 +107,8 @@ fn function(name: &CStr) -> *const c_void {
         "vkGetPipelineExecutablePropertiesKHR" => no_executables as _,
         "vkCreateGraphicsPipelines" | "vkCreateComputePipelines" => create_pipeline as _,
         "vkCreateRayTracingPipelinesKHR" => create_ray_tracing_pipeline as _,
+        "vkGetPipelineCacheData" => empty_cache as _,
+        "vkMergePipelineCaches" => merge_caches as _,
         "vkDestroyDevice" => destroy_device as _,
         name if name.starts_with("vkCreate") => create as _,
         name if name.starts_with("vkDestroy") => destroy as _,

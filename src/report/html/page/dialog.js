@@ -93,7 +93,28 @@ function codeView(code, command) {
   toggle.addEventListener("change", draw);
   draw();
   const label = element("label", { className: "check" }, toggle, "Hide register numbers");
-  return [element("div", { className: "bar" }, remark, label), holder, rest];
+  return [element("div", { className: "bar" }, remark, label), holder, rest, ...code.source.map(sourceView)];
+}
+
+/** One side's source lines, each beside the instructions that it became. */
+function sourceView({ label, lines, leftOut }) {
+  const code = (text) => element("td", { className: "text" }, element("code", {}, text));
+  const rows = lines.map((line) =>
+    element(
+      "tr",
+      { className: line.isPeak ? "peak" : "" },
+      code(line.place),
+      code(line.text),
+      element("td", {}, line.code.length),
+      element("td", {}, line.isPeak ? `${line.vgprs} (peak)` : line.vgprs),
+      code(line.code.join("\n")),
+    ),
+  );
+  const headings = ["Line", "Source", "Instrs", "VGPRs", "Code"].map((text) => element("th", { scope: "col", className: "text" }, text));
+  const table = element("table", { className: "lines" }, element("thead", {}, element("tr", {}, ...headings)), element("tbody", {}, ...rows));
+  const summary = element("summary", {}, `Source and code of the ${label}, from a compile with debug information`);
+  const rest = leftOut ? [element("p", {}, `Left out: ${counted(leftOut, "more line")}; show --source has them.`)] : [];
+  return element("details", { className: "box source" }, summary, element("div", { className: "scroll", tabIndex: 0 }, table), ...rest);
 }
 
 function diffView(lines) {

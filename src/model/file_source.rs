@@ -1,4 +1,4 @@
-//! Where a side's driver comes from.
+//! Where a side's driver or its shaders come from.
 
 use std::ffi::OsString;
 use std::fmt;
@@ -11,16 +11,16 @@ pub const WORKTREE: &str = "worktree";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
-pub enum DriverSource {
-    /// A manifest, a library, a build folder or a prefix.
+pub enum FileSource {
+    /// A folder of shaders, or a driver's manifest, library, build folder or prefix.
     Path(PathBuf),
-    /// A git revision to build it from.
+    /// A git revision.
     Revision(String),
     /// The checkout as it stands.
     Worktree,
 }
 
-impl DriverSource {
+impl FileSource {
     /// A file or folder named `worktree` in `folder` goes before the checkout.
     pub fn seen_from(self, folder: &Path) -> Self {
         match self {
@@ -30,8 +30,8 @@ impl DriverSource {
     }
 }
 
-/// Reads stored text, which knows no folder until [`DriverSource::seen_from`] gives it one.
-impl From<String> for DriverSource {
+/// Reads stored text, which knows no folder until [`FileSource::seen_from`] gives it one.
+impl From<String> for FileSource {
     fn from(text: String) -> Self {
         match text.strip_prefix(REVISION_PREFIX) {
             Some(revision) => Self::Revision(revision.to_owned()),
@@ -42,7 +42,7 @@ impl From<String> for DriverSource {
 }
 
 /// Reads an argument that was typed in the working folder.
-impl From<OsString> for DriverSource {
+impl From<OsString> for FileSource {
     fn from(text: OsString) -> Self {
         match text.into_string() {
             Ok(text) => Self::from(text).seen_from(Path::new("")),
@@ -51,13 +51,13 @@ impl From<OsString> for DriverSource {
     }
 }
 
-impl From<DriverSource> for String {
-    fn from(source: DriverSource) -> Self {
+impl From<FileSource> for String {
+    fn from(source: FileSource) -> Self {
         source.to_string()
     }
 }
 
-impl fmt::Display for DriverSource {
+impl fmt::Display for FileSource {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Path(path) => write!(formatter, "{}", path.display()),
