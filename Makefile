@@ -5,7 +5,7 @@ ON_RELEASE = SHADERSTAT=$(CURDIR)/target/release/shaderstat
 export SHADERSTAT_TEST_DRIVERS ?= $(CURDIR)/target/drivers
 
 .PHONY: demo test gate model heavy bench case-studies slurm-test build drivers
-.PHONY: case-study-commits case-study-day case-study-bugs case-study-drivers
+.PHONY: case-study-commits case-study-day case-study-bugs case-study-drivers case-study-front-ends
 
 # Compares two configurations on the built-in shaders, and writes reports/demo.html.
 demo: build
@@ -42,7 +42,7 @@ bench: drivers
 	cargo bench --locked --bench peers -- $(ONLY)
 
 # Checks shaderstat on real builds of Mesa; see docs/case-studies.md. ONLY="day drivers" picks parts by name.
-case-studies: $(addprefix case-study-,$(or $(ONLY),commits day bugs drivers))
+case-studies: $(addprefix case-study-,$(or $(ONLY),commits day bugs drivers front-ends))
 
 case-study-commits: build
 	@test -n "$(PATCHES)" || { echo "usage: make case-studies PATCHES=FOLDER, or ONLY='day drivers'" >&2; exit 2; }
@@ -60,6 +60,9 @@ case-study-bugs: build
 case-study-drivers: build
 	@scripts/install.sh mesa all
 	$(ON_RELEASE) scripts/every-driver.sh
+
+case-study-front-ends: build
+	$(ON_RELEASE) scripts/front-ends.sh
 
 # Tests --slurm on a Slurm of three nodes on loopback, which it starts and stops.
 slurm-test:

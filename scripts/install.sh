@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the packages that a job needs and this machine lacks, after saying which.
-# Usage: scripts/install.sh run|test|lint|bench|slurm|mesa [VENDOR]...
+# Usage: scripts/install.sh run|drivers|test|lint|bench|slurm|mesa [VENDOR]...
+# `drivers` also unpacks the drivers of every vendor that Debian packages, for this user.
 # `mesa` is for building the drivers of the vendors that follow it, or of `all`, or else of AMD.
 set -euo pipefail
 
@@ -31,6 +32,9 @@ packages_for() {
     run) echo gcc libc6-dev libvulkan1 mesa-vulkan-drivers ;;
     shaders) echo glslang-tools ;;
     test) packages_for run; packages_for shaders; echo spirv-tools git gdb binutils python3-mako chromium bsdutils meson ninja-build pkg-config util-linux xz-utils ;;
+    drivers) packages_for run; packages_for shaders
+      echo git g++ pkg-config meson ninja-build python3-mako python3-yaml python3-packaging libdrm-dev libexpat1-dev \
+        zlib1g-dev bison flex xz-utils ;;
     lint) echo shellcheck ;;
     bench) packages_for run; packages_for shaders; echo time python3 spirv-tools chromium ;;
     mesa) packages_for run; packages_for shaders
@@ -95,23 +99,27 @@ done
 
 # Some of Debian 12's tools are too old for today's Mesa. Each part is known by the file that it makes last.
 parts=()
-if is_asked_for mesa && is_debian_12 && [[ $(dpkg --print-architecture) == amd64 ]]; then
+if is_asked_for "mesa drivers" && is_debian_12 && [[ $(dpkg --print-architecture) == amd64 ]]; then
   [[ -x $TOOLS/bin/glslangValidator ]] || parts+=(base)
   [[ -e $TOOLS/pkgconfig/LLVMSPIRVLib.pc ]] || ! is_asked_for "apple intel mali nvidia powervr" || parts+=(clc)
   [[ -x $TOOLS/bin/cbindgen ]] || ! is_asked_for nvidia || parts+=(rust)
 fi
-[[ ${missing[*]} || ${parts[*]} ]] || exit 0
 
-as_root=()
-if ((EUID != 0)); then
-  as_root=(sudo)
-  command -v sudo >/dev/null || { echo "install.sh: as root, run: $0 $*" >&2; exit 2; }
-fi
-# One unreachable repository need not stop the install.
-"${as_root[@]}" apt-get -qq update || true
-if [[ ${missing[*]} ]]; then
-  echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get -qq -y -o DPkg::Lock::Timeout=300 --no-install-recommends install "${missing[@]}" >/dev/null
-fi
-[[ ! ${parts[*]} ]] || "${as_root[@]}" "$(dirname "$0")/mesa-tools.sh" "$TOOLS" "${parts[@]}"
+install_as_root() {
+  local as_root=()
+  if ((EUID != 0)); then
+    as_root=(sudo)
+    command -v sudo >/dev/null || { echo "install.sh: as root, run: $0 ${jobs[*]}" >&2; exit 2; }
+  fi
+  # One unreachable repository need not stop the install.
+  "${as_root[@]}" apt-get -qq update || true
+  if [[ ${missing[*]} ]]; then
+    echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get -qq -y -o DPkg::Lock::Timeout=300 --no-install-recommends install "${missing[@]}" >/dev/null
+  fi
+  [[ ! ${parts[*]} ]] || "${as_root[@]}" "$(dirname "$0")/mesa-tools.sh" "$TOOLS" "${parts[@]}"
+}
+
+[[ ! ${missing[*]}${parts[*]} ]] || install_as_root
+! is_asked_for drivers || "$(dirname "$0")/user-drivers.sh" "$TOOLS"

@@ -31,8 +31,8 @@ find_mirror() {
   [[ $(dpkg --print-architecture 2>/dev/null) == amd64 ]] ||
     die "the test drivers are Debian packages for x86-64; use Debian 12, in a container if need be"
   # shellcheck disable=SC2016 # apt expands the field, not the shell
-  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 'Codename: bookworm' | sed -n 1p)
-  [[ $mirror ]] || die "apt knows no Debian 12 mirror; on Debian 12, run 'apt-get update' first"
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+  [[ $mirror ]] || die "apt knows no Debian mirror; use Debian, in a container if need be, and run 'apt-get update' first"
 }
 
 # Points apt at a state of its own in $work, with the packages of release $1 and its backports.

@@ -14,6 +14,7 @@ mod generate;
 mod history;
 mod measure;
 mod opengl;
+mod watch;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -60,6 +61,7 @@ fn main() -> Result<()> {
         ("start", Bench::start),
         ("cached-compare", Bench::cached_compare),
         ("turn", Bench::turn),
+        ("watch", Bench::watch),
         ("grep", Bench::grep),
         ("reduce-crash", Bench::reduce_crash),
         ("reduce-loss", Bench::reduce_loss),

@@ -88,11 +88,12 @@ fn compare(
     if args.watch && report_args.output.is_none() {
         report_args.format.get_or_insert(Format::Commit);
     }
-    let study = Study {
+    let mut study = Study {
         measures_compile_time: args.compile_time,
         counts_opcodes: args.opcodes,
         ..report_args.study()
     };
+    study.options.may_end_with_summary = true;
     Measurer::with(request, circumstances, |measurer| {
         let compared = study.compare(measurer)?;
         let reports = study.reports(measurer, &compared, &console::typed_words())?;

@@ -31,7 +31,9 @@ pub fn print(sides: &[(&str, Vec<Uncompiled>)]) {
         skipped.extend(summary_of_skipped(&unsupported).map(|text| (label, text)));
     }
     match &skipped[..] {
-        [(_, base), (_, head)] if base == head => terminal::note(format_args!("both sides {base}")),
+        [(_, base), (_, head)] if base == head => {
+            terminal::note(format_args!("on both sides, {base}"))
+        }
         _ => skipped
             .iter()
             .for_each(|(label, text)| terminal::note(labelled(label, text))),
@@ -46,7 +48,7 @@ fn summary_of_skipped(unsupported: &[&Uncompiled]) -> Option<String> {
     let mut reasons: Vec<_> = counts.into_iter().collect();
     reasons.sort_by_key(|&(_, count)| Reverse(count));
     let mut text = format!(
-        "skipped {} as unsupported by this device:",
+        "{} unsupported by this device:",
         counted(unsupported.len(), "pipeline")
     );
     for (reason, count) in reasons.iter().take(MAX_REASONS) {

@@ -11,6 +11,7 @@ mod doctor;
 mod failures;
 mod gate;
 mod grep;
+mod help;
 mod history;
 mod manual;
 mod merge;
@@ -30,7 +31,7 @@ mod watch;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::backend::Chosen;
 use crate::process;
@@ -121,7 +122,10 @@ impl Status {
 ///
 /// The process must be the `shaderstat` binary, which starts copies of itself as workers.
 pub fn main() -> ExitCode {
-    match execute(Cli::parse().command) {
+    let is_short = std::env::args_os().any(|word| word == "-h");
+    let matches = help::arranged(Cli::command(), is_short).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    match execute(cli.command) {
         Ok(Status::Success) => ExitCode::SUCCESS,
         Ok(Status::Failed) => ExitCode::from(1),
         Err(error) => {

@@ -16,7 +16,7 @@ use crate::words::counted;
 
 #[derive(clap::Args)]
 pub struct PackArgs {
-    /// GLSL files (a.vert, a.frag.glsl, ...), .spv files, and folders of them
+    /// Shader sources (a.vert, a.wgsl, ...), .spv files, and folders of them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 

@@ -1,16 +1,28 @@
 //! Messages for the user on stderr. A closed stderr is ignored, where `eprintln!` would panic.
 
+use std::collections::HashSet;
 use std::env;
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
+use std::sync::Mutex;
 
 use anstyle::{AnsiColor, Style};
 
+use crate::process::locked;
 use crate::report::Palette;
 use crate::words::without_middle;
 
 /// An error may quote a line of its input, which may be megabytes long.
 const MAX_ERROR_LINE: usize = 4000;
+
+/// Only a watch keeps them.
+static REMARKS: Mutex<Option<Remarks>> = Mutex::new(None);
+
+#[derive(Default)]
+struct Remarks {
+    last_turn: HashSet<String>,
+    this_turn: HashSet<String>,
+}
 
 /// The colours that stdout takes.
 pub fn palette() -> Palette {
@@ -25,11 +37,31 @@ pub fn say(message: impl Display) {
 }
 
 pub fn note(message: impl Display) {
-    labelled(AnsiColor::Cyan, "note", message);
+    remark(AnsiColor::Cyan, "note", message.to_string());
 }
 
 pub fn warn(message: impl Display) {
-    labelled(AnsiColor::Yellow, "warning", message);
+    remark(AnsiColor::Yellow, "warning", message.to_string());
+}
+
+/// From now on, a note or a warning is not repeated for as long as every turn has it.
+pub fn begin_turn() {
+    let mut remarks = locked(&REMARKS);
+    let last_turn = remarks.take().unwrap_or_default().this_turn;
+    *remarks = Some(Remarks {
+        last_turn,
+        this_turn: HashSet::new(),
+    });
+}
+
+fn remark(colour: AnsiColor, label: &str, message: String) {
+    if let Some(remarks) = &mut *locked(&REMARKS) {
+        let is_first_in_turn = remarks.this_turn.insert(message.clone());
+        if !is_first_in_turn || remarks.last_turn.contains(&message) {
+            return;
+        }
+    }
+    labelled(colour, label, message);
 }
 
 pub fn error(message: impl Display) {

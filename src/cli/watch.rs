@@ -28,6 +28,7 @@ pub fn execute(
 ) -> Result<Status> {
     let mut watched = Request::new(arguments.clone())?;
     let mut saves = watch(&watched)?;
+    terminal::begin_turn();
     while let Some(save) = saves.next() {
         // The settings may have been saved too, so each turn resolves its request anew.
         let ended = match save.and_then(|save| Ok((Request::new(arguments.clone())?, save))) {
@@ -53,7 +54,8 @@ pub fn execute(
                 terminal::error(format_args!("{error:#}"));
                 terminal::say(WAITING);
             }
-            Ok(()) => {}
+            // A turn that ends early has not had all its warnings, so it counts as part of the next.
+            Ok(()) => terminal::begin_turn(),
         }
     }
     Ok(Status::Success)

@@ -49,6 +49,10 @@ impl<'a> FailedPipeline<'a> {
         }
     }
 
+    pub fn is_unsupported_in_both(&self) -> bool {
+        self.failure.kind == FailureKind::Unsupported && self.fails_alike_in_both()
+    }
+
     pub(super) fn fails_alike_in_both(&self) -> bool {
         self.earlier
             .is_some_and(|in_base| in_base.kind == self.failure.kind)

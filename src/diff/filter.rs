@@ -6,7 +6,7 @@ use crate::model::catalogue::stage_key;
 use crate::model::{Run, Shader, without_width};
 
 /// The part of two runs to compare. An empty list leaves nothing out.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct Filter {
     /// The apps' exact short names.
     pub apps: Vec<String>,
@@ -15,6 +15,7 @@ pub struct Filter {
     /// Keys such as `fs`, or any driver's names for them.
     pub stages: Vec<String>,
     /// Counts the changes of shaders that also differ between identical compiles.
+    #[serde(skip)]
     pub include_unstable: bool,
 }
 

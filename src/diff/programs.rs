@@ -45,7 +45,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// The statistics that the user named, or else those of `report.py` in the driver's order.
-    fn measured_statistics(&self) -> Vec<&Statistic<'a>> {
+    pub fn measured_statistics(&self) -> Vec<&Statistic<'a>> {
         let mut statistics: Vec<&Statistic> = self.statistics().iter().collect();
         if !self.filter.statistics.is_empty() {
             return statistics;

@@ -189,7 +189,9 @@ mod tests {
                     counts[pipeline][*side_index] += 1;
                 }
                 let cost = Duration::from_millis(batch.iter().map(|&pipeline| times[pipeline]).sum());
-                prop_assert!(batch.len() == 1 || (!batch.is_empty() && cost <= BATCH_COST));
+                // These pipelines have the same modules, so they stay together up to a worker's share.
+                let share = Duration::from_millis(times.iter().sum()) / (PARTS_PER_WORKER * jobs as u32);
+                prop_assert!(batch.len() == 1 || (!batch.is_empty() && cost <= BATCH_COST.max(share)));
             }
             let expected: Vec<_> = needs.iter().map(|need| need.map(u8::from)).collect();
             prop_assert_eq!(counts, expected);

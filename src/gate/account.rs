@@ -18,6 +18,8 @@ pub enum Reason {
     /// The base has no record of it, and it did not reach the head's driver.
     NewAndUnsupported,
     NotTriedInBase,
+    /// The device cannot run it, on either side.
+    Unsupported,
     FailsInBase,
     /// The base has no figures for it, and is a CSV or a partial run, which cannot say why.
     MayFailInBase,
@@ -44,6 +46,7 @@ impl Reason {
             Self::New
             | Self::NewAndUnsupported
             | Self::NotTriedInBase
+            | Self::Unsupported
             | Self::FailsInBase
             | Self::MayFailInBase
             | Self::Fixed

@@ -376,6 +376,7 @@ proptest! {
                 Reason::New
                     | Reason::NewAndUnsupported
                     | Reason::NotTriedInBase
+                    | Reason::Unsupported
                     | Reason::FailsInBase
                     | Reason::Fixed
                     | Reason::UnstableInBase

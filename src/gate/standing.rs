@@ -108,6 +108,11 @@ fn reason_for(
             Reason::NewlyFailing
         }
         (Fate::Failed(_), Fate::Absent) if !selected().in_head => Reason::LeftOut,
+        (Fate::Failed(base), Fate::Failed(head))
+            if base.kind == FailureKind::Unsupported && head.kind == base.kind =>
+        {
+            Reason::Unsupported
+        }
         (Fate::Failed(_), Fate::Failed(_) | Fate::Absent) => Reason::FailsInBase,
         (Fate::Failed(base), Fate::Compiled) if base.kind == FailureKind::NotTried => {
             Reason::NotTriedInBase

@@ -1,12 +1,12 @@
 //! The values of one app's shaders over time, in the form that the page unpacks.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::model::{Amount, Column, Hash, PipelineId, Run, Shader};
-use crate::report::history::{Quantity, SumPoint};
+use crate::model::{Amount, Column, Hash, Run, Shader};
+use crate::report::history::{Loss, Quantity, SumPoint};
 use crate::report::packed;
 
 /// The first column says that a shader is there: with 0 if it is stable, and else with 1.
@@ -43,11 +43,6 @@ pub(super) struct AppCurves {
     /// JSON objects, each followed by a comma.
     changes: Vec<u8>,
     sums: SumCurves,
-    /// By mark and column: how much worse the mark made the shaders that it hurt, as far as that
-    /// lasts, less what it gained for others.
-    pub losses: HashMap<(usize, usize), Amount>,
-    /// The mark at which each pipeline began to fail.
-    pub failing: HashMap<Hash, usize>,
 }
 
 /// What one mark did to one app. It is laid out by column, which compresses well.
@@ -104,7 +99,6 @@ impl AppCurves {
         for shader in shaders_of(moment.head, indices.head) {
             shaders.insert(self.row_of(moment.head, shader), Some(shader));
         }
-        self.note_failures(moment, indices);
 
         let mut columns = vec![ColumnChanges::default(); moment.quantities.len() + 1];
         let mut shifts = BTreeMap::new();
@@ -164,22 +158,13 @@ impl AppCurves {
                 has_changed || (column == IS_UNSTABLE && moment.starts_segment);
             columns[column].deltas.push(value.map(|_| delta));
 
-            let Some(quantity) = quantity.filter(|quantity| has_changed && !quantity.is_hash)
-            else {
+            if !has_changed || quantity.is_none_or(|quantity| quantity.is_hash) {
                 continue;
-            };
+            }
             let shift = shifts.entry(column).or_default();
             shift.all += delta;
             if is_compared && was_present && cell.is_present {
                 *shift.compared.get_or_insert_default() += delta;
-                let worsening = if quantity.more_is_better {
-                    -delta
-                } else {
-                    delta
-                };
-                cell.settle(moment.mark, worsening, |mark, amount| {
-                    *self.losses.entry((mark, column)).or_default() += amount
-                });
             }
         }
     }
@@ -208,30 +193,13 @@ impl AppCurves {
         self.changes.push(b',');
     }
 
-    fn note_failures(&mut self, moment: &Moment, indices: AppIndices) {
-        let failing_now: HashSet<_> = failures_of(moment.head, indices.head)
-            .map(|id| id.hash)
-            .collect();
-        for id in failures_of(moment.base, indices.base) {
-            if !failing_now.contains(&id.hash) {
-                self.failing.remove(&id.hash);
-            }
-        }
-        for id in failures_of(moment.head, indices.head) {
-            if !moment.starts_segment
-                && indices
-                    .base
-                    .is_some_and(|app| moment.base.compiled(app, id))
-            {
-                self.failing.insert(id.hash, moment.mark);
-            }
-        }
-    }
-
-    pub fn packed(&self) -> Result<String> {
+    pub fn packed(&self, losses: &[Loss]) -> Result<String> {
         let names = serde_json::to_string(&self.names)?;
         let sums = serde_json::to_string(&self.sums)?;
-        let mut json = format!(r#"{{"shaders":{names},"sums":{sums},"changes":["#).into_bytes();
+        let losses = serde_json::to_string(&Loss::for_page(losses))?;
+        let mut json =
+            format!(r#"{{"shaders":{names},"sums":{sums},"losses":{losses},"changes":["#)
+                .into_bytes();
         json.extend_from_slice(self.changes.strip_suffix(b",").unwrap_or_default());
         json.extend_from_slice(b"]}");
         packed(&json)
@@ -242,66 +210,23 @@ fn shaders_of(run: &Run, app: Option<usize>) -> &[Shader] {
     app.map_or(&[], |app| run.shaders_of(app))
 }
 
-fn failures_of(run: &Run, wanted: Option<usize>) -> impl Iterator<Item = PipelineId> {
-    run.failures()
-        .filter(move |&(app, ..)| Some(app) == wanted)
-        .map(|(_, id, _)| id)
-}
-
 #[derive(Clone, Default)]
 struct CurveCell {
     /// A shader that fails keeps its last value, so that a crash never looks like a gain.
     value: Amount,
     is_present: bool,
-    past: Option<Box<Past>>,
-}
-
-/// The latest of a quantity's losses that are not won back, or of the hashes that the code has had.
-#[derive(Clone)]
-struct Past {
-    /// For a hash, this is the number that stands for it on the page.
-    mark: usize,
-    amount: Amount,
-    earlier: Option<Box<Past>>,
+    /// For a hash: those that the code has had.
+    hashes: Box<[Amount]>,
 }
 
 impl CurveCell {
-    fn remember(&mut self, mark: usize, amount: Amount) {
-        self.past = Some(Box::new(Past {
-            mark,
-            amount,
-            earlier: self.past.take(),
-        }));
-    }
-
     /// A small number for a hash, which is the same whenever the code comes back to it.
     fn number_for(&mut self, hash: Amount) -> Amount {
-        let mut seen = std::iter::successors(self.past.as_deref(), |past| past.earlier.as_deref());
-        if let Some(known) = seen.find(|past| past.amount == hash) {
-            return Amount::whole(known.mark as u64);
+        let known = self.hashes.iter().position(|&earlier| earlier == hash);
+        let number = known.unwrap_or(self.hashes.len());
+        if known.is_none() {
+            self.hashes = [&self.hashes[..], &[hash]].concat().into();
         }
-        let number = self.past.as_ref().map_or(0, |latest| latest.mark + 1);
-        self.remember(number, hash);
         Amount::whole(number as u64)
-    }
-
-    /// Books a change against its mark. A gain also wins back earlier losses, the latest first.
-    fn settle(&mut self, mark: usize, worsening: Amount, mut book: impl FnMut(usize, Amount)) {
-        book(mark, worsening);
-        if worsening > Amount::ZERO {
-            self.remember(mark, worsening);
-        }
-        let mut gain = -worsening;
-        while let Some(mut loss) = self.past.take_if(|_| gain > Amount::ZERO) {
-            let won = gain.min(loss.amount);
-            book(loss.mark, -won);
-            gain = gain - won;
-            loss.amount = loss.amount - won;
-            self.past = if loss.amount > Amount::ZERO {
-                Some(loss)
-            } else {
-                loss.earlier
-            };
-        }
     }
 }

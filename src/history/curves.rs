@@ -1,4 +1,4 @@
-//! The sums of the whole corpus over time, and the losses that were never won back.
+//! The sums of the whole corpus over time.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -6,10 +6,11 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::app_curves::{AppCurves, AppIndices, Moment, SumCurves};
-use crate::diff::compared_columns;
+use crate::diff::{Comparison, Filter, compared_columns};
 use crate::model::catalogue::{self, Glossary, Role};
-use crate::model::{Amount, Column, Run, app_names};
+use crate::model::{Column, InputKind, Run, app_names};
 use crate::report::history::{AppData, Drawn, Loss, Quantity};
+use crate::report::paragraph_name;
 
 #[derive(Default)]
 pub struct Curves {
@@ -74,63 +75,38 @@ impl Curves {
             })
     }
 
-    /// `last` is the run at the end of the branch.
-    pub fn finish(mut self, last: &Run) -> Result<Drawn> {
-        let losses = self.losses();
-        let apps = self.packed_apps(last)?;
-        let mut failing = BTreeMap::new();
-        for &mark in self.apps.values().flat_map(|app| app.failing.values()) {
-            *failing.entry(mark).or_default() += 1;
-        }
+    /// `last` is the run at the end of the branch, and `losses` are by the apps' paths.
+    pub fn finish(mut self, last: &Run, losses: &HashMap<String, Vec<Loss>>) -> Result<Drawn> {
+        let apps = self.packed_apps(last, losses)?;
+        let paragraphs = self.paragraphs(last)?;
         self.quantities
             .sort_by_key(|quantity| (quantity.order, quantity.name.to_lowercase()));
         Ok(Drawn {
             quantities: self.quantities,
             apps,
             sums: self.sums,
-            losses,
-            failing,
+            paragraphs,
         })
     }
 
-    /// What is left of each mark's cost in each column, largest first.
-    fn losses(&self) -> Vec<Loss> {
-        let mut amounts: BTreeMap<_, Amount> = BTreeMap::new();
-        for (&mark_and_column, &amount) in self.apps.values().flat_map(|app| &app.losses) {
-            *amounts.entry(mark_and_column).or_default() += amount;
+    /// For OpenGL programs: the columns that the block has paragraphs for, with their names there.
+    fn paragraphs(&self, last: &Run) -> Result<Option<Vec<(usize, String)>>> {
+        if last.input_kind() == InputKind::Pipelines {
+            return Ok(None);
         }
-        let mut losses = Vec::new();
-        for ((mark, column), amount) in amounts {
-            let sums = &self.sums[&column];
-            let earlier = sums[..sums.partition_point(|point| point.mark < mark)].last();
-            let quantity = &self.quantities[column - 1];
-            if let Some(earlier) = earlier
-                && amount > Amount::ZERO
-                && !quantity.is_counter
-            {
-                losses.push(Loss {
-                    mark,
-                    statistic: quantity.name.clone(),
-                    amount: if quantity.more_is_better {
-                        -amount
-                    } else {
-                        amount
-                    },
-                    percent: amount.to_f64() / earlier.sum.abs().to_f64() * 100.0,
-                });
+        let comparison = Comparison::new(last, last, &Filter::default())?;
+        let mut paragraphs = Vec::new();
+        for statistic in comparison.measured_statistics() {
+            let identity = catalogue::identity(statistic.head.name());
+            if let Some(&column) = self.columns.get(&identity) {
+                paragraphs.push((column, paragraph_name(statistic)));
             }
         }
-        losses.sort_by(|one, other| {
-            other
-                .percent
-                .total_cmp(&one.percent)
-                .then(other.amount.abs().cmp(&one.amount.abs()))
-        });
-        losses
+        Ok(Some(paragraphs))
     }
 
     /// The apps that `last` still has get the names that today's reports give them.
-    fn packed_apps(&self, last: &Run) -> Result<Vec<AppData>> {
+    fn packed_apps(&self, last: &Run, losses: &HashMap<String, Vec<Loss>>) -> Result<Vec<AppData>> {
         let today: HashMap<_, _> = last
             .apps()
             .iter()
@@ -146,15 +122,15 @@ impl Curves {
                 None if taken.contains(&name) => format!("{path} (gone)"),
                 None => name,
             };
-            named.push((name, app));
+            named.push((name, app, losses.get(path).map_or(&[][..], Vec::as_slice)));
         }
-        named.sort_by(|(one, _), (other, _)| one.cmp(other));
+        named.sort_by(|(one, ..), (other, ..)| one.cmp(other));
         named
             .into_par_iter()
-            .map(|(name, app)| {
+            .map(|(name, app, losses)| {
                 Ok(AppData {
                     name,
-                    base64: app.packed()?,
+                    base64: app.packed(losses)?,
                 })
             })
             .collect()

@@ -2,6 +2,8 @@
 
 mod app_curves;
 mod curves;
+mod effects;
+mod losses;
 mod source;
 mod steps;
 #[cfg(test)]

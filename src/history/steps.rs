@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use super::curves::Curves;
+use super::losses::Ledger;
 use crate::diff::{Comparison, Filter};
 use crate::formats::history::{Break, Point, Replay, Track};
 use crate::model::{Amount, Api, InputKind, Notice, Run};
@@ -19,6 +20,7 @@ pub fn sum_up(track: &Track, has_page: bool) -> Result<History> {
         replay: Replay::default(),
         sums: CorpusSums::default(),
         curves: has_page.then(Curves::default),
+        ledger: Ledger::default(),
         rows: Vec::new(),
         marks: Vec::new(),
         notices: Vec::new(),
@@ -43,6 +45,8 @@ pub fn sum_up(track: &Track, has_page: bool) -> Result<History> {
         .or((api != Api::Vulkan).then(|| api.to_string()));
     summary.rows = walk.rows;
     summary.has_whole_labels = true;
+    let losses = walk.ledger.finish();
+    summary.never_won_back = Some(losses.of_corpus);
     summary.add_notices(walk.notices);
     Ok(History {
         heading: report(Comparison::new(&last, &last, &Filter::default())?)?.heading(),
@@ -52,7 +56,10 @@ pub fn sum_up(track: &Track, has_page: bool) -> Result<History> {
             .iter()
             .filter(|point| point.compiled.is_some())
             .count(),
-        page: walk.curves.map(|curves| curves.finish(&last)).transpose()?,
+        page: walk
+            .curves
+            .map(|curves| curves.finish(&last, &losses.of_apps))
+            .transpose()?,
         marks: walk.marks,
         summary,
     })
@@ -96,6 +103,7 @@ struct Walk<'a> {
     replay: Replay,
     sums: CorpusSums,
     curves: Option<Curves>,
+    ledger: Ledger,
     rows: Vec<Row>,
     marks: Vec<Mark>,
     notices: Vec<Notice>,
@@ -135,12 +143,9 @@ impl Walk<'_> {
         };
         let (base, head) = self.replay.step_to_runs(track, index)?;
         self.sums.remove(&base);
+        self.ledger.forget_mended(&base, &head);
 
-        let before_gap =
-            earlier.filter(|&earlier| !track.ancestors(index).any(|ancestor| ancestor == earlier));
-        let across_gap = before_gap
-            .and_then(|earlier| track.setup_at(index)?.break_from(track.setup_at(earlier)?));
-        let segment = point.segment.or(across_gap);
+        let segment = track.break_since(earlier, index);
         let mut mark = Mark::new(
             position,
             point,
@@ -148,12 +153,13 @@ impl Walk<'_> {
             &self.replay.provenance,
         );
         mark.segment = segment.map(Break::text);
+        mark.segment_start = track.segment_of(index);
         if mark.segment.is_some() {
             self.rows.push(row_of(point, mark.segment));
         }
         let starts_segment = earlier.is_none() || segment.is_some();
         if !starts_segment {
-            let doubt = doubt(before_gap.is_some(), &stepped_over);
+            let doubt = doubt(track.has_gap(earlier, index), &stepped_over);
             mark.step = self.add_step(point, &base, &head, whole_base, doubt)?;
         }
 
@@ -182,6 +188,8 @@ impl Walk<'_> {
         if figures.shows_nothing() {
             return Ok(None);
         }
+        self.ledger
+            .add_step(self.marks.len(), point, doubt.clone(), &comparison);
         let mut step = match &whole_base {
             Some(whole_base) => StepReport::new(&report(Comparison::new(
                 whole_base,

@@ -13,7 +13,7 @@ use super::tracer::Tracer;
 use crate::build::Commit;
 use crate::formats::history::{Replay, Setup, Snapshot, Target, Track, Unusable};
 use crate::formats::testing::table;
-use crate::model::{Hash, Notice, Run};
+use crate::model::{Amount, Hash, Notice, Run};
 use crate::testing::seeded;
 
 /// Each commit's instruction counts, or nothing if it does not build.
@@ -24,6 +24,7 @@ struct MadeUpBranch {
     counts: Vec<Counts>,
     /// The commits from this place on have other ids than those of the usual branch.
     fork: Option<usize>,
+    subjects: Vec<String>,
     built: RefCell<HashSet<usize>>,
 }
 
@@ -55,7 +56,7 @@ impl MadeUpBranch {
         Commit {
             tree: id.clone(),
             date: String::new(),
-            subject: String::new(),
+            subject: self.subjects.get(place).cloned().unwrap_or_default(),
             edits: None,
             id,
         }
@@ -209,41 +210,121 @@ fn a_branch_may_fork_at_a_broken_commit_that_was_never_built() {
     assert_eq!(steps.map(|mark| &mark.commit).collect::<Vec<_>>(), ["b002"]);
 }
 
-#[test]
-fn a_loss_lasts_until_its_own_shaders_win_it_back() {
-    let counts = [
-        [100, 100, 100],
-        [130, 100, 100],
-        // A loss that is won back whole, and a gain elsewhere that makes up for nothing.
-        [130, 150, 100],
-        [130, 100, 20],
-        // Ten of the first thirty come back.
-        [120, 100, 20],
-        // It gains more than it loses.
-        [120, 105, 10],
-        [120, 105, 60],
-    ];
+/// The list for commits that each move the three shaders so. It has the place, the figures and whether in doubt.
+fn never_won_back(moves: &[[i64; 3]], subjects: &[String]) -> Vec<(usize, [Amount; 2], bool)> {
+    let mut counts = vec![[10_000_u64; 3]];
+    for moved in moves {
+        let last = counts[counts.len() - 1];
+        counts.push([0, 1, 2].map(|shader| last[shader].saturating_add_signed(moved[shader])));
+    }
     let branch = MadeUpBranch {
-        counts: counts.map(Some).to_vec(),
+        counts: counts.iter().copied().map(Some).collect(),
+        subjects: [&[String::new()], subjects].concat(),
         ..MadeUpBranch::default()
     };
     let store = tempfile::tempdir().unwrap();
-    let drawn = sum_up(&branch.trace(store.path(), 0..7, 1).unwrap(), true)
-        .unwrap()
-        .page
-        .unwrap();
-    let losses: Vec<_> = drawn
-        .losses
-        .iter()
-        .map(|loss| format!("{} {:+} {:.2}%", loss.mark, loss.amount, loss.percent))
+    let history = sum_up(
+        &branch.trace(store.path(), 0..counts.len(), 1).unwrap(),
+        false,
+    )
+    .unwrap();
+    let rows = history.losses().iter();
+    let mut rows: Vec<_> = rows
+        .map(|loss| {
+            (
+                place_of(&loss.commit),
+                [loss.at_least, loss.amount],
+                !loss.doubts.is_empty(),
+            )
+        })
         .collect();
-    assert_eq!(losses, ["6 +50 21.28%", "1 +20 6.67%"]);
-    let sums: Vec<_> = drawn.sums[&1]
-        .iter()
-        .map(|point| point.sum.to_f64())
-        .collect();
+    rows.sort_unstable();
+    rows
+}
+
+fn certain(place: usize, amount: i64) -> (usize, [Amount; 2], bool) {
+    (place, [Amount::whole(amount); 2], false)
+}
+
+fn between(place: usize, least: i64, most: i64) -> (usize, [Amount; 2], bool) {
+    (place, [least, most].map(Amount::whole), true)
+}
+
+#[test]
+fn a_loss_lasts_until_its_own_shaders_win_it_back() {
+    let moves = [
+        [30, 0, 0],
+        // A loss that is won back whole, and a gain elsewhere that makes up for nothing.
+        [0, 50, 0],
+        [0, -50, -80],
+        // Ten of the first thirty come back.
+        [-10, 0, 0],
+        // It gains more than it loses.
+        [0, 5, -10],
+        [0, 0, 50],
+    ];
     assert_eq!(
-        sums,
-        counts.map(|of_commit| of_commit.iter().sum::<u64>() as f64)
+        never_won_back(&moves, &[]),
+        [certain(1, 20), certain(6, 50)]
     );
+}
+
+#[test]
+fn a_step_and_its_revert_are_both_left_out() {
+    assert_eq!(never_won_back(&[[-7, -1, 0], [7, 1, 0]], &[]), []);
+    assert_eq!(never_won_back(&[[9, -4, 0], [-9, 4, 0]], &[]), []);
+    assert_eq!(
+        never_won_back(&[[4, 1, 0], [4, 0, 0], [-4, -1, 0]], &[]),
+        [certain(2, 4)]
+    );
+    assert_eq!(
+        never_won_back(&[[4, 0, 0], [-4, 0, 0], [4, 0, 0]], &[]),
+        [certain(3, 4)]
+    );
+}
+
+#[test]
+fn a_regression_keeps_its_cost_where_it_takes_back_a_small_gain_by_chance() {
+    assert_eq!(
+        never_won_back(&[[-1, 0, 0], [1, 6, 0]], &[]),
+        [certain(2, 7)]
+    );
+}
+
+#[test]
+fn what_cannot_be_told_is_a_range_unless_the_subject_tells() {
+    let twins = [[4, 0, 0], [4, 0, 0], [-4, 0, 0]];
+    assert_eq!(never_won_back(&twins, &[]), [between(1, 0, 4)]);
+    let subjects = ["A", "B", "Revert \"A\""].map(String::from);
+    assert_eq!(never_won_back(&twins, &subjects), [certain(2, 4)]);
+    assert_eq!(
+        never_won_back(&[[10, 0, 0], [4, 0, 0], [-6, 0, 0]], &[]),
+        [between(1, 4, 8), between(2, 0, 4)]
+    );
+}
+
+proptest! {
+    #![proptest_config(seeded(64))]
+
+    /// The effects overlap, so a gain can be given to the wrong step. Those that stand hurt every shader they move.
+    #[test]
+    fn only_the_steps_that_stand_are_blamed_and_each_for_its_own_cost(
+        steps in prop::collection::vec((prop::array::uniform2(-9..10_i64), prop::option::of(any::<prop::sample::Index>())), 1..12),
+    ) {
+        let mut commits: Vec<(Option<i64>, [i64; 3])> = Vec::new();
+        // The last step goes in first, so that every revert has a place somewhere after its step.
+        for (number, ([one, other], revert)) in (1..).zip(steps) {
+            let moved = match revert {
+                Some(_) => [one, other, if one < 0 { -number } else { number }],
+                None => [one.abs(), other.abs(), number],
+            };
+            commits.insert(0, (revert.is_none().then(|| moved.iter().sum()), moved));
+            if let Some(place) = revert {
+                commits.insert(1 + place.index(commits.len()), (None, moved.map(|delta| -delta)));
+            }
+        }
+        let standing = (1..).zip(&commits).filter_map(|(place, commit)| Some(certain(place, commit.0?)));
+        let moves: Vec<_> = commits.iter().map(|commit| commit.1).collect();
+        prop_assert_eq!(never_won_back(&moves, &[]), standing.collect::<Vec<_>>());
+    }
 }

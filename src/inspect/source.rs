@@ -248,7 +248,8 @@ fn with_texts(
             place: place.map_or(NO_LINE.to_owned(), |(file, number)| {
                 format!(
                     "{}:{number}",
-                    files::relative(&source.original_of(Path::new(file))).display()
+                    files::relative(&files::without_dots(&source.original_of(Path::new(file))))
+                        .display()
                 )
             }),
             text: text.map_or("", |text| text.trim()).to_owned(),

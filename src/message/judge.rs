@@ -153,9 +153,20 @@ pub fn side_by_side(claimed: &Claimed, effect: &Effect) -> Vec<StatisticReview> 
             direction: is_judged.then(|| direction(sum.change, ours, is_same_corpus)),
         });
     }
+    // A block that was cut down to one measure of size hides nothing if that one shows the growth.
+    let admits_growth = rows.iter().any(|row| {
+        let is_size = effect
+            .statistic(&row.name)
+            .is_some_and(|measured| measured.is_size);
+        is_size
+            && row
+                .claimed
+                .is_some_and(|change| change.after > change.before)
+    });
     for measured in unclaimed {
         if measured.is_in_block && (measured.is_main || is_same_corpus) {
             let is_glaring = measured.is_size
+                && !admits_growth
                 && measured.affected.percent() >= GLARING_PERCENT
                 && claimed.share.is_some();
             rows.push(StatisticReview {

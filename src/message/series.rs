@@ -20,7 +20,7 @@ pub struct Messages {
     repository: Repository,
     range: Range,
     rules: Rules,
-    /// The variables of the settings' configuration, which are part of what its heading stands for.
+    /// The variables that the user has stated, as opposed to those that the shell has left.
     stated_variables: Vec<String>,
     has_typed_label: bool,
     /// The branch to rewrite, unless the messages are only checked.
@@ -48,12 +48,7 @@ impl Messages {
                 is_amending: task == Task::Amend,
                 ..Review::default()
             },
-            stated_variables: sides
-                .flat_map(|side| side.env.keys().cloned())
-                .filter(|name| {
-                    task == Task::Check || !measurer.request.stated.common.env.contains_key(name)
-                })
-                .collect(),
+            stated_variables: sides.flat_map(|side| side.env.keys().cloned()).collect(),
             has_typed_label: measurer.request.stated.common.label.is_some(),
             repository,
             range,
@@ -120,7 +115,7 @@ impl Messages {
                     || (value.contains(char::is_alphabetic) && is_in_label(value));
                 ensure!(
                     is_meant,
-                    "the driver reads {name} from this shell or from --env, so these are not the figures of `{}`; unset it, or name the setting with --label",
+                    "the driver reads {name} from this shell, so these are not the figures of `{}`; unset it, or name the setting with --label",
                     report.heading()
                 );
             }

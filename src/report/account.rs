@@ -71,7 +71,8 @@ fn note(unjudged: &Unjudged) -> Option<Notice> {
         Reason::New => pipelines("not in the base, and so not compared"),
         Reason::NewAndUnsupported => pipelines("not in the base, and unsupported or damaged"),
         Reason::NotTriedInBase => pipelines("not tried in the base, and so not compared"),
-        Reason::FailsInBase => pipelines("failing in the base too"),
+        Reason::Unsupported => pipelines("unsupported on both sides"),
+        Reason::FailsInBase => pipelines("failing on both sides"),
         Reason::MayFailInBase => pipelines(
             "failing, and perhaps in the base too, which is a CSV or a partial run and cannot say",
         ),
@@ -84,7 +85,10 @@ fn note(unjudged: &Unjudged) -> Option<Notice> {
     if let Some(key) = &unjudged.example {
         text += &format!(": {key}");
     }
-    if let Some(kind) = unjudged.failure {
+    if let Some(kind) = unjudged
+        .failure
+        .filter(|_| unjudged.reason != Reason::Unsupported)
+    {
         text += &format!(" ({kind})");
     }
     if count > 1 {

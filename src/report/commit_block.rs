@@ -14,18 +14,27 @@ impl Report<'_> {
             InputKind::Pipelines => "fossil-db",
             InputKind::Programs => "shader-db",
         };
-        let filter = &self.comparison.filter;
         let mut remarks = Vec::new();
         remarks.extend(self.gpu_or_driver());
         remarks.extend(self.label());
         remarks.extend(self.comparison.cuts());
-        remarks.extend(filter_remark(&filter.apps, "apps"));
-        remarks.extend(filter_remark(&filter.stages, "stages"));
+        remarks.extend(self.filter_remarks());
         if remarks.is_empty() {
             format!("{corpus}:")
         } else {
             format!("{corpus} ({}):", remarks.join(", "))
         }
+    }
+
+    /// Such as `only fs`, for each of `--apps`, `--stage` and `--stats`.
+    pub(super) fn filter_remarks(&self) -> Vec<String> {
+        let filter = &self.comparison.filter;
+        let remarks = [
+            filter_remark(&filter.apps, "apps"),
+            filter_remark(&filter.stages, "stages"),
+            filter_remark(&filter.statistics, "statistics"),
+        ];
+        remarks.into_iter().flatten().collect()
     }
 
     /// The head's label, or else the base's. A run on Zink that has none is labelled `zink`.
@@ -75,9 +84,9 @@ impl Report<'_> {
 }
 
 fn filter_remark(names: &[String], plural: &str) -> Option<String> {
-    match names {
-        [] => None,
-        [name] => Some(format!("only {}", one_line(name))),
+    match names.len() {
+        0 => None,
+        1..=3 => Some(format!("only {}", one_line(&names.join(" and ")))),
         _ => Some(format!("only {} {plural}", names.len())),
     }
 }

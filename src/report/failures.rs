@@ -47,7 +47,11 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
 pub fn sections(report: &Report, trends: &[Trend]) -> Vec<Section> {
     let mut sections = Vec::new();
     for &trend in trends {
-        sections.extend(with_trend(report, trend));
+        if trend == Trend::StillFailing {
+            sections.extend(old(report));
+        } else {
+            sections.extend(with_trend(report, trend));
+        }
     }
     sections.extend(flaky(report));
     for side in WhichRun::BOTH {
@@ -58,16 +62,37 @@ pub fn sections(report: &Report, trends: &[Trend]) -> Vec<Section> {
     sections
 }
 
+/// What did not compile on either side.
+pub fn old(report: &Report) -> Vec<Section> {
+    let all = report.comparison.failures_with(Trend::StillFailing);
+    let (unsupported, failing): (Vec<_>, Vec<_>) = all
+        .into_iter()
+        .partition(|failed| failed.is_unsupported_in_both());
+    let mut sections = Vec::from_iter(pipelines(report, title_of(Trend::StillFailing), &failing));
+    // The terminal has had these, with their reasons, while the sides were compiled.
+    if !report.ends_with_summary() || report.options.list_unmatched {
+        sections.extend(pipelines(report, "Unsupported on both sides", &unsupported));
+    }
+    sections
+}
+
 pub fn with_trend(report: &Report, trend: Trend) -> Option<Section> {
-    let title = match trend {
+    pipelines(
+        report,
+        title_of(trend),
+        &report.comparison.failures_with(trend),
+    )
+}
+
+fn title_of(trend: Trend) -> &'static str {
+    match trend {
         Trend::NewlyFailing => "Newly failing",
         Trend::Fixed => "Fixed",
         Trend::OnlyHead => "Failing in 'after', absent from 'before'",
         Trend::OnlyBase => "Failing in 'before', absent from 'after'",
         Trend::StillFailing => "Failing on both sides",
         Trend::NotTried => "Not tried",
-    };
-    pipelines(report, title, &report.comparison.failures_with(trend))
+    }
 }
 
 /// Has one entry for each cause, with its smallest pipeline as the example.

@@ -8,8 +8,9 @@ use serde::{Serialize, Serializer};
 
 pub use super::html::write_history as write_page;
 use super::html::{FeaturedGroup, featured_groups};
+pub use super::losses::{FAILURES, Loss};
 use super::section::Section;
-use super::{Palette, Report, Summary, failures, write_notices};
+use super::{Palette, Report, Summary, failures, losses, write_notices};
 use crate::files::shell_line;
 use crate::formats::history::Point;
 use crate::model::{Amount, Provenance, Recipe};
@@ -30,16 +31,20 @@ pub struct History {
 
 /// The first or the last point, or one at which results changed.
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Mark {
     /// The number of points before it.
     pub position: usize,
     pub commit: String,
+    pub full_id: String,
     pub date: String,
     pub subject: String,
     /// The last usable commit before it.
     pub base: Option<String>,
     /// Why a segment starts here.
     pub segment: Option<&'static str>,
+    /// The marks of one segment have the same number here.
+    pub segment_start: Option<usize>,
     pub step: Option<StepReport>,
     /// What `show` needs after a key, short of the sides.
     pub options: Option<String>,
@@ -62,10 +67,8 @@ pub struct Drawn {
     pub apps: Vec<AppData>,
     /// The sums over the corpus, by column.
     pub sums: BTreeMap<usize, Vec<SumPoint>>,
-    /// The largest loss comes first.
-    pub losses: Vec<Loss>,
-    /// For each mark, the number of pipelines that have failed ever since.
-    pub failing: BTreeMap<usize, usize>,
+    /// For OpenGL programs: the column and the name of each paragraph that a block may have.
+    pub paragraphs: Option<Vec<(usize, String)>>,
 }
 
 #[derive(Serialize)]
@@ -103,17 +106,6 @@ impl Serialize for SumPoint {
     }
 }
 
-/// What is left today of what a step cost.
-#[derive(Serialize)]
-pub struct Loss {
-    pub mark: usize,
-    pub statistic: String,
-    pub amount: Amount,
-    /// The share of the corpus's sum before the step, without a sign. JSON has `null` for a loss
-    /// from zero.
-    pub percent: f64,
-}
-
 impl Mark {
     pub fn new(
         position: usize,
@@ -127,10 +119,12 @@ impl Mark {
         Self {
             position,
             commit: point.short_id(),
+            full_id: point.commit.clone(),
             date: point.date.clone(),
             subject: point.subject.clone(),
             base: base.map(Point::short_id),
             segment: None,
+            segment_start: None,
             step: None,
             options: recipe.map(|recipe| shell_line(recipe.for_one_pipeline().words())),
         }
@@ -168,6 +162,10 @@ impl History {
         )
     }
 
+    pub fn losses(&self) -> &[Loss] {
+        self.summary.never_won_back.as_deref().unwrap_or_default()
+    }
+
     pub fn write_text(&self, palette: Palette, out: &mut dyn Write) -> Result<()> {
         let first = self.marks.first().map_or("", |mark| &mark.commit);
         let last = self.marks.last().map_or("", |mark| &mark.commit);
@@ -177,6 +175,8 @@ impl History {
             write_notices(&self.summary.notices, out)?;
         } else {
             self.summary.write_table(palette, out)?;
+            writeln!(out)?;
+            losses::write(self.losses(), palette, out)?;
         }
         Ok(())
     }

@@ -8,8 +8,8 @@ use serde::{Serialize, Serializer};
 
 use super::{Figures, Report, VerdictText};
 use crate::diff::{
-    Change, Comparison, Detail, Dominant, LikeChange, LostEffect, Pair, Statistic, Tally, Total,
-    Trend, WhichRun,
+    Change, Comparison, Detail, Dominant, Filter, LikeChange, LostEffect, Pair, Statistic, Tally,
+    Total, Trend, WhichRun,
 };
 use crate::model::{Amount, Failure, LineCoverage, Notice, PipelineKind, Provenance, by_cause};
 
@@ -59,6 +59,8 @@ fn report_entry<'a>(report: &'a Report) -> impl Serialize + 'a {
         verdict: Option<VerdictEntry<'a>>,
         notices: Vec<&'a Notice>,
         cuts: Vec<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        filter: Option<&'a Filter>,
         sample_percent: Option<f64>,
         matched: usize,
         affected: usize,
@@ -103,6 +105,7 @@ fn report_entry<'a>(report: &'a Report) -> impl Serialize + 'a {
         }),
         notices: report.all_notices(),
         cuts: comparison.cuts(),
+        filter: Some(&comparison.filter).filter(|filter| !filter.keeps_everything()),
         sample_percent: report.sample_percent(),
         matched: comparison.matched_count(),
         affected: comparison.affected_count(),

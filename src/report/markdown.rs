@@ -46,7 +46,7 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
 fn write_opening(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let headline = match &report.verdict {
         Some(verdict) => escaped(&verdict.headline()),
-        None => report.outcome(),
+        None => escaped(&report.outcome()),
     };
     match &report.gpu {
         Some(gpu) => writeln!(out, "## {headline} ({})\n", escaped(gpu))?,
@@ -54,7 +54,7 @@ fn write_opening(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     }
     if let Some(verdict) = &report.verdict {
         write_verdict(verdict, out)?;
-        writeln!(out, "{}.\n", report.outcome())?;
+        writeln!(out, "{}.\n", escaped(&report.outcome()))?;
     }
     if let Some(notice) = report.partial_notice() {
         writeln!(out, "**{}**\n", escaped(&notice))?;

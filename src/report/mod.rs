@@ -10,6 +10,7 @@ mod commit;
 mod commit_block;
 mod compile_time;
 mod detail;
+mod ending;
 mod failures;
 mod findings;
 mod grid;
@@ -21,6 +22,7 @@ mod json;
 mod junit;
 mod line_coverage;
 mod lists;
+mod losses;
 mod markdown;
 mod notices;
 pub mod review;
@@ -53,7 +55,7 @@ pub use html::{ShaderCode, UnifiedDiff, keys_to_illustrate, packed};
 pub use junit::{Suite, write_junit};
 pub use line_coverage::write_cobertura;
 pub use notices::{ReportNotice, notices_of_row, notices_of_run, write_notices};
-pub use shader_db::ShaderDbOptions;
+pub use shader_db::{ShaderDbOptions, paragraph_name};
 pub use source::{SourceLine, SourceListing};
 use style::Notation;
 pub use style::{Palette, percent};
@@ -110,14 +112,18 @@ impl Format {
 
     /// The parts of `report` that this format has no place for, but that the user must see.
     pub fn left_out(self, report: &Report) -> Result<String> {
-        match self {
-            Self::Commit => commit::left_out_with_counters(report),
-            Self::ShaderDb => commit::left_out(report),
+        let mut text = match self {
+            Self::Commit => commit::left_out_with_counters(report)?,
+            Self::ShaderDb => commit::left_out(report)?,
             Self::Text if report.has_second_look() && !report.has_findings_in_text() => {
-                Ok(text_of(|out| findings::write(report, out)))
+                text_of(|out| findings::write(report, out))
             }
-            _ => Ok(String::new()),
+            _ => String::new(),
+        };
+        if matches!(self, Self::Text | Self::ShaderDb) && report.is_peers_text() {
+            text.extend(report.filter_notice());
         }
+        Ok(text)
     }
 }
 
@@ -143,6 +149,8 @@ pub struct Options {
     pub palette: Palette,
     /// Whether a person reads it, and no program.
     pub is_for_terminal: bool,
+    /// Whether the text may leave report-fossil.py's order, so that a terminal ends with what matters.
+    pub may_end_with_summary: bool,
     pub shader_db: ShaderDbOptions,
 }
 
@@ -177,6 +185,8 @@ pub struct Report<'a> {
     pub code: Vec<ShaderCode>,
     /// The arguments after a key with which `show` prints a shader's code, if they are known.
     pub show_arguments: Option<Vec<String>>,
+    /// Whether those arguments name a saved run, which has no code to show.
+    pub shows_one_side: bool,
 }
 
 impl<'a> Report<'a> {
@@ -197,6 +207,7 @@ impl<'a> Report<'a> {
             files: [None, None],
             code: Vec::new(),
             show_arguments: None,
+            shows_one_side: false,
         })
     }
 
@@ -259,7 +270,34 @@ impl<'a> Report<'a> {
             "gained",
         );
         add(comparison.noise().count(), "shader", "unstable");
-        text
+        match self.filter_remarks().join(", ") {
+            remarks if remarks.is_empty() => text,
+            remarks => format!("{text} ({remarks})"),
+        }
+    }
+
+    fn filter_notice(&self) -> Option<String> {
+        let remarks = self.filter_remarks().join(", ");
+        (!remarks.is_empty()).then(|| format!("This report is narrowed: {remarks}."))
+    }
+
+    /// The lines that open the formats which have no heading.
+    fn write_opening(&self, out: &mut dyn Write) -> std::io::Result<()> {
+        let narrowed = self.filter_notice().filter(|_| !self.is_peers_text());
+        for notice in self.partial_notice().into_iter().chain(narrowed) {
+            writeln!(out, "*** {notice}\n")?;
+        }
+        Ok(())
+    }
+
+    /// Whether the runs are files that the peers read too, so that plain text must be theirs.
+    fn is_peers_text(&self) -> bool {
+        let is_peers = |side| self.comparison.run(side).origin().lacks_failures();
+        WhichRun::BOTH.into_iter().all(is_peers)
+    }
+
+    fn ends_with_summary(&self) -> bool {
+        self.options.is_for_terminal && self.options.may_end_with_summary
     }
 
     fn has_second_look(&self) -> bool {

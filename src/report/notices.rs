@@ -75,11 +75,10 @@ impl Report<'_> {
     /// Whether `format` prints `notice`. Plain text stays what report-fossil.py prints for two CSVs,
     /// and for a corpus whose only fault is an archive that is cut short, as many are.
     pub fn prints(&self, notice: &ReportNotice, format: Format) -> bool {
-        let is_csv = |side| self.comparison.run(side).origin().lacks_failures();
         match (format, notice.kind) {
             (Format::Markdown | Format::Json | Format::Html, _) => true,
             (_, NoticeKind::OtherApi) => false,
-            _ if WhichRun::BOTH.into_iter().all(is_csv) => false,
+            _ if self.is_peers_text() => false,
             (Format::Commit, NoticeKind::IncompleteInput) => self.verdict.is_some(),
             (Format::Commit, NoticeKind::OneSidedShaders) => !self.block_counts_one_sided_shaders(),
             (Format::Commit, NoticeKind::EditedShaders) => false,
@@ -139,7 +138,7 @@ pub(super) fn of_comparison(comparison: &Comparison, options: &Options) -> Vec<R
     if let Some(notice) = surprising_count(comparison) {
         notices.push(ReportNotice::new(notice));
     }
-    notices.extend(about_inputs(comparison));
+    notices.extend(about_inputs(comparison, options));
     // Two runs of one corpus share the notices about it.
     let mut seen = HashSet::new();
     for side in WhichRun::BOTH {
@@ -421,7 +420,7 @@ fn one_sided_shaders(comparison: &Comparison, options: &Options) -> Option<Notic
     }
 }
 
-fn about_inputs(comparison: &Comparison) -> Vec<ReportNotice> {
+fn about_inputs(comparison: &Comparison, options: &Options) -> Vec<ReportNotice> {
     let Some((base, head)) = provenances(comparison) else {
         return Vec::new();
     };
@@ -434,7 +433,7 @@ fn about_inputs(comparison: &Comparison) -> Vec<ReportNotice> {
         .map(ReportNotice::new)
         .collect();
     if let Some(note) = inputs::edited_with_same_driver(comparison, base, head)
-        .filter(|_| !is_about_shaders(comparison))
+        .filter(|_| !is_about_shaders(comparison) && !options.by_shader)
     {
         notices.push(ReportNotice::of_kind(NoticeKind::EditedShaders, note));
     }

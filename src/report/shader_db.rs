@@ -5,7 +5,7 @@ use std::io::{Result, Write};
 use super::detail::{inconclusive, percentage, write_intervals, write_sizes};
 use super::notices::has_one_sided_shaders;
 use super::{Format, Notation, Report, blocks, text_of};
-use crate::diff::{Change, Comparison, Conclusion, Measurement, Pair, Spread, WhichRun};
+use crate::diff::{Change, Comparison, Conclusion, Measurement, Pair, Spread, Statistic, WhichRun};
 use crate::formats::log::line::scheduler_mode;
 use crate::model::InputKind;
 use crate::model::{Run, Shader};
@@ -30,9 +30,7 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> anyhow::Result<()> {
         if reports.len() > 1 {
             writeln!(out, "{}", report.heading())?;
         }
-        if let Some(notice) = report.partial_notice() {
-            writeln!(out, "*** {notice}\n")?;
-        }
+        report.write_opening(out)?;
         let comparison = &report.comparison;
         write_body(comparison, report.options.shader_db, out)?;
         let time = from_to(comparison.base.cpu_seconds, comparison.head.cpu_seconds);
@@ -108,7 +106,7 @@ fn write_changed_shaders(
     measurement: &Measurement,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let name = name_of(measurement);
+    let name = paragraph_name(measurement.statistic);
     for (word, changes) in [("helped", &measurement.helped), ("HURT", &measurement.hurt)] {
         for &(pair, change) in changes {
             let label = label(comparison, WhichRun::Base, pair.app(), pair.base) + ": ";
@@ -155,7 +153,7 @@ fn write_one_sided_shaders(
 }
 
 fn write_paragraph(measurement: &Measurement, out: &mut dyn Write) -> Result<()> {
-    let name = name_of(measurement);
+    let name = paragraph_name(measurement.statistic);
     let detail = &measurement.detail;
     let helped = measurement.helped.len();
     let hurt = measurement.hurt.len();
@@ -213,8 +211,8 @@ fn capitalized(name: &str) -> String {
     }
 }
 
-fn name_of(measurement: &Measurement) -> String {
-    match measurement.statistic.base.name() {
+pub fn paragraph_name(statistic: &Statistic) -> String {
+    match statistic.base.name() {
         "inst" => "instructions".to_owned(),
         name => one_line(name),
     }

@@ -6,6 +6,7 @@ use std::io::Write;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::history::Loss;
 use super::{Palette, VerdictText, notices_of_run};
 use crate::diff::{Change, Comparison, FailedPipeline, Statistic, Trend, WhichRun};
 use crate::model::catalogue::Role;
@@ -50,6 +51,9 @@ pub struct Summary {
     pub rows: Vec<Row>,
     /// The first run against the last.
     pub overall: Option<Row>,
+    /// In a history: what its steps still cost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub never_won_back: Option<Vec<Loss>>,
     /// What makes the runs less than the corpus.
     pub cuts: Vec<String>,
     pub notices: Vec<Notice>,
@@ -213,6 +217,7 @@ impl Summary {
             base: None,
             rows: Vec::new(),
             overall: None,
+            never_won_back: None,
             cuts: provenance.selection.cuts(),
             notices: Vec::new(),
             has_whole_labels: false,

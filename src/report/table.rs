@@ -71,7 +71,14 @@ pub fn columns<'a>(
 }
 
 pub fn write_apps(report: &Report, out: &mut dyn Write) -> Result<()> {
-    write(report, APPS_TITLE, &app_rows(&report.comparison), out)
+    let mut rows = app_rows(&report.comparison);
+    if report.ends_with_summary() {
+        rows.retain(|row| row.tally.affected > 0);
+        if rows.is_empty() {
+            return Ok(());
+        }
+    }
+    write(report, APPS_TITLE, &rows, out)
 }
 
 pub fn write_stages(report: &Report, out: &mut dyn Write) -> Result<()> {

@@ -6,33 +6,30 @@ use anyhow::Result;
 
 use super::by_shader::ShaderTable;
 use super::{
-    Format, Notation, Report, blocks, compile_time, detail, failures, findings, ignored, lists,
-    table, table_of_targets,
+    Format, Notation, Report, blocks, compile_time, detail, ending, failures, findings, ignored,
+    lists, table, table_of_targets,
 };
 
+pub(super) const NOTATION: Notation = Notation::ReportFossil;
+
 pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
-    if let Some(first) = reports.first()
-        && let Some(table) = table_of_targets(reports, first.options.palette)
-    {
-        writeln!(out, "{table}")?;
-    }
-    for (index, report) in reports.iter().enumerate() {
-        let palette = report.options.palette;
-        if reports.len() > 1 {
-            writeln!(out, "{}", palette.heading(report.heading()))?;
+    let palette = reports
+        .first()
+        .map(|first| first.options.palette)
+        .unwrap_or_default();
+    let targets = table_of_targets(reports, palette);
+    if reports.iter().any(Report::ends_with_summary) {
+        ending::write(reports, targets, out)?;
+    } else {
+        if let Some(table) = targets {
+            writeln!(out, "{table}")?;
         }
-        write_figures(report, out)?;
-        if report.has_findings_in_text() {
-            findings::write(report, out)?;
-        }
-        if let Some(block) = report.coverage_block() {
-            writeln!(out, "{}", block.text)?;
-        }
-        failures::write(report, out)?;
-        report.write_notices(Format::Text, out)?;
-        if let Some(verdict) = &report.verdict {
-            verdict.write_text(palette, out)?;
-            if index + 1 < reports.len() {
+        for (index, report) in reports.iter().enumerate() {
+            if reports.len() > 1 {
+                writeln!(out, "{}", palette.heading(report.heading()))?;
+            }
+            write_one(report, out)?;
+            if report.verdict.is_some() && index + 1 < reports.len() {
                 writeln!(out)?;
             }
         }
@@ -40,32 +37,42 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
     // It comes last, so that it stays on the screen.
     if let Some(table) = ShaderTable::of(reports, usize::MAX) {
         writeln!(out)?;
-        table.write_text(reports[0].options.palette, out)?;
+        table.write_text(palette, out)?;
     }
     Ok(())
 }
 
-fn write_figures(report: &Report, out: &mut dyn Write) -> Result<()> {
+fn write_one(report: &Report, out: &mut dyn Write) -> Result<()> {
     let comparison = &report.comparison;
-    let options = &report.options;
-    let notation = Notation::ReportFossil;
-    if let Some(notice) = report.partial_notice() {
-        writeln!(out, "*** {notice}\n")?;
-    }
+    let palette = report.options.palette;
+    report.write_opening(out)?;
     ignored::write(report, out)?;
-    writeln!(
-        out,
-        "{}",
-        blocks::totals(comparison, options.palette, notation)
-    )?;
-    writeln!(out, "{}", blocks::affected(comparison, options.palette))?;
-    for block in blocks::further(report, notation) {
+    writeln!(out, "{}", blocks::totals(comparison, palette, NOTATION))?;
+    writeln!(out, "{}", blocks::affected(comparison, palette))?;
+    for block in blocks::further(report, NOTATION) {
         writeln!(out, "{}", block.text)?;
     }
+    write_lists_and_tables(report, out)?;
+    if report.has_findings_in_text() {
+        findings::write(report, out)?;
+    }
+    if let Some(block) = report.coverage_block() {
+        writeln!(out, "{}", block.text)?;
+    }
+    failures::write(report, out)?;
+    report.write_notices(Format::Text, out)?;
+    if let Some(verdict) = &report.verdict {
+        verdict.write_text(palette, out)?;
+    }
+    Ok(())
+}
+
+pub(super) fn write_lists_and_tables(report: &Report, out: &mut dyn Write) -> Result<()> {
+    let options = &report.options;
     if options.detail {
         detail::write(report, out)?;
     }
-    lists::write_changes(report, notation, out)?;
+    lists::write_changes(report, NOTATION, out)?;
     if options.by_stage {
         table::write_stages(report, out)?;
     }

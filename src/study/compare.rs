@@ -120,6 +120,7 @@ impl Study {
             last_comparison.record(&report.comparison);
         }
         let Some(sides) = compared.live_sides() else {
+            report.shows_one_side = true;
             return Ok(report);
         };
         let view = &compared.head.view;

@@ -72,7 +72,7 @@ impl Entry {
         self.store_raw([json.as_bytes(), spirv].concat());
     }
 
-    fn store_raw(&mut self, payload: Vec<u8>) {
+    pub fn store_raw(&mut self, payload: Vec<u8>) {
         self.stored = payload;
         self.encoding = RAW;
         self.checksum = crc32fast::hash(&self.stored);

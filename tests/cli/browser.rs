@@ -240,6 +240,12 @@ impl Browser {
         self.drag(middle, middle);
     }
 
+    pub fn tap(&mut self, selector: &str) {
+        let [x, y] = self.middle_of(selector);
+        let tap = json!({"x": x, "y": y, "gestureSourceType": "touch"});
+        self.call("Input.synthesizeTapGesture", tap);
+    }
+
     pub fn focus(&mut self, selector: &str) {
         self.evaluate(&format!("{}[0].focus()", visible(selector)));
     }
@@ -250,6 +256,7 @@ impl Browser {
             "Enter" => (13, "\r"),
             "Escape" => (27, ""),
             "Space" => (32, " "),
+            "ArrowLeft" => (37, ""),
             "ArrowDown" => (40, ""),
             _ => panic!("unknown key {key}"),
         };

@@ -210,13 +210,14 @@ fn opcodes_add_up_to_the_change_in_instructions() {
 }
 
 #[test]
-fn why_names_the_first_listing_that_differs_on_a_release_build() {
+fn why_names_the_part_of_aco_that_differs_on_a_release_build() {
     let sandbox = Sandbox::with_shaders(1);
     let why = sandbox
         .run(&format!("show s0 shaders --why {NOOPT}"))
         .exits(0);
-    why.prints("prints no NIR passes")
-        .prints("The first listing that differs is ACO IR.");
+    why.prints("prints no NIR passes").prints(
+        "In ACO the sides are equal after instruction selection, and differ after spilling.",
+    );
     sandbox
         .run("show s0 shaders --why --gpu navi21 --head-env A=b")
         .prints("Every listing is the same");

@@ -40,7 +40,7 @@ fn forty_commits_with_one_step_take_few_builds_and_later_calls_only_the_new() {
     let project = Project::new();
     project
         .sandbox
-        .write("shaders/empty.comp", "#version 450\nvoid main() {}");
+        .write("shaders/empty.comp", crate::support::EMPTY_SHADER);
     let before = project.idle_commits(22);
     let subject =
         "aco: a subject that is far too long to fit into the usual sixty columns of a table";

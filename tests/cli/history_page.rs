@@ -4,6 +4,7 @@ use crate::browser::Browser;
 use crate::harness::cannot_run_without;
 use crate::history::with_store;
 use crate::revisions::{Project, REGRESSION};
+use crate::support::Sandbox;
 
 #[test]
 fn the_page_draws_opens_and_compares() {
@@ -44,22 +45,10 @@ fn charts_and_steps(browser: &mut Browser) {
         "worse 1750 → 1831; better 1831 → 1771; better 2296 → 2236"
     );
     assert_eq!(
-        browser.texts(".losses tbody td:nth-child(n + 3)")[..],
-        [
-            "Failures",
-            "1 pipeline",
-            "",
-            "VGPRs",
-            "+16",
-            "8.33%",
-            "MaxWaves",
-            "-4",
-            "3.85%",
-            "Instrs",
-            "+10",
-            "0.57%"
-        ]
+        browser.texts(".losses tbody td:nth-child(n + 3)").join("|"),
+        "Failures|1 pipeline||VGPRs|+16|9.09%|MaxWaves|-4|4.55%|Instrs|+10|0.59%"
     );
+    assert!(browser.texts(".losses tbody td")[0].contains("may be the doing of 1 commit"));
     assert!(
         browser
             .texts(".steps tbody td")
@@ -73,18 +62,26 @@ fn charts_and_steps(browser: &mut Browser) {
     browser.wait_for_text(".scope", "over sky");
     assert_eq!(dots(browser, "Instrs"), "worse 300 → 361; better 361 → 301");
 
+    browser.wait_for_text(".steps [role=status]", "2 of 3 steps");
+    browser.wait_for_text(".losses h2", "in sky");
     browser.click("svg[aria-label^=Instrs] circle");
     browser.follow_own_link();
     browser.wait_for_text("dialog h2", "schedule less");
-    let block = browser.copy("dialog [data-copy]");
     let command = browser.texts("dialog .command .wrapped").remove(0);
-    sandbox
-        .paste(&format!("{command} --format commit"))
-        .exits(0)
-        .prints(&block);
+    let blocks = browser.texts("dialog .commit");
+    for (block, options) in blocks.iter().zip(["--apps sky", ""]) {
+        let report = sandbox.paste(&format!("{command} --format commit {options}"));
+        report.exits(0).prints(block);
+    }
+    assert_eq!(browser.texts("dialog h3")[0], "Worst in sky");
+    browser.evaluate("go({of: ''})");
+    browser.follow_own_link();
+    browser.wait_for_text("dialog h2", "schedule less");
     browser.click("dialog .featured button");
     browser.wait_for_text(".scope", "The values of sea/0000000000000001/fs.");
     assert_eq!(dots(browser, "Instrs"), "worse 400 → 440; better 440 → 430");
+    browser.wait_for_text(".its-code", "where you ran shaderstat history");
+    browser.wait_for_text(".its-code", "--base=rev:aaaa2000000 --head=rev:aaaa3000000");
     browser.back();
     browser.wait_for_text("dialog h2", "schedule less");
     browser.be_phone(true);
@@ -96,6 +93,27 @@ fn charts_and_steps(browser: &mut Browser) {
     );
     browser.be_phone(false);
     browser.assert_clean();
+}
+
+/// Checks every pair of `commits`, in both directions.
+pub fn assert_blocks_are_those_of_report(
+    browser: &mut Browser,
+    sandbox: &Sandbox,
+    commits: &[&str],
+) {
+    for from in commits {
+        for to in commits {
+            browser.evaluate(&format!("go({{from: {from:?}, to: {to:?}}})"));
+            let command = format!("{} --format commit", browser.texts(".result .wrapped")[0]);
+            let report = sandbox.paste(&command).exits(0).stdout;
+            let block = report.split("\nWarning:").next().unwrap();
+            assert_eq!(
+                browser.texts(".result .commit")[0].trim_end(),
+                block.trim_end(),
+                "{from} {to}"
+            );
+        }
+    }
 }
 
 fn any_two_points(browser: &mut Browser) {
@@ -112,42 +130,15 @@ fn any_two_points(browser: &mut Browser) {
         "aaaa7000000",
         "aaaa8000000",
     ];
-    for (from, to) in points
-        .into_iter()
-        .flat_map(|from| points.map(|to| (from, to)))
-    {
-        // Of a commit's two points, `report` takes the one in the other commit's segment.
-        let id = |own: &str, other: &str| {
-            format!(
-                "{own}{}",
-                if own == points[2] && other >= own {
-                    "s"
-                } else {
-                    ""
-                }
-            )
-        };
-        browser.evaluate(&format!(
-            "go({{from: {:?}, to: {:?}}})",
-            id(from, to),
-            id(to, from)
-        ));
-        let report = sandbox
-            .paste(&format!(
-                "{} --format commit",
-                browser.texts(".result .wrapped")[0]
-            ))
-            .exits(0);
-        assert_eq!(
-            browser.texts(".result .commit")[0].trim_end(),
-            report.stdout.split("\n\n").next().unwrap().trim_end(),
-            "{from} {to}"
-        );
-    }
+    assert_blocks_are_those_of_report(browser, &sandbox, &points);
     browser.select("[name=from]", points[0]);
     browser.wait_for_text(
         ".result .notice",
         "3 shaders that changed where a new segment starts",
+    );
+    browser.wait_for_text(
+        ".result .notice + .notice + .notice",
+        "may be the doing of 1 commit",
     );
     browser.click(".rows tbody .key");
     browser.follow_own_link();

@@ -52,6 +52,8 @@ fn the_page_sorts_filters_and_opens_diffs() {
     address_holds_the_view(&mut browser);
     wide_tables(&mut browser);
     commands_run_as_printed(&mut browser);
+    filters_and_saved_sides_are_named(&mut browser);
+    dialogs_and_links_keep_the_readers_place(&mut browser);
     long_table_without_a_script(&mut browser);
 }
 
@@ -385,6 +387,73 @@ fn commands_run_as_printed(browser: &mut Browser) {
         .paste(&browser.copy("dialog [data-copy]"))
         .exits(0)
         .prints("+++ head");
+    browser.assert_clean();
+}
+
+fn filters_and_saved_sides_are_named(browser: &mut Browser) {
+    let sandbox = Sandbox::with_shaders(1);
+    sandbox
+        .run("run shaders --gpu navi21 -o base.jsonl")
+        .exits(0);
+    let line = "compare shaders --base base.jsonl --head-env ACO_DEBUG=noopt";
+    for format in ["text", "commit", "shader-db", "markdown", "html"] {
+        let narrowed = sandbox.run(&format!("{line} --stats LDS --format {format}"));
+        narrowed.exits(0).prints("only LDS");
+    }
+    let json = sandbox
+        .run(&format!("{line} --stats LDS --format json"))
+        .stdout;
+    let json: serde_json::Value = serde_json::from_str(&json).unwrap();
+    assert_eq!(json["reports"][0]["filter"]["statistics"], json!(["LDS"]));
+
+    sandbox.run(&format!("{line} --gate -o page.html")).exits(1);
+    open_with_table(browser, &sandbox, "page.html");
+    browser.click(".verdict .key");
+    browser.wait_for_text("dialog .statistics", "Instrs");
+    browser.wait_for_text(
+        "dialog .code",
+        "A saved run holds none, so this shows only the other side's code",
+    );
+    browser.assert_clean();
+}
+
+fn dialogs_and_links_keep_the_readers_place(browser: &mut Browser) {
+    let sandbox = Sandbox::with_shaders(3);
+    sandbox
+        .run("compare shaders --gpu navi21 --head-env ACO_DEBUG=noopt -o page.html")
+        .exits(0);
+    open_with_table(browser, &sandbox, "page.html");
+    browser.be_phone(true);
+    let entries = browser
+        .evaluate("navigation.currentEntry.index")
+        .as_u64()
+        .unwrap();
+    for row in 1..=3 {
+        browser.click(&format!(".rows tbody tr:nth-child({row}) .key"));
+        browser.wait_for_text("dialog .statistics", "Instrs");
+        let opening = "{ const body = document.querySelector('.dialog-body');
+            const first = body.querySelector('.statistics tbody tr');
+            const seen = [body.scrollTop, first.className, first.getBoundingClientRect().bottom < innerHeight];
+            body.scrollTop = 400; seen }";
+        assert_eq!(browser.evaluate(opening), json!([0, "worse", true]));
+        browser.press("Escape");
+        browser.wait_until("!location.hash.includes('shader=')");
+    }
+    assert!(
+        browser
+            .evaluate("navigation.currentEntry.index")
+            .as_u64()
+            .unwrap()
+            <= entries + 3
+    );
+    browser.be_phone(false);
+
+    browser.focus(".sections a[href$=shaders]");
+    browser.press("Enter");
+    browser.press("Tab");
+    assert_eq!(browser.evaluate("document.activeElement.name"), "search");
+    browser.evaluate("go({statistic: 'LDS'})");
+    assert_eq!(browser.texts(".pager [role=status]"), ["No shader matches"]);
     browser.assert_clean();
 }
 

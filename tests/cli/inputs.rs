@@ -3,7 +3,9 @@
 use std::fs;
 
 use crate::archive::Archive;
-use crate::support::{Finished, Row, Sandbox, finish, small_shader, unpacked, unpacked_libraries};
+use crate::support::{
+    Finished, Row, Sandbox, finish, mesa26, shared, small_shader, unpacked, unpacked_libraries,
+};
 
 const FRAGMENT: &str = "#version 450\nlayout(location = 0) out vec4 colour;\n";
 const HLSL: &str = "float4 main(float4 place : SV_Position) : SV_Target { return place * 0.25; }";
@@ -155,7 +157,7 @@ fn write_faulty_folders(sandbox: &Sandbox) {
         "needs-define/a.comp",
         small_shader(0).replace("float", "ELEMENT"),
     );
-    sandbox.write("wrong-advice/fill.hlsl", HLSL);
+    sandbox.write("wrong-advice/fill.slang", HLSL);
     sandbox.write(
         "lost-glsl-error/dim.frag",
         format!("{FRAGMENT}void main() {{ colour = undeclared; }}"),
@@ -176,7 +178,11 @@ fn each_kind_of_folder_gives_its_shaders() {
         for (arguments, shaders, words) in [
             ("needs-define -D ELEMENT=float", 1, ""),
             ("include-root", 1, ""),
-            ("spec-default", 1, "reduce.comp (ID 0); set it with --spec"),
+            (
+                "spec-default",
+                1,
+                "reduce.comp (ID 0); set it with --workgroup-size X,Y,Z or --spec",
+            ),
             ("hlsl-hides-spv", 1, "the .spv is read instead"),
             ("counted-twice", 2, "its source is read instead"),
             ("mismatched-link", 2, "compiled apart"),
@@ -200,7 +206,7 @@ fn each_kind_of_fault_is_named() {
         for (folder, words) in [
             ("needs-define", "give them with -D"),
             ("wrong-advice", "compile it to .spv first"),
-            ("wrong-advice/fill.hlsl", "compile it to .spv first"),
+            ("wrong-advice/fill.slang", "compile it to .spv first"),
             ("lost-glsl-error", "ERROR: dim.frag:"),
             ("no-entry-point", "no entry point"),
             ("float-atomic", "1 unsupported"),
@@ -279,12 +285,12 @@ fn the_stage_may_come_from_the_name_or_from_a_pragma() {
     project
         .sandbox
         .write("in/Program.cs", "class Program { static void Main() {} }");
-    project.sandbox.write("in/e.wgsl", "");
-    project.sandbox.write("in/f.wgsl", "");
+    project.sandbox.write("in/e.metal", "");
+    project.sandbox.write("in/f.metal", "");
     project
         .gives("in", 3)
         .says("passed over 3 files")
-        .says("2 are like in/e.wgsl, which is in WGSL: compile it to .spv first")
+        .says("2 are like in/e.metal")
         .says("1 is GLSL of no known stage (in/d.glsl)");
 }
 
@@ -320,4 +326,79 @@ fn glsl_is_compiled_again_only_when_something_that_it_depends_on_changes() {
     assert_eq!([starts("-D k2=1"), starts("-D k2=1")], [3, 0]);
     install(&format!("{counting} # another"));
     assert_eq!(starts(""), 3);
+}
+
+#[test]
+fn the_shared_inputs_of_each_kind_give_their_shaders() {
+    for project in Project::each() {
+        for (folder, options, shaders, words) in [
+            ("vkrunner-script", "", None, ""),
+            (
+                "no-workgroup-size",
+                "",
+                Some(1),
+                "set it with --workgroup-size",
+            ),
+            ("dynamic-broadcast", "", Some(1), ""),
+            (
+                "source-needs-its-build",
+                "",
+                Some(1),
+                "the .spv is read instead",
+            ),
+            ("steam-split", "", Some(2), ""),
+            ("wrong-advice", "", Some(1), ""),
+        ] {
+            let arguments = format!("{} {options}", shared(&format!("inputs/{folder}")));
+            project.run(&arguments).exits(0).says(words);
+            let rows = project.sandbox.rows("out.csv").len();
+            assert!(
+                shaders.map_or(rows > 0, |count| count == rows),
+                "{folder}: {rows}"
+            );
+        }
+        project.run(&shared("inputs/test-scripts")).says("Amber");
+        let sized = format!(
+            "{} --workgroup-size 8,8",
+            shared("inputs/no-workgroup-size")
+        );
+        project.gives(&sized, 1).omits("workgroup size of 1");
+    }
+}
+
+#[test]
+fn a_flatpak_is_searched_and_a_last_use_file_displaces_nothing() {
+    let project = Project::with_system_glslang();
+    let folder =
+        "com.valvesoftware.Steam/.local/share/Steam/steamapps/shadercache/70/fozpipelinesv6";
+    let whole = Archive::good();
+    let mut last_use = Archive::good();
+    last_use.entries.drain(..whole.entries.len() - 1);
+    last_use.entries[0].store_raw(1_700_000_000_u64.to_le_bytes().to_vec());
+    project
+        .sandbox
+        .write(&format!("{folder}/a_last_use.foz"), last_use.to_bytes());
+    project.sandbox.write(
+        &format!("{folder}/steam_pipeline_cache.foz"),
+        whole.to_bytes(),
+    );
+    project.gives("com.valvesoftware.Steam", 3);
+}
+
+#[test]
+fn reduce_drops_debug_information_first() {
+    let sandbox = Sandbox::new();
+    let module = shared("inputs/reduce-debug-info/gather.spv");
+    let options = "--gpu navi21 --head-env ACO_DEBUG=nosched --keep Latency -o small.spv";
+    sandbox
+        .run(&format!("reduce gather {module} {} {options}", mesa26()))
+        .exits(0);
+    let listing = finish(sandbox.program("spirv-dis").arg("small.spv")).exits(0);
+    let instructions = listing
+        .stdout
+        .lines()
+        .filter(|line| line.contains("Op"))
+        .count();
+    assert!(instructions < 70, "{instructions}");
+    listing.omits("DebugInfo");
 }

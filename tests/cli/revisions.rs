@@ -36,20 +36,7 @@ impl Project {
     }
 
     pub fn git(&self, line: &str) -> String {
-        let mut command = self.sandbox.program("git");
-        command.args([
-            "-C",
-            "repo",
-            "-c",
-            "user.name=test",
-            "-c",
-            "user.email=test@example.invalid",
-        ]);
-        finish(command.args(shlex::split(line).unwrap()))
-            .exits(0)
-            .stdout
-            .trim()
-            .to_owned()
+        self.sandbox.git("repo", line)
     }
 
     pub fn commit(&self, subject: &str, file: &str, content: Option<&str>) -> String {
@@ -205,7 +192,7 @@ fn bisect_compiles_only_what_differs_and_judges_whole_totals() {
     // The empty shader has nothing to optimise, so the regression leaves it alone.
     project
         .sandbox
-        .write("shaders/empty.comp", "#version 450\nvoid main() {}");
+        .write("shaders/empty.comp", crate::support::EMPTY_SHADER);
     project.commit("harmless", "edits", Some("s/nosched/Nosched/"));
     let culprit = project.commit("regress", "edits", Some(REGRESSION));
     project.commit("last", "notes", Some(""));
@@ -244,7 +231,7 @@ impl Project {
         // The empty shader has nothing to optimise, so the regression leaves it alone.
         project
             .sandbox
-            .write("shaders/empty.comp", "#version 450\nvoid main() {}");
+            .write("shaders/empty.comp", crate::support::EMPTY_SHADER);
         let settings = format!(
             "{}\nrepo = 'repo'\n[defaults]\ncorpus = ['shaders']\ngpu = 'navi21'\n{sides}",
             project.sandbox.read("shaderstat.toml")

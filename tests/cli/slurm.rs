@@ -141,7 +141,7 @@ fn history_finds_the_same_steps() {
     let project = Project::new();
     project
         .sandbox
-        .write("shaders/empty.comp", "#version 450\nvoid main() {}");
+        .write("shaders/empty.comp", crate::support::EMPTY_SHADER);
     project.commit("regress", "edits", Some(REGRESSION));
     project.idle_commits(1);
     let line = format!("history main..HEAD shaders {OPTIONS} --store spread --slurm 2");

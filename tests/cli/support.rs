@@ -15,6 +15,9 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_shaderstat");
 /// What Git leaves in place of a file that Git LFS has not fetched.
 pub const LFS_POINTER: &str = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n";
 
+/// No option of a compiler changes its code.
+pub const EMPTY_SHADER: &str = "#version 450\nlayout(local_size_x = 64) in;\nvoid main() {}";
+
 /// A file of the project.
 pub fn project(path: &str) -> String {
     format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
@@ -146,6 +149,30 @@ impl Sandbox {
                 .args(["-c", line])
                 .env("PATH", self.search_path(&[folder])),
         )
+    }
+
+    /// Runs the binary on a terminal without colours. Both of its streams are in `stdout`.
+    pub fn on_terminal(&self, line: &str) -> Finished {
+        let mut script = self.program("script");
+        script.args(["-qec", &format!("\"$BINARY\" {line}"), "/dev/null"]);
+        let mut finished = finish(script.env("BINARY", BINARY).env("TERM", "dumb"));
+        finished.stdout = finished.stdout.replace('\r', "");
+        finished
+    }
+
+    /// Runs git in `folder`, and gives what it printed.
+    pub fn git(&self, folder: &str, line: &str) -> String {
+        let mut command = self.program("git");
+        command.args([
+            "-C",
+            folder,
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.invalid",
+        ]);
+        let finished = finish(command.args(shlex::split(line).unwrap())).exits(0);
+        finished.stdout.trim().to_owned()
     }
 
     pub fn run(&self, line: &str) -> Finished {

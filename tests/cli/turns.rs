@@ -9,7 +9,7 @@ const COMPARE: &str = "compare shaders --gpu navi21";
 /// Only `s0` and `s1` have something to optimise.
 fn with_two_of_three_affected() -> Sandbox {
     let sandbox = Sandbox::with_shaders(2);
-    sandbox.write("shaders/empty.comp", "#version 450\nvoid main() {}");
+    sandbox.write("shaders/empty.comp", crate::support::EMPTY_SHADER);
     sandbox
 }
 

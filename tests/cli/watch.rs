@@ -26,6 +26,8 @@ fn every_save_gives_a_turn_and_ends_the_one_before() {
         .exits(2)
         .says("one side must be `worktree`");
     sandbox.write("repo/edits", REGRESSION);
+    let whole = crate::archive::Archive::good().to_bytes();
+    sandbox.write("shaders/cut.foz", &whole[..40]);
     let mut script = sandbox.program("script");
     script.args([
         "-qefc",
@@ -76,6 +78,11 @@ fn every_save_gives_a_turn_and_ends_the_one_before() {
         "Totals from 0 (0.00% of 3)",
         "watching",
     ]);
+    let screen = sandbox.read("screen");
+    let warnings = screen
+        .lines()
+        .filter(|line| line.contains("warning") && line.contains("cut.foz"));
+    assert_eq!(warnings.count(), 1, "{screen}");
     assert!(has_ended(sandbox.read("sleeper").trim()));
 
     terminal.stdin.as_ref().unwrap().write_all(b"\x03").unwrap();

@@ -127,6 +127,7 @@ impl ReportArgs {
             list_unmatched: self.list_unmatched,
             palette: Palette { is_on },
             is_for_terminal: self.output.is_none() && std::io::stdout().is_terminal(),
+            may_end_with_summary: false,
             shader_db: crate::report::ShaderDbOptions {
                 summary_only: self.summary_only,
                 changes_only: self.changes_only,
@@ -156,7 +157,12 @@ impl ReportArgs {
         for report in reports {
             let left_out = self.format().left_out(report)?;
             if !left_out.is_empty() {
-                terminal::say(format_args!("\n{}", left_out.trim_end()));
+                let title = (reports.len() > 1).then(|| format!("Beside {}\n", report.heading()));
+                terminal::say(format_args!(
+                    "\n{}{}",
+                    title.unwrap_or_default(),
+                    left_out.trim_end()
+                ));
             }
             // A terminal need not show them twice.
             let is_terminal = self.output.is_none() && std::io::stdout().is_terminal();

@@ -95,11 +95,14 @@ pub fn load_together(commits: &[&StoredCommit]) -> Result<Vec<Run>> {
         .flatten();
     let points =
         in_one_segment.unwrap_or_else(|| located.iter().map(|commit| commit.points[0]).collect());
-    let paths: Vec<_> = located
+    let mut paths: Vec<_> = located
         .iter()
         .zip(&points)
         .map(|(commit, &point)| commit.track.path_to(point))
         .collect();
+    if is_one_track && shared_length(&paths) == 0 {
+        paths = paths_across_gaps(&first.track, &points).unwrap_or(paths);
+    }
     let shared = if is_one_track {
         shared_length(&paths)
     } else {
@@ -168,6 +171,13 @@ fn points_in_one_segment(commits: &[Located]) -> Option<Vec<usize>> {
     })
 }
 
+/// Today's branch up to each of `points`, if it has them all.
+fn paths_across_gaps(track: &Track, points: &[usize]) -> Option<Vec<Vec<usize>>> {
+    let branch = track.branch();
+    let up_to = |point| Some(branch[..=branch.iter().position(|index| index == point)?].to_vec());
+    points.iter().map(up_to).collect()
+}
+
 /// How many points all `paths` start with.
 fn shared_length(paths: &[Vec<usize>]) -> usize {
     let is_shared =
@@ -180,8 +190,13 @@ fn shared_length(paths: &[Vec<usize>]) -> usize {
 fn replay(track: &Track, path: &[usize], shared: usize) -> Result<(Replay, Vec<Snapshot>)> {
     let mut replay = Replay::default();
     let mut at_segments = Vec::new();
+    let mut last_usable = None;
     for (place, &index) in path.iter().enumerate() {
-        if shared > 0 && place >= shared && track.points[index].segment.is_some() {
+        if track.points[index].unusable.is_some() {
+            continue;
+        }
+        let earlier = last_usable.replace(index);
+        if shared > 0 && place >= shared && track.break_since(earlier, index).is_some() {
             at_segments.extend(replay.step(track, index)?.into_iter().flatten());
         } else {
             replay.advance(track, index, None)?;

@@ -2,11 +2,13 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::fmt;
 
+use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::{Report, ShownChange};
-use crate::diff::{Comparison, Statistic};
+use crate::diff::{Change, Comparison, Statistic};
 use crate::model::catalogue::Role;
 
 const GROUP_SIZE: usize = 8;
@@ -23,6 +25,21 @@ pub struct Featured {
     pub(super) reason: Option<FeaturedChange>,
 }
 
+impl fmt::Display for Featured {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}", self.key)?;
+        if let Some(FeaturedChange { statistic, figure }) = &self.reason {
+            let Change { before, after } = figure.change;
+            write!(
+                out,
+                ": {statistic} {before} -> {after} ({})",
+                figure.percent
+            )?;
+        }
+        Ok(())
+    }
+}
+
 /// The change for which a shader is featured.
 #[derive(Serialize)]
 pub(super) struct FeaturedChange {
@@ -34,30 +51,30 @@ pub(super) struct FeaturedChange {
 /// gate blames.
 pub fn keys_to_illustrate(report: &Report) -> Vec<String> {
     let featured = groups(report).into_iter().flat_map(|group| group.shaders);
-    let distinct: indexmap::IndexSet<String> = featured.map(|shader| shader.key).collect();
-    let mut keys: Vec<String> = distinct.into_iter().collect();
-    let blamed: Vec<&String> = report
+    let mut keys: IndexSet<String> = featured.map(|shader| shader.key).collect();
+    let limit = keys.len() + GROUP_SIZE;
+    keys.extend(blamed_shaders(report));
+    keys.into_iter().take(limit).collect()
+}
+
+/// The changed shaders that the verdict names.
+pub(super) fn blamed_shaders(report: &Report) -> IndexSet<String> {
+    let mut blamed: IndexSet<String> = report
         .verdict
         .iter()
         .flat_map(|verdict| verdict.entries())
         .flat_map(|violation| &violation.contributors)
-        .map(|contributor| &contributor.key)
+        .map(|contributor| contributor.key.clone())
         .collect();
-    if blamed.is_empty() {
-        return keys;
+    if !blamed.is_empty() {
+        let comparison = &report.comparison;
+        let changed: HashSet<String> = comparison
+            .changed()
+            .map(|pair| comparison.key(pair))
+            .collect();
+        blamed.retain(|key| changed.contains(key));
     }
-    let comparison = &report.comparison;
-    let affected: HashSet<String> = comparison
-        .changed()
-        .map(|pair| comparison.key(pair))
-        .collect();
-    let limit = keys.len() + GROUP_SIZE;
-    for key in blamed {
-        if keys.len() < limit && affected.contains(key) && !keys.contains(key) {
-            keys.push(key.clone());
-        }
-    }
-    keys
+    blamed
 }
 
 /// The groups that have a shader.
@@ -96,6 +113,10 @@ pub fn groups(report: &Report) -> Vec<FeaturedGroup> {
         });
     }
     groups
+}
+
+pub fn worst_shaders(comparison: &Comparison) -> Vec<Featured> {
+    extremes(comparison, false)
 }
 
 /// The statistics take turns to name their most changed shader that is not yet listed, so that a

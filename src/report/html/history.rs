@@ -17,8 +17,12 @@ const SCRIPT: &str = concat!(
     include_str!("page/dialog.js"),
     include_str!("page/table.js"),
     include_str!("page/history/store.js"),
+    include_str!("page/history/comparison.js"),
+    include_str!("page/history/blocks.js"),
+    include_str!("page/history/plot.js"),
     include_str!("page/history/charts.js"),
-    include_str!("page/history/steps.js"),
+    include_str!("page/history/step.js"),
+    include_str!("page/history/lists.js"),
     include_str!("page/history/two_points.js"),
     include_str!("page/history/main.js"),
 );
@@ -42,15 +46,15 @@ struct TargetPanel<'a> {
 
 /// All that the page needs when it opens.
 #[derive(Serialize)]
-struct Overview<'a> {
+struct Overview<'a, Losses> {
     heading: &'a str,
     folder: &'a str,
     marks: &'a [Mark],
     quantities: &'a [Quantity],
     apps: Vec<&'a str>,
     sums: &'a BTreeMap<usize, Vec<SumPoint>>,
-    losses: &'a [Loss],
-    failing: &'a BTreeMap<usize, usize>,
+    losses: Losses,
+    paragraphs: Option<&'a [(usize, String)]>,
 }
 
 pub fn write_history(histories: &[History], out: &mut dyn Write) -> Result<()> {
@@ -80,8 +84,8 @@ impl<'a> TargetPanel<'a> {
             quantities: &drawn.quantities,
             apps: drawn.apps.iter().map(|app| app.name.as_str()).collect(),
             sums: &drawn.sums,
-            losses: &drawn.losses,
-            failing: &drawn.failing,
+            losses: Loss::for_page(history.losses()),
+            paragraphs: drawn.paragraphs.as_deref(),
         };
         Ok(Self {
             history,

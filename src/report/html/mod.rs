@@ -14,11 +14,12 @@ use std::io::Write;
 use anyhow::Result;
 use askama::Template;
 use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
+use indexmap::IndexSet;
 use sha2::{Digest, Sha256};
 
 pub use code::{ShaderCode, UnifiedDiff};
 pub use featured::keys_to_illustrate;
-pub(super) use featured::{FeaturedGroup, groups as featured_groups};
+pub(super) use featured::{Featured, FeaturedGroup, groups as featured_groups, worst_shaders};
 pub use history::write_history;
 pub use rows::packed;
 
@@ -65,6 +66,8 @@ struct GpuPanel<'a> {
     failures: Vec<TitledText>,
     extras: Vec<TitledText>,
     rows: rows::PackedRows,
+    /// Those keys in the verdict that are of changed shaders, and so can be opened.
+    blamed_shaders: IndexSet<String>,
 }
 
 pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
@@ -142,6 +145,7 @@ impl<'a> GpuPanel<'a> {
             findings: texts::findings(report),
             failures: texts::failures(report),
             extras: texts::extras(report),
+            blamed_shaders: featured::blamed_shaders(report),
             rows: rows::pack(report, budget)?,
         })
     }
@@ -149,10 +153,6 @@ impl<'a> GpuPanel<'a> {
     fn diff_count(&self) -> usize {
         let code = &self.report.code;
         code.iter().filter(|code| code.diff.is_some()).count()
-    }
-
-    fn has_code(&self, key: &str) -> bool {
-        self.report.code.iter().any(|code| code.key == key)
     }
 }
 

@@ -218,7 +218,7 @@ fn every_isa_has_limits_and_directions() {
 fn waivers_and_limits_follow_an_app_into_a_folder_and_take_stars() {
     let sandbox = Sandbox::new();
     sandbox.write("demos/deferred.comp", small_shader(1));
-    sandbox.write("games/empty.comp", "#version 450\nvoid main() {}");
+    sandbox.write("games/empty.comp", crate::support::EMPTY_SHADER);
     sandbox
         .run("baseline save main demos --gpu navi21")
         .exits(0);

@@ -6,7 +6,7 @@ use crate::support::{Sandbox, small_shader};
 fn only_finds_an_app_that_was_renamed_since_the_baseline() {
     let sandbox = Sandbox::new();
     sandbox.write("corpus/a/busy.comp", small_shader(1));
-    sandbox.write("corpus/a/empty.comp", "#version 450\nvoid main() {}");
+    sandbox.write("corpus/a/empty.comp", crate::support::EMPTY_SHADER);
     sandbox
         .run("baseline save main corpus --gpu navi21")
         .exits(0);

@@ -225,8 +225,8 @@ fn each_side_compiles_the_shaders_with_its_own_defines() {
         .prints("Totals from 1 (50.00% of 2)");
     sandbox
         .run(&format!("{line} --opcodes"))
-        .exits(2)
-        .says("the same shaders on both sides");
+        .exits(0)
+        .prints("v_sin_f32_e32     1     4  +3");
 }
 
 #[test]

@@ -119,7 +119,7 @@ fn a_new_crash_fails_until_the_baseline_has_it_too() {
     sandbox
         .run(line)
         .exits(0)
-        .prints("1 pipeline failing in the base too");
+        .prints("1 pipeline failing on both sides");
 }
 
 #[test]

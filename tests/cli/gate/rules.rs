@@ -31,7 +31,7 @@ fn a_new_failure_in_the_driver_fails_and_an_old_one_passes() {
         }
         Runs::new(&failing, &failing)
             .passes("")
-            .prints("note: 1 pipeline failing in the base too: doom/00000000000000a2");
+            .prints("note: 1 pipeline failing on both sides: doom/00000000000000a2");
         Runs::new(&failing, &compiled).passes("");
     }
 }

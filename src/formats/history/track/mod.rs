@@ -140,6 +140,19 @@ impl Track {
             .collect()
     }
 
+    /// Whether the store lacks commits between `index` and `earlier`, the usable point before it on the branch.
+    pub fn has_gap(&self, earlier: Option<usize>, index: usize) -> bool {
+        earlier.is_some_and(|earlier| !self.ancestors(index).any(|ancestor| ancestor == earlier))
+    }
+
+    /// Why a segment starts at `index`. The setup may have changed in a gap, too.
+    pub fn break_since(&self, earlier: Option<usize>, index: usize) -> Option<Break> {
+        self.points[index].segment.or_else(|| {
+            let earlier = earlier.filter(|_| self.has_gap(earlier, index))?;
+            self.setup_at(index)?.break_from(self.setup_at(earlier)?)
+        })
+    }
+
     /// The point at which the segment of `index` starts.
     pub fn segment_of(&self, index: usize) -> Option<usize> {
         let mut oldest_setup = None;

@@ -15,15 +15,16 @@ function shownPanel() {
 
 /**
  * Changes parts of the address. An empty value takes a part out. `typing` names the field that is being
- * typed in, so that all its keystrokes make one step of Back.
+ * typed in, so that all its keystrokes make one step of Back. `isClosing` says that a dialog is dismissed.
  */
-function go(changes, typing = "") {
+function go(changes, typing = "", isClosing = false) {
   const { anchor, ...view } = { ...address(), ...changes };
   const query = new URLSearchParams(Object.entries(view).filter(([, value]) => value)).toString();
   const hash = `#${anchor || shownPanel().id}${query && "?"}${query.replaceAll("%2F", "/")}`;
   if (hash !== location.hash) {
-    if (typing && history.state?.typing === typing) history.replaceState({ typing }, "", hash);
-    else history.pushState({ typing }, "", hash);
+    // A closed dialog leaves an address that shows nothing new, so the next one takes its place.
+    const replaces = isClosing || history.state?.isClosing || (typing && history.state?.typing === typing);
+    history[replaces ? "replaceState" : "pushState"]({ typing, isClosing }, "", hash);
   }
   return follow();
 }
@@ -38,6 +39,15 @@ function follow() {
 function scrollToAnchor() {
   const target = document.getElementById(address().anchor);
   (target?.matches("article") ? document.body : target)?.scrollIntoView();
+}
+
+/** Takes the keyboard's focus along, or the next Tab would jump back to the link. */
+function enterAnchor() {
+  scrollToAnchor();
+  const target = document.getElementById(address().anchor);
+  if (!target || target.matches("article")) return;
+  target.tabIndex = -1;
+  target.focus({ preventScroll: true });
 }
 
 /** Shows an address that was typed or opened. The browser itself scrolls back to one that it has been at. */
@@ -61,7 +71,7 @@ function start() {
       for (const name of Object.keys(address())) dropped[name] = "";
     }
     go({ ...dropped, anchor: link.hash.slice(1) });
-    scrollToAnchor();
+    enterAnchor();
   });
   arrive();
 }

@@ -91,7 +91,7 @@ const exact = (number) => Number(number.toFixed(6));
 /** The other formats round an exact tie to even, where `toFixed` would round it up. */
 function twoDecimals(size) {
   // Only an odd count of eighths is exactly between two hundredths.
-  const isTie = (size * 8) % 2 === 1;
+  const isTie = Math.abs(size * 8) % 2 === 1;
   return (isTie ? Math.round(size * 50) / 50 : size).toFixed(2);
 }
 

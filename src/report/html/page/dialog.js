@@ -12,9 +12,10 @@ function openDialog(panel, title, content) {
   dialog.querySelector(".gpu").textContent = panel.ariaLabel;
   dialog.querySelector(".dialog-body").replaceChildren(...content());
   if (!dialog.open) dialog.showModal();
+  dialog.querySelector(".dialog-body").scrollTop = 0;
 }
 
-const dismiss = () => go({ shader: "", step: "" });
+const dismiss = () => go({ shader: "", step: "" }, "", true);
 
 // Dragging a selection out of the dialog also ends in a click, which must not close it.
 let pressed;
@@ -26,15 +27,15 @@ dialog.addEventListener("click", ({ target, clientX, clientY }) => {
 });
 dialog.addEventListener("cancel", dismiss);
 
-/** `options` are what `shaderstat show` needs after the key, if they are known. */
-function openShader(panel, data, key, options) {
+/** `showing` has the `options` that `shaderstat show` needs after the key, if known, and a `promise` of what it prints. */
+function openShader(panel, data, key, showing) {
   openDialog(panel, key, () => {
     const row = data?.keys.indexOf(key) ?? -1;
     const code = data?.code.get(key);
     const figures = element("div", { className: "figures" });
     figures.append(row < 0 ? "This page's table has no shader with this key." : statisticsTable(data, row));
     if (code?.opcodes.length) figures.append(opcodeTable(code.opcodes));
-    const command = (title, flags = "") => showCommand(title, key, options, flags);
+    const command = (title, flags = "") => showCommand(title, key, showing, flags);
     const view = code ? codeView(code, command) : [command("This page does not hold this shader's code.")];
     return [figures, element("div", { className: "code" }, ...view)];
   });
@@ -56,6 +57,7 @@ function smallTable(className, headings, rows) {
 
 function statisticsTable(data, row) {
   const known = data.statistics.filter((statistic) => statistic.before[row] !== null);
+  known.sort((one, other) => Boolean(other.delta[row]) - Boolean(one.delta[row]));
   const rows = known.map((statistic) => [
     toneOf(statistic, row),
     statistic.name,
@@ -70,11 +72,11 @@ function opcodeTable(opcodes) {
   return smallTable("opcodes", ["Opcode", "Before", "After", "Change"], rows);
 }
 
-function showCommand(title, key, options, flags) {
+function showCommand(title, key, { options, promise } = {}, flags = "") {
   if (!options) return element("p", {}, `${title} Its runs do not say how they were made, so there is no command for it.`);
   // A key that starts with a dash would be taken for an option, so a wildcard stands in for the dash.
   const words = key.startsWith("-") ? `*${key.slice(1)}` : key;
-  return copyable(`${title} This shows its whole diff:`, `shaderstat show ${shellWord(words)} ${options}${flags}`);
+  return copyable(`${title} ${promise}`, `shaderstat show ${shellWord(words)} ${options}${flags}`);
 }
 
 function codeView(code, command) {

@@ -6,6 +6,11 @@ const tableOf = once(async (panel) => {
   return section && new ShaderTable(section).load(indexed(await unpack(section.dataset.rows)));
 });
 
+function showingOf({ dataset }) {
+  const promise = "savedSide" in dataset ? "A saved run holds none, so this shows only the other side's code:" : "This shows its whole diff:";
+  return { options: dataset.show, promise };
+}
+
 async function show(panel) {
   if (!address().shader || !dialogSubject?.startsWith(`${panel.id} `)) dialog.close();
   const table = await tableOf(panel);
@@ -13,7 +18,7 @@ async function show(panel) {
   const view = address();
   for (const map of panel.querySelectorAll(".heat")) showHeatMap(map, view);
   table?.show(view);
-  if (view.shader) openShader(panel, table?.data, view.shader, panel.dataset.show);
+  if (view.shader) openShader(panel, table?.data, view.shader, showingOf(panel));
 }
 
 async function listShaders(panel, filters) {

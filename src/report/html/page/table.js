@@ -84,11 +84,12 @@ class ShaderTable {
 
   matching() {
     const { data } = this;
-    const { search, app, stage, tone, code } = Object.fromEntries(new FormData(this.form));
+    const { search, app, stage, statistic, tone, code } = Object.fromEntries(new FormData(this.form));
     const words = search.toLowerCase().split(/\s+/).filter(Boolean);
     const chosen = this.chosen();
     const changed = (statistic, row) => (tone ? toneOf(statistic, row) === tone : statistic.delta[row]);
-    let rows = [...data.keys.keys()];
+    // A link may name a statistic that did not move.
+    let rows = statistic && !chosen ? [] : [...data.keys.keys()];
     if (app) rows = rows.filter((row) => data.apps[data.app[row]] === app);
     if (stage) rows = rows.filter((row) => this.stages[row] === stage);
     if (code) rows = rows.filter((row) => data.code.get(data.keys[row])?.diff);

@@ -6,24 +6,24 @@ const partsOf = once(async (panel) => {
     store,
     charts: new Charts(panel.querySelector(".charts"), store),
     losses: new Losses(panel.querySelector(".losses"), store),
+    steps: new StepList(panel.querySelector(".steps"), store),
     twoPoints: new TwoPoints(panel.querySelector(".two-points"), store),
   };
 });
 
 async function show(panel) {
   if (!(address().shader || address().step) || !dialogSubject?.startsWith(`${panel.id} `)) dialog.close();
-  const { store, charts, losses, twoPoints } = await partsOf(panel);
+  const { store, charts, losses, steps, twoPoints } = await partsOf(panel);
   if (panel !== shownPanel()) return;
   const view = address();
-  losses.show(view);
-  const step = store.marks.findIndex((mark) => mark.step && mark.commit === view.step);
-  if (step > 0) openStep(panel, store, step);
-  await Promise.all([charts.show(view), twoPoints.show(view)]);
+  const parts = [losses, steps, charts, twoPoints].map((part) => part.show(view));
+  await Promise.all([...parts, view.step && openStep(panel, store, view)]);
   const { shader } = address();
-  if (shader && panel === shownPanel()) openShader(panel, twoPoints.data, shader, twoPoints.options);
+  if (shader && panel === shownPanel()) openShader(panel, twoPoints.data, shader, twoPoints.showing);
 }
 
-document.addEventListener("click", ({ target: { dataset } }) => {
+document.addEventListener("click", ({ target }) => {
+  const dataset = target.closest("[data-open], [data-commit]")?.dataset ?? {};
   if (dataset.open) go({ shader: dataset.open });
   else if (dataset.commit) go({ step: dataset.commit });
 });

@@ -7,13 +7,8 @@ const unpackById = (id) => unpack(document.getElementById(id).textContent);
 
 async function loadStore(panel) {
   const store = await unpackById(`data-${panel.id}`);
-  // Where a segment starts, a commit has two points.
-  for (const [index, mark] of store.marks.entries()) {
-    const earlier = store.marks[index - 1];
-    mark.id = earlier?.commit === mark.commit ? `${earlier.id}s` : mark.commit;
-  }
-  store.markOf = (id) => store.marks.findIndex((mark) => mark.id === id);
   store.statistics = store.quantities.filter(({ isHash }) => !isHash);
+  store.steps = new Map([...store.marks.entries()].filter(([, { step }]) => step).map(([mark, { step }]) => [mark, step.affected]));
   store.unpackApp = async (index) => {
     const app = await unpackById(`data-${panel.id}-${index}`);
     // Each row is stored as its distance from the one before.
@@ -27,6 +22,38 @@ async function loadStore(panel) {
 }
 
 const startsSegment = (store, mark) => mark === 0 || Boolean(store.marks[mark].segment);
+
+/**
+ * The last mark of the commit whose id starts with `typed`, as `{ mark }`, or else `{ problem }`. The page knows only
+ * the commits at which something changed.
+ */
+function findCommit(store, typed) {
+  const start = typed.trim().toLowerCase();
+  const fits = ({ fullId }) => start.length >= 4 && fullId.startsWith(start);
+  const commits = new Set(store.marks.filter(fits).map(({ fullId }) => fullId));
+  if (commits.size === 1) return { mark: store.marks.findLastIndex(fits) };
+  if (commits.size > 1) return { problem: `Several commits start with ${typed}; give more of the id.` };
+  return { problem: `No step of this history has the id ${typed}. A commit that changed no shader is no step.` };
+}
+
+/** The first and the last mark between two dates, either of which may be missing. Gives null if there is none. */
+function spanOf(store, since, until) {
+  const first = store.marks.findIndex(({ date }) => !since || date >= since);
+  const last = store.marks.findLastIndex(({ date }) => !until || date <= until);
+  return first >= 0 && first <= last ? { first, last } : null;
+}
+
+/** How many of an app's shaders each step affected, by mark. A step that only made some fail has 0. */
+function stepsOfApp(store, app) {
+  const steps = new Map();
+  for (const { mark, rows, cells } of app.changes.filter(({ mark }) => store.marks[mark].step)) {
+    const { [IS_UNSTABLE]: states, ...statistics } = cells;
+    const columns = Object.values(statistics);
+    const affected = rows.filter((_, at) => columns.some((deltas) => deltas[at])).length;
+    if (affected || states) steps.set(mark, affected);
+  }
+  return steps;
+}
 
 /** Every shader's values in one app, as changes are applied to them. */
 class Values {
