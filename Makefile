@@ -36,12 +36,12 @@ model:
 heavy: drivers
 	cargo test --release --locked --test cli heavy -- --ignored
 
-# Measures speed and memory; see docs/performance.md. ONLY="small report" picks lines by name.
+# Measures speed and memory; see docs/reference/performance.md. ONLY="small report" picks lines by name.
 bench: drivers
 	@scripts/install.sh bench
 	cargo bench --locked --bench peers -- $(ONLY)
 
-# Checks shaderstat on real builds of Mesa; see docs/case-studies.md. ONLY="day drivers" picks parts by name.
+# Checks shaderstat on real builds of Mesa; see docs/development/case-studies.md. ONLY="day drivers" picks parts by name.
 case-studies: $(addprefix case-study-,$(or $(ONLY),commits day bugs drivers front-ends))
 
 case-study-commits: build

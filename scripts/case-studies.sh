@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Replays five Mesa commits on Debian 12's Mesa 22.3.6 and checks what shaderstat says of them.
-# docs/case-studies.md walks through the results.
+# docs/development/case-studies.md walks through the results.
 set -euo pipefail
 
 usage="usage: $0 PATCH_FOLDER [WORK_FOLDER]
 
-  PATCH_FOLDER  the five commits as text files, named as in docs/case-studies.md
+  PATCH_FOLDER  the five commits as text files, named as in docs/development/case-studies.md
   WORK_FOLDER   keeps Mesa's repository and each command's output (default: target/case-studies)
   SHADERSTAT    the binary to check (default: shaderstat, from PATH)
   CAPTURES      Sascha Willems's captures (default: PATCH_FOLDER/../fossils/sascha-willems)"
@@ -262,7 +262,7 @@ repo=$work/repo
 captures=$(realpath -m "${CAPTURES:-$patches/../fossils/sascha-willems}")
 
 for name in $PHI $REMAT $JUMP $SPILL; do
-  [[ -f $patches/$name.txt ]] || die "$patches has no $name.txt; docs/case-studies.md lists the files"
+  [[ -f $patches/$name.txt ]] || die "$patches has no $name.txt; docs/development/case-studies.md lists the files"
 done
 
 [[ -d $captures || -z ${CAPTURES:-} ]] || die "CAPTURES names $captures, which is not a folder"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds RADV from Debian's Mesa 26 with the default recipe, and checks the steps of docs/a-days-work.md.
+# Builds RADV from Debian's Mesa 26 with the default recipe, and checks the steps of docs/guide/a-days-work.md.
 # It needs what `scripts/install.sh mesa` installs.
 set -euo pipefail
 

@@ -23,7 +23,7 @@ gate() {
 }
 
 study_overlapping_registers() {
-  plant $ACO/aco_register_allocation.cpp 's/if (reg_file.test(reg, info.rc.bytes()))/if (reg_file.test(reg, MIN2(4, info.rc.bytes())))/'
+  plant $ACO/aco_register_allocation.cpp 's/if (reg_file\[reg\] != 0 || ctx.war_hint/if ((reg_file[reg] != 0 \&\& (size < 4 || reg == reg_win.lo())) || ctx.war_hint/'
   gate registers 1 "${LOOSE[@]}"
   check "the validator's error is quoted" says 'crashed: .*RA error'
   check "one bug makes one group" test "$(grep --count '^    [^ ]*: crashed' "$out")" = 1

@@ -1,4 +1,4 @@
-//! Tests that imports point one way, as the table in docs/development.md says.
+//! Tests that imports point one way, as the table in docs/development/README.md says.
 
 use std::fs;
 use std::path::Path;

@@ -1,5 +1,5 @@
 //! Measures speed and memory, beside Fossilize and report-fossil.py where `FOSSILIZE_REPLAY` and
-//! `REPORT_FOSSIL` name them. Arguments pick lines by name. docs/performance.md has the method.
+//! `REPORT_FOSSIL` name them. Arguments pick lines by name. docs/reference/performance.md has the method.
 
 // The benchmark uses only a part of these two modules, which it shares with the tests.
 #[allow(dead_code)]

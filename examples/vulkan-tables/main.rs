@@ -1,4 +1,22 @@
-//! Writes `src/backend/vulkan/registry/tables.rs` from Khronos's registries. See docs/replay.md.
+//! Writes `src/backend/vulkan/registry/tables.rs` from Khronos's registries.
+//!
+//! The file says which version or extension brings each struct, enum value
+//! and flag bit, what each extension depends on, what each feature struct holds, and what each SPIR-V
+//! capability and extension needs. It is derived from two files of the Khronos Group: `registry/vk.xml` in
+//! Vulkan-Headers, and `include/spirv/unified1/spirv.core.grammar.json` in SPIRV-Headers.
+//!
+//! ```sh
+//! cargo run --example vulkan-tables -- vk.xml spirv.core.grammar.json > tables.rs
+//! mv tables.rs src/backend/vulkan/registry/tables.rs
+//! cargo test --lib backend::vulkan
+//! ```
+//!
+//! An enum that occurs only in structs that shaderstat does not decode gets no table. To decode such a struct, take
+//! its enums out of `UNUSED_ENUMERATIONS` in `examples/vulkan-tables/main.rs` and regenerate.
+//!
+//! The registry does not say which *feature* a value needs. That list is
+//! `src/backend/vulkan/support/needs.rs`, and a test checks its names against the tables. An extension's
+//! feature is enabled on the device only if the extension is listed in `device/features.rs`.
 
 mod needs;
 mod registry;

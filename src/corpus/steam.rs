@@ -38,12 +38,12 @@ pub fn library_in(folder: &Path) -> Option<PathBuf> {
         return Some(folder.to_owned());
     }
     // A Flatpak's root has its Steam in a hidden folder, which no walk enters.
-    let mut roots = vec![folder.to_owned()];
     if folder.join(".local").is_dir() && resolved(folder).ends_with(FLATPAK) {
-        roots.extend([".local/share/Steam", "data/Steam"].map(|below| folder.join(below)));
+        let roots = [".local/share/Steam", "data/Steam"].map(|below| folder.join(below));
+        let mut candidates = roots.iter().flat_map(|root| apps_folders_in(root));
+        return candidates.find(|apps| apps.is_dir());
     }
-    let mut candidates = roots.iter().flat_map(|root| apps_folders_in(root));
-    candidates.find(|apps| is_kept_by_steam(apps))
+    apps_folders_in(folder).find(|apps| is_kept_by_steam(apps))
 }
 
 fn apps_folders_in(folder: &Path) -> impl Iterator<Item = PathBuf> {

@@ -86,7 +86,7 @@ impl Driver {
             .map(|driver| driver.library.display().to_string())
             .collect();
         bail!(
-            "--gpu {} needs {} ({}), which is not among {}; name a Mesa that has it with --driver",
+            "--gpu {} needs {} ({}), which is not among {}; name a Mesa that has it with --driver, or get one with `scripts/install.sh drivers`",
             gpu.name,
             wanted.name,
             wanted.library,

@@ -1,4 +1,4 @@
-//! A provenance as version 1 of the files has it. See docs/run-files.md.
+//! A provenance as version 1 of the files has it. See docs/reference/run-files.md.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;

@@ -1,4 +1,4 @@
-//! The report for programs. docs/json.md promises every name here.
+//! The report for programs. docs/reference/json.md promises every name here.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};

@@ -82,7 +82,7 @@ pub enum Format {
     ShaderDb,
     /// For a merge request
     Markdown,
-    /// For programs; see docs/json.md
+    /// For programs; see docs/reference/json.md
     Json,
     /// One page with charts, which works offline
     Html,

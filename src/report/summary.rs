@@ -33,7 +33,7 @@ pub enum SummaryFormat {
     /// For people
     #[default]
     Text,
-    /// For programs; see docs/json.md
+    /// For programs; see docs/reference/json.md
     Json,
 }
 

@@ -89,7 +89,7 @@ impl Settings {
             .with_context(|| format!("cannot read {} (it must be UTF-8 text)", path.display()))?;
         Self::parse(&text, root).with_context(|| {
             format!(
-                "{} is not valid; mend it as docs/configurations.md, docs/gate.md and docs/shader-options.md show",
+                "{} is not valid; mend it as docs/reference/configurations.md, docs/reference/gate.md and docs/reference/shader-options.md show",
                 path.display()
             )
         })

@@ -241,9 +241,25 @@ impl Browser {
     }
 
     pub fn tap(&mut self, selector: &str) {
+        self.call(
+            "Emulation.setTouchEmulationEnabled",
+            json!({"enabled": true}),
+        );
+        // A chart takes its true size only once it is on the screen.
+        self.middle_of(selector);
+        self.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))");
         let [x, y] = self.middle_of(selector);
-        let tap = json!({"x": x, "y": y, "gestureSourceType": "touch"});
-        self.call("Input.synthesizeTapGesture", tap);
+        self.evaluate("window.wasTapped = false; addEventListener('click', () => wasTapped = true, {capture: true, once: true})");
+        for (kind, points) in [
+            ("touchStart", json!([{"x": x, "y": y}])),
+            ("touchEnd", json!([])),
+        ] {
+            self.call(
+                "Input.dispatchTouchEvent",
+                json!({"type": kind, "touchPoints": points}),
+            );
+        }
+        self.wait_until("wasTapped");
     }
 
     pub fn focus(&mut self, selector: &str) {

@@ -97,9 +97,11 @@ fn text_sets_failures_and_noise_apart_from_the_totals() {
     Failing in 'before', absent from 'after': 1 pipeline
       sun/00000000000000b6: out of memory: it passed the limit of 4 GiB
 
-    Failing on both sides: 3 pipelines
-      sun/00000000000000b2 and 1 more: unsupported: it needs VK_EXT_mesh_shader
+    Failing on both sides: 1 pipeline
       sun/00000000000000b4: damaged: a shader module is missing
+
+    Unsupported on both sides: 2 pipelines
+      sun/00000000000000b2 and 1 more: unsupported: it needs VK_EXT_mesh_shader
 
     Flaky (failed once, then compiled): 1 pipeline
       sky/00000000000000a6
@@ -133,7 +135,7 @@ fn a_commit_block_names_gpu_and_sample_and_leaves_failures_to_stderr() {
     let done = with_runs().run("report before.jsonl after.jsonl --format commit --stats instrs");
     assert_eq!(
         done.exits(0).says("Newly failing: 1 pipeline").stdout,
-        "fossil-db (navi21, only s, 50% sample):\n\
+        "fossil-db (navi21, only s, 50% sample, only instrs):\n\
          Totals from 4 (57.14% of 7) affected shaders:\n\
          Instrs: 425 -> 464 (+9.18%); split: -0.24%, +9.41%\n\n\
          Warning: the totals leave out 1 shader only in 'before' and 1 only in 'after'; --list-unmatched lists them\n"

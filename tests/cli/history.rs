@@ -304,6 +304,8 @@ fn the_first_format_opens_whole_however_git_checks_it_out() {
     Commit (a630, gl)                Affected  Instrs
     aaaa2000000 ir3: fold constants         1  -5.71%
 
+    Never won back: nothing
+
     navi21: 3 steps in 7 commits, found with 5 of them (aaaa1000000..aaaa8000000)
     Commit (navi21)                                                        Affected  MaxWaves  Instrs   VGPRs  SpillVGPRs
     aaaa3000000 aco: <img src=x onerror=alert(1)> </script> schedule less         3    -4.55%  +4.76%  +9.09%           .
@@ -313,7 +315,21 @@ fn the_first_format_opens_whole_however_git_checks_it_out() {
     aaaa7000000 aco: win some back                                                2         .  -2.65%       .           .
 
     Warning: aaaa5000000: this step may be the doing of 1 commit just before it that had no working driver: aaaa4000000 nir: a commit that does not build
+
+    Never won back:
+      aaaa5000000 nir: fold more, and crash
+        Failures +1
+        note: this step may be the doing of 1 commit just before it that had no working driver: aaaa4000000 nir: a commit that does not build
+      aaaa3000000 aco: <img src=x onerror=alert(1)> </script> schedule less
+        VGPRs +16 (9.09%), MaxWaves -4 (4.55%), Instrs +10 (0.60%)
     ");
+    let json = sandbox
+        .run("history --store store/navi21 --format json")
+        .stdout;
+    let json: serde_json::Value = serde_json::from_str(&json).unwrap();
+    let loss = &json["summaries"][0]["never_won_back"][3];
+    assert_eq!(loss["statistic"], "Instrs");
+    assert_eq!([&loss["at_least"], &loss["amount"]], [10, 10]);
     for track in ["navi21", "a630-gl"] {
         for file in fs::read_dir(sandbox.path("store").join(track))
             .unwrap()

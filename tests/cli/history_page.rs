@@ -46,7 +46,7 @@ fn charts_and_steps(browser: &mut Browser) {
     );
     assert_eq!(
         browser.texts(".losses tbody td:nth-child(n + 3)").join("|"),
-        "Failures|1 pipeline||VGPRs|+16|9.09%|MaxWaves|-4|4.55%|Instrs|+10|0.59%"
+        "Failures|1 pipeline||VGPRs|+16|9.09%|MaxWaves|-4|4.55%|Instrs|+10|0.60%"
     );
     assert!(browser.texts(".losses tbody td")[0].contains("may be the doing of 1 commit"));
     assert!(

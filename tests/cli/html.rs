@@ -184,7 +184,7 @@ fn diffs_and_verdicts_of_two_gpus(browser: &mut Browser) {
     browser.click(".featured button");
     let top = |selector: &str| format!("document.querySelector('dialog {selector}').offsetTop");
     assert_eq!(
-        browser.evaluate(&format!("{} < {}", top(".code"), top(".figures"))),
+        browser.evaluate(&format!("{} < {}", top(".figures"), top(".code"))),
         true
     );
     sandbox.paste(&accept).exits(0);

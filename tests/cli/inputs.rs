@@ -344,7 +344,7 @@ fn the_shared_inputs_of_each_kind_give_their_shaders() {
                 "source-needs-its-build",
                 "",
                 Some(1),
-                "the .spv is read instead",
+                "read in place of their sources",
             ),
             ("steam-split", "", Some(2), ""),
             ("wrong-advice", "", Some(1), ""),

@@ -30,6 +30,7 @@ mod index;
 mod inputs;
 mod long_history;
 mod loose;
+mod manual;
 mod merge;
 mod opengl;
 mod packed_corpus;

@@ -118,7 +118,7 @@ fn compiled_runs_give_the_text_of_report_fossil_py_in_every_format() {
     // The script's text is followed by the pipelines that this driver does not support.
     let (text, _) = compare
         .stdout
-        .split_once("Failing on both sides: 3 pipelines")
+        .split_once("Unsupported on both sides: 3 pipelines")
         .unwrap();
     assert_eq!(text, expected);
 

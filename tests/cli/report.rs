@@ -106,7 +106,7 @@ fn statistics_print_in_the_order_typed() {
     );
     assert_eq!(
         done.exits(0).stdout,
-        "fossil-db (Navi):\n\
+        "fossil-db (Navi, only spillsgprs and CODESIZE and Instrs):\n\
          Totals from 349 (0.26% of 135946) affected shaders:\n\
          SpillSGPRs: 52 -> 41 (-21.15%)\n\
          CodeSize: 3179968 -> 3169920 (-0.32%); split: -0.33%, +0.01%\n\

@@ -104,7 +104,7 @@ fn series_bisect_and_history_follow_the_shaders() {
         .exits(0)
         .prints("document: no change")
         .prints("Totals from 1 (50.00% of 2)");
-    run("bisect").prints(&format!("{guilty} weigh better"));
+    run("bisect").prints(&format!("First commit that fails the gate: {guilty}"));
     let history = run("history --store store").exits(0).omits("new segment");
     history.prints(&format!("Never won back:\n  {guilty} weigh better"));
 }
@@ -260,7 +260,7 @@ fn an_edit_that_a_default_constant_hides_names_it() {
 fn one_table_and_one_baseline_cover_five_vendors() {
     link_intel_shim();
     let sandbox = repository();
-    let gpus = ["navi31", "dg2", "a740", "ga102", "m1"];
+    let gpus = ["a740", "dg2", "ga102", "m1", "navi31"];
     sandbox
         .run(&format!(
             "baseline save all shaders --gpu {} {}",

@@ -8,7 +8,7 @@ use crate::model::Validation;
 use crate::report::series::SeriesFormat;
 use crate::report::{Format, SummaryFormat};
 
-const JSON_HELP: &str = "For programs; see docs/json.md";
+const JSON_HELP: &str = "For programs; see docs/reference/json.md";
 
 impl ValueEnum for Format {
     fn value_variants<'a>() -> &'a [Self] {

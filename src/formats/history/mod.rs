@@ -1,4 +1,4 @@
-//! The history store: one whole run, and then only changes. See docs/history-store.md.
+//! The history store: one whole run, and then only changes. See docs/development/history-store.md.
 
 mod changes;
 mod lookup;

@@ -1,4 +1,4 @@
-//! The native run file: JSON Lines, sorted, one shader a line. See docs/run-files.md.
+//! The native run file: JSON Lines, sorted, one shader a line. See docs/reference/run-files.md.
 
 mod read;
 mod template;

@@ -162,8 +162,8 @@ fn a_device_is_chosen_by_its_index() {
 
 #[test]
 fn the_documented_job_compares_against_the_merge_base() {
-    let page = fs::read_to_string(project("docs/ci.md")).unwrap();
-    let (_, rest) = page.split_once("--base \"rev:").unwrap();
+    let page = fs::read_to_string(project("docs/reference/ci.md")).unwrap();
+    let (_, rest) = page.rsplit_once("--base \"rev:").unwrap();
     let (base, _) = rest.split_once('"').unwrap();
     let project = Project::new();
     let branch_point = project.git("rev-parse HEAD");

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{Runs, accepting, broken_rules, paste, shader};
 use crate::support::Sandbox;
 
-/// The lines that docs/gate.md gives for judging only sizes and spills, and only in total.
+/// The lines that the changelog gives for judging only sizes and spills, and only in total.
 const TOTALS_OF_SIZE_ALONE: &str = r#"[gate.max]
 occupancy = "none"
 estimated-cycles = "none"

@@ -1,5 +1,17 @@
-//! The structs that a `pNext` chain can hold. A new one needs an entry here and nothing else,
-//! unless it is newer than ash.
+//! The structs that a `pNext` chain can hold. A new one needs an entry here, with its fields in these forms:
+//!
+//! | Form | Meaning |
+//! |---|---|
+//! | `field` | Read from the key of the same name in camel case, without `p_`. Enums, flags and handles are checked by their type. |
+//! | `field as "key"` | Read from another key |
+//! | `p_items[item_count]` | An array, and the field that takes its length |
+//! | `field = needs("feature")` | Any value but zero needs the feature |
+//! | `field = unless(Dynamic::STATE)` | Not checked if that state is dynamic |
+//! | `p_items = counted("itemCount", &[Dynamic::STATE])` | An array whose length is in the key `itemCount`. The array may be absent if that state is dynamic. |
+//!
+//! The other forms are the methods of `Decoder` in `create_info/mod.rs`. A struct that ash lacks is declared
+//! first in `create_info/newer.rs`, and a new enum type is named in `create_info/values.rs`. Then add a row
+//! to `src/backend/vulkan/tests/structs.rs`, which checks the values that a mock driver receives.
 
 use std::ffi::c_void;
 
