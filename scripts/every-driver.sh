@@ -33,8 +33,10 @@ study_the_change() {
 
 study_references() {
   for gpu in "${ON_VULKAN[@]}"; do
-    study "vulkan-$gpu" 0 compare assets/corpus.foz --base "$peers/vulkan/mesa26-$gpu.csv" --head rev:main --format commit
+    study "vulkan-$gpu" 0 compare assets/corpus.foz --base "$peers/vulkan/mesa26-$gpu.csv" --head rev:main --validate none \
+      --format commit
     check "the rows are Fossilize's" says '^Totals from 0 \(0.00% of [1-9]'
+    check "no pipeline is lost" never_says '^Newly failing' "$log"
     check "the shared build serves" never_says '^building' "$log"
   done
   for gpu in "${ON_OPENGL[@]}"; do
@@ -47,6 +49,11 @@ study_machine_code() {
   gpu=navi21
   study radv-code 0 grep 'v_add_nc_u32' assets/corpus.foz --driver rev:main
   study radeonsi-code 0 grep 'v_mul_f32_e32' corpus/opengl --driver rev:main
+  for gpu in m1 g610 g52 t860 mali450 v3d vc4 gc2000 cayman; do
+    study "code-$gpu" 0 show fixed_function_fog/fs corpus/opengl --driver rev:main
+    check "the listing is machine code" says '^Assembly:'
+    check "it has no NIR" never_says 'load_const|MESA'
+  done
 }
 
 study_zink() {

@@ -22,10 +22,10 @@ gate() {
   study "$1" "$2" compare corpus/compute corpus/post "${@:3}" --base rev:main --head worktree --gate --hide-table
 }
 
-study_overlapping_registers() {
-  plant $ACO/aco_register_allocation.cpp 's/if (reg_file\[reg\] != 0 || ctx.war_hint/if ((reg_file[reg] != 0 \&\& (size < 4 || reg == reg_win.lo())) || ctx.war_hint/'
-  gate registers 1 "${LOOSE[@]}"
-  check "the validator's error is quoted" says 'crashed: .*RA error'
+study_uncounted_registers() {
+  plant $ACO/aco_register_allocation.cpp 's/get_vgpr_alloc(program, ctx.max_used_vgpr + 1)/get_vgpr_alloc(program, ctx.max_used_vgpr)/'
+  gate registers 1 corpus/lighting corpus/materials "${LOOSE[@]}"
+  check "the validator's error is quoted" says 'crashed: .*out-of-bounds register'
   check "one bug makes one group" test "$(grep --count '^    [^ ]*: crashed' "$out")" = 1
 }
 
@@ -87,7 +87,7 @@ gpu=navi31
 mkdir -p "$work/output"
 import_mesa_26
 cd "$project"
-study_overlapping_registers
+study_uncounted_registers
 study_address_in_heuristic
 study_weak_hash
 study_dropped_barrier

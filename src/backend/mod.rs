@@ -4,6 +4,7 @@ mod cached_code;
 mod dump_folder;
 mod gl;
 pub mod log;
+mod shim_repairs;
 #[cfg(test)]
 pub mod stand_in;
 mod vulkan;

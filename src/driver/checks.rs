@@ -61,10 +61,19 @@ impl Launch {
         // Blocks of this size and more are mapped, from the top down, while the heap grows upwards.
         let mapped_from = 4096 << (layout % 4);
         let filler = 0xa5 ^ (layout * 37 % 128);
+        self.heap(&format!(
+            "glibc.malloc.mmap_threshold={mapped_from}:glibc.malloc.perturb={filler}"
+        ))
+    }
+
+    /// Has malloc give memory that is zero, since it fills it with the complement of this number.
+    pub fn zeroed_heap(&self) -> Variables {
+        self.heap("glibc.malloc.perturb=255")
+    }
+
+    fn heap(&self, tunables: &str) -> Variables {
         // The cache of each thread would hand out blocks without the filler.
-        let tunables = format!(
-            "glibc.malloc.tcache_count=0:glibc.malloc.mmap_threshold={mapped_from}:glibc.malloc.perturb={filler}"
-        );
+        let tunables = format!("glibc.malloc.tcache_count=0:{tunables}");
         [(TUNABLES.to_owned(), self.added_to(TUNABLES, ':', &tunables))].into()
     }
 

@@ -136,10 +136,7 @@ fn any_two_points(browser: &mut Browser) {
         ".result .notice",
         "3 shaders that changed where a new segment starts",
     );
-    browser.wait_for_text(
-        ".result .notice + .notice + .notice",
-        "may be the doing of 1 commit",
-    );
+    browser.wait_for_text(".result .notice + .notice", "may be the doing of 1 commit");
     browser.click(".rows tbody .key");
     browser.follow_own_link();
     browser.wait_for_text("dialog .statistics", "430");

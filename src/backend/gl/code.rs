@@ -1,5 +1,6 @@
 //! Finds each shader's code in what an OpenGL driver prints.
 
+use super::dumps;
 use crate::model::Listing;
 
 const ASSEMBLY: &str = "Assembly";
@@ -14,15 +15,17 @@ pub struct Prelude {
     pub printed: String,
 }
 
-pub fn listings(preludes: &[Prelude]) -> Vec<Listing> {
-    let lines: Vec<&str> = preludes
-        .iter()
-        .flat_map(|prelude| prelude.printed.lines())
-        .map(|line| line.strip_prefix("MESA: info: ").unwrap_or(line))
-        .collect();
-    let native_starts: Vec<usize> = (0..lines.len())
-        .filter(|&index| lines[index].starts_with(NATIVE))
-        .collect();
+/// `rest` is what the driver printed after the last shader's statistics.
+pub fn listings(preludes: &[Prelude], rest: &str) -> Vec<Listing> {
+    let printed = preludes.iter().map(|prelude| prelude.printed.as_str());
+    let lines: Vec<&str> = printed.chain([rest]).flat_map(lines_of).collect();
+    let starts_where = |is_start: fn(&str) -> bool| -> Vec<usize> {
+        (0..lines.len())
+            .filter(|&index| is_start(lines[index]))
+            .collect()
+    };
+    let native_starts = starts_where(|line| line.starts_with(NATIVE));
+    let qpu_starts = starts_where(|line| line.ends_with(" QPU:"));
 
     let mut listings = Vec::new();
     for (executable, prelude) in preludes.iter().enumerate() {
@@ -39,11 +42,32 @@ pub fn listings(preludes: &[Prelude]) -> Vec<Listing> {
                 add("Final NIR", nir);
             }
             add(ASSEMBLY, first_paragraph(rest));
-        } else if native_starts.is_empty() && !prelude.printed.trim().is_empty() {
+        } else if qpu_starts.len() == preludes.len() {
+            // VC4 prints a shader's code after its statistics, so the order decides here too.
+            let end = qpu_starts
+                .get(executable + 1)
+                .copied()
+                .unwrap_or(lines.len());
+            if let Some(code) = dumps::machine_code(&lines[qpu_starts[executable]..end]) {
+                add(ASSEMBLY, code);
+            }
+        } else if native_starts.is_empty()
+            && qpu_starts.is_empty()
+            && !prelude.printed.trim().is_empty()
+        {
             add("Compiler's dump", prelude.printed.clone());
+            if let Some(code) = dumps::machine_code(&lines_of(&prelude.printed).collect::<Vec<_>>())
+            {
+                add(ASSEMBLY, code);
+            }
         }
     }
     listings
+}
+
+fn lines_of(printed: &str) -> impl Iterator<Item = &str> {
+    let lines = printed.lines();
+    lines.map(|line| line.strip_prefix("MESA: info: ").unwrap_or(line))
 }
 
 /// The code that RadeonSI sends as debug messages, one for each line.

@@ -31,6 +31,7 @@ fn load(library: impl AsRef<std::ffi::OsStr>) -> Result<&'static Library> {
 
 impl Display {
     pub fn open(device: DeviceChoice, setup: &GlSetup) -> Result<Self> {
+        crate::backend::shim_repairs::expect_driver(setup.driver.as_deref().unwrap_or_default());
         for library in &setup.libraries {
             load(library)?;
         }

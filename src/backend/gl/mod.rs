@@ -4,6 +4,7 @@ mod code;
 mod code_hash;
 mod context;
 mod display;
+mod dumps;
 mod limits;
 mod messages;
 
@@ -206,6 +207,10 @@ impl Backend for Gl {
             executables,
             timing,
         };
-        Ok((compiled, code::listings(&preludes)))
+        let rest = wants_code.then(|| log::text_from(log_read));
+        Ok((
+            compiled,
+            code::listings(&preludes, &rest.unwrap_or_default()),
+        ))
     }
 }

@@ -9,7 +9,6 @@ mod handle;
 mod info;
 mod objects;
 mod pipeline;
-mod primary_node;
 mod recent;
 mod refusal;
 mod registry;

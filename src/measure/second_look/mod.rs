@@ -60,8 +60,7 @@ impl Measurer<'_> {
         };
         let start = Instant::now();
         let validation = self.request.validation();
-        let checked = validators::checking(side, validation);
-        let again = head.run_again(&checked, chosen)?;
+        let again = validators::check(head, side, validation, chosen)?;
         let mut checks = validators::names(side, validation);
         checks.push("another heap".to_owned());
         let changed = counted(of_changed, "changed pipeline");

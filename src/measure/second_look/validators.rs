@@ -25,14 +25,37 @@ pub(super) fn names(side: &StartedSide, validation: Validation) -> Vec<String> {
         .collect()
 }
 
-/// The side with its deeper validators and another heap, so that one compile serves for both checks.
-pub(super) fn checking(side: &StartedSide, validation: Validation) -> StartedSide {
+/// The side with its deeper validators and the variables of `heap`.
+fn checking(side: &StartedSide, validation: Validation, heap: Variables) -> StartedSide {
     let mut variables = variables(side, validation);
-    variables.extend(side.workers.launch.other_heap(0));
+    variables.extend(heap);
     match validation {
         Validation::None => side.with_variables(&variables),
         Validation::All | Validation::Affected => side.as_validated().with_variables(&variables),
     }
+}
+
+/// Compiles `pipelines` with the validators and in another heap, so that one compile serves for both checks.
+pub(super) fn check(
+    measured: &Measured,
+    side: &StartedSide,
+    validation: Validation,
+    pipelines: &HashSet<Hash>,
+) -> Result<Run> {
+    let launch = &side.workers.launch;
+    let mut run =
+        measured.run_again(&checking(side, validation, launch.other_heap(0)), pipelines)?;
+    // ACO 26.1 reports an error through a pointer that it never sets, so in that heap it dies before it speaks.
+    let silent = pipelines_where(&run, |failure| {
+        is_finding(failure) && failure.failed_check().is_none()
+    });
+    if !silent.is_empty() {
+        let zeroed =
+            measured.run_again(&checking(side, validation, launch.zeroed_heap()), &silent)?;
+        let spoken = pipelines_where(&zeroed, |failure| failure.failed_check().is_some());
+        run.adopt_failures(&zeroed, &spoken);
+    }
+    Ok(run)
 }
 
 /// Running out of time or memory is no finding, since validators need much of both.
@@ -62,7 +85,7 @@ pub(super) fn adopt_new_failures(
 
     let mut found = pipelines_where(checked, is_finding);
     if let Some(side) = base.side.as_ref().filter(|_| !found.is_empty()) {
-        let on_base = base.run_again(&checking(side, validation), &found)?;
+        let on_base = check(base, side, validation, &found)?;
         let openly = pipelines_where(&base.run, |_| true);
         let hidden = &alike(&on_base, checked) - &openly;
         found = &found - &hidden;

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::effect::{Effect, effects_in};
-use super::opcode::opcode;
+use super::opcode::{opcode, operations};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct OpcodeCount {
@@ -44,13 +44,14 @@ impl Census {
     /// Counts a cleaned listing that `times` shaders share.
     pub fn add(&mut self, lines: impl IntoIterator<Item: AsRef<str>>, times: usize) {
         for line in lines {
-            // RDNA 3 issues two operations in one instruction.
-            for name in line.as_ref().split(" :: ").filter_map(opcode) {
-                *self.opcodes.entry(name.to_owned()).or_default() += times;
-            }
-            for (effect, name) in effects_in(line.as_ref()) {
-                let counts = self.effects.entry(effect).or_default();
-                *counts.entry(name.to_owned()).or_default() += times;
+            for operation in operations(line.as_ref()) {
+                if let Some(name) = opcode(operation) {
+                    *self.opcodes.entry(name.to_owned()).or_default() += times;
+                }
+                for (effect, name) in effects_in(operation) {
+                    let counts = self.effects.entry(effect).or_default();
+                    *counts.entry(name.to_owned()).or_default() += times;
+                }
             }
         }
     }

@@ -41,13 +41,12 @@ const OPCODES: [(Effect, &str); 5] = [
     ),
     (
         Effect::Export,
-        r"^exp(ort)?$|^s_sendmsg$|^ast\b|^out\b|^st_(var|tile)|^uvs_store|^zs_emit|^blend\b|^stvpm",
+        r"^exp(ort)?$|^s_sendmsg$|^ast\b|^out\b|^st_(var|tile)|^uvs_store|^zs_emit|^blend\b|^stvpm|^export_done",
     ),
     (
         Effect::Store,
-        r"store|^ds_write|^image_write|^(su)?st\b|^st(g|l|lw|p|ib|gb)\b|^st_(cvt|\d)",
+        r"store|^ds_write|^image_write|^(su)?st\b|^st(g|l|lw|p|ib|gb)\b|^st_(cvt|\d)|^mem_rat",
     ),
-    // AMD's waits between ALU instructions come and go with every change, and are left out.
     (
         Effect::Wait,
         r"^s_waitcnt(_[a-z]+cnt)?$|^s_wait_[a-z_]+cnt$|^wait|^tmuwt",
@@ -93,12 +92,22 @@ pub(super) fn effects_in(line: &str) -> Vec<(Effect, &str)> {
     };
     let flags = WAIT_FLAGS.into_iter().filter(|flag| line.contains(flag));
     let mut effects: Vec<_> = flags.map(|flag| (Effect::Wait, flag)).collect();
-    if let Some(index) = OF_OPCODE.matches(name).iter().next() {
+    if ["s_waitcnt_depctr", "s_wait_alu"].contains(&name) {
+        effects.extend(waits_for_memory(line).then_some((Effect::Wait, name)));
+    } else if let Some(index) = OF_OPCODE.matches(name).iter().next() {
         // One `s_waitcnt` may wait for several counters.
         let times = line.matches("cnt(").count().max(1);
         effects.extend(std::iter::repeat_n((OPCODES[index].0, name), times));
     }
     effects
+}
+
+/// Of AMD's dependency counters, only `vm_vsrc` is about memory, and a barrier may rest on it. The waits
+/// between ALU instructions come and go with every change.
+fn waits_for_memory(line: &str) -> bool {
+    const VM_VSRC: u16 = 0b1_1100;
+    let mask = line.rsplit_once("0x").and_then(|(_, digits)| u16::from_str_radix(digits.trim(), 16).ok());
+    line.contains("vm_vsrc") || mask.is_some_and(|mask| mask & VM_VSRC != VM_VSRC)
 }
 
 #[cfg(test)]
@@ -115,9 +124,16 @@ mod tests {
             ("v_exp_f32_e32 v0, v1", &[]),
             ("s_wait_loadcnt 0x0", &[Wait]),
             ("s_waitcnt_depctr 0xfff", &[]),
+            ("s_waitcnt_depctr 0xffe3", &[Wait]),
+            ("s_waitcnt_depctr vm_vsrc(0)", &[Wait]),
+            ("s_wait_alu depctr_va_vdst(0)", &[]),
             ("(sy)stl.u32 l[r1.y], r1.x, 1", &[Wait, Store]),
             ("bary.f r0.x, 0, r0.y", &[]),
             ("bar.g", &[Barrier]),
+            ("   STORE.i32.slot0.wait0 @r2, r4^, offset:0", &[Store]),
+            ("   LD_VAR_IMM.slot0.v2.f32.center.store @r0:r1, r61^", &[]),
+            ("   ATOM_RETURN.i32.slot0.aadd @r1, @r1, r2^", &[Atomic]),
+            ("barrierid syncb", &[Barrier]),
             ("st.global.a64.strong.b32 [r0..2] r2 // delay=1", &[Store]),
             (" slm MsgDesc: ( store, a32, d32, V1 )", &[Store]),
             (" ugm MsgDesc: ( load, a32, d32, V1 )", &[]),

@@ -1,8 +1,27 @@
 //! Finds the opcode in a line of any driver's listing.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// Mali and r600 write opcodes in capitals, perhaps after their unit. What follows a dot are modifiers.
+static IN_CAPITALS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?:[*+]|[xyzwt]: +)?([A-Z][A-Z0-9_]+)(?:[. ]|$)").expect("the pattern is valid")
+});
+
+/// The operations that one instruction issues: two on RDNA 3, and an addition and a multiplication on Broadcom's QPU.
+pub fn operations(line: &str) -> impl Iterator<Item = &str> {
+    // The other listings indent their instructions, and have comments after a semicolon.
+    let is_qpu = line.starts_with(|first: char| first.is_ascii_lowercase()) && line.contains(" ; ");
+    line.split(if is_qpu { "; " } else { " :: " })
+}
+
 /// Returns `None` for a label, a declaration, a comment or data.
 pub fn opcode(line: &str) -> Option<&str> {
     let code = without_comment(line).trim();
+    if let Some(found) = IN_CAPITALS.captures(code) {
+        return Some(found.get(1)?.as_str()).filter(|name| !is_label(name));
+    }
     if code.starts_with([';', '}']) || code.ends_with([':', '{']) || code.starts_with("decl_") {
         return None;
     }
@@ -21,6 +40,11 @@ pub fn opcode(line: &str) -> Option<&str> {
     let is_name =
         name.starts_with(|first: char| first.is_ascii_lowercase()) || name.starts_with("Op");
     (is_name && !is_directive && !is_data).then_some(name)
+}
+
+/// ACO's blocks, and the lines that frame Intel's, are in capitals too.
+fn is_label(name: &str) -> bool {
+    ["START", "END"].contains(&name) || name.starts_with("BB") || name.starts_with("SIMD")
 }
 
 fn without_comment(line: &str) -> &str {
@@ -88,6 +112,9 @@ mod tests {
             ("(sy)(nop2) mad.f32 r7.y, c20.y", "mad.f32"),
             ("@!p0 bra pT L3 // delay=1", "bra"),
             ("r4 p0 = lop3.LUT[0x3c] r0 r1 // delay=4", "lop3.LUT"),
+            ("   FMA.f32.wait0126 r4, r5^, r0^, 0x0.neg", "FMA"),
+            ("    +BLEND r48:t1, r60, @r0", "BLEND"),
+            ("x: MUL_IEEE R1.x, R0.y, R1.x", "MUL_IEEE"),
             ("%12 = OpFMul %float %1 %2", "OpFMul"),
             ("OpName %a \"x = y: z\"", "OpName"),
         ] {
@@ -96,6 +123,7 @@ mod tests {
         for line in [
             "BB0:",
             "BB7",
+            "   START B0 (12 cycles)",
             "/* logical preds: BB6, */",
             "be800000 3f800000",
             "ray queries: 0",
