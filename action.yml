@@ -4,7 +4,7 @@ description: >-
   shaders that changed. It needs a Debian container with Rust, and the repository's history.
 inputs:
   paths:
-    description: The shaders, or folders of them, separated by spaces
+    description: The shaders, or folders of them, quoted as for a shell
     default: .
   gpus:
     description: The GPUs, separated by commas
@@ -13,7 +13,7 @@ inputs:
     description: The side to compare against, such as a baseline's name. Without it, the commit that the change starts from.
     default: ""
   options:
-    description: More options for `shaderstat compare`, separated by spaces, such as --budget Scratch=0
+    description: More options for `shaderstat compare`, quoted as for a shell, such as --budget Scratch=0
     default: ""
   token:
     description: A token that may comment on the pull request. Without it, the table is only in the job's summary.
@@ -41,18 +41,23 @@ runs:
         GPUS: ${{ inputs.gpus }}
         BASE: ${{ inputs.base }}
         OPTIONS: ${{ inputs.options }}
-        TARGET: ${{ github.event.pull_request.base.sha }}
+        TARGET: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
       run: |
         export XDG_DATA_HOME=$RUNNER_TEMP/shaderstat/data SHADERSTAT_CACHE_DIR=$RUNNER_TEMP/shaderstat/cache
         git config --global --add safe.directory "$GITHUB_WORKSPACE"
         if [[ ! $BASE ]]; then
-          start=$(git merge-base "${TARGET:-HEAD~}" HEAD)
+          # A new branch has no earlier commit, and a forced push may have dropped it.
+          git cat-file -e "$TARGET^{commit}" 2>/dev/null || TARGET=origin/$DEFAULT_BRANCH
+          start=$(git merge-base "$TARGET" HEAD)
+          [[ $start != "$(git rev-parse HEAD)" ]] || start=HEAD~
           BASE=rev:$start
         fi
-        read -r -a paths <<<"$PATHS"
-        read -r -a options <<<"$OPTIONS"
-        "$RUNNER_TEMP/shaderstat/bin/shaderstat" compare "${paths[@]}" --base "$BASE" --head worktree --gpu "$GPUS" \
-          --gate --by-shader -o "$RUNNER_TEMP/shaderstat.md" "${options[@]}"
+        # xargs splits at spaces and knows quotes, but runs nothing that it reads.
+        xargs --no-run-if-empty printf '%s\0' <<<"$PATHS $OPTIONS" >"$RUNNER_TEMP/shaderstat.words"
+        mapfile -d '' -t arguments <"$RUNNER_TEMP/shaderstat.words"
+        "$RUNNER_TEMP/shaderstat/bin/shaderstat" compare --base "$BASE" --head worktree --gpu "$GPUS" \
+          --gate --by-shader -o "$RUNNER_TEMP/shaderstat.md" "${arguments[@]}"
     - name: Post the table
       if: ${{ !cancelled() }}
       uses: actions/github-script@v7

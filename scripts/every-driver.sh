@@ -18,10 +18,32 @@ has_block() {
     grep --quiet --extended-regexp '^Totals from [1-9]|^total .* -> '
 }
 
+# The corpus's programs that the oldest GPUs can run compute nothing twice.
+write_repetitive_program() {
+  mkdir -p "$work/programs"
+  cat >"$work/programs/repetitive.shader_test" <<'END'
+[require]
+GLSL >= 1.10
+
+[vertex shader]
+varying vec4 place;
+void main() { place = gl_Vertex; gl_Position = gl_Vertex; }
+
+[fragment shader]
+varying vec4 place;
+void main() {
+    vec4 bands = fract(sqrt(place.wzyx * place + place.yxwz));
+    gl_FragColor = bands * bands.yzwx + inversesqrt(fract(sqrt(place.wzyx * place + place.yxwz)));
+}
+END
+}
+
 study_the_change() {
   local target
+  write_repetitive_program
   gpu=$(IFS=, && echo "${ON_VULKAN[*]},${ON_OPENGL[*]}")
-  study all-vendors 0 compare assets/corpus.foz corpus/opengl --api both --base rev:main --head worktree --format commit
+  study all-vendors 0 compare assets/corpus.foz corpus/opengl "$work/programs" --api both --base rev:main --head worktree \
+    --format commit
   check "each side takes one build at most" test "$(grep --count '^building' "$log")" -le 2
   for target in "${ON_VULKAN[@]}"; do
     check "$target gives a block on Vulkan" has_block "fossil-db ($target)"

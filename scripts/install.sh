@@ -29,7 +29,9 @@ packages_for_kernels() {
 
 packages_for() {
   case $1 in
-    run) echo gcc libc6-dev libvulkan1 mesa-vulkan-drivers ;;
+    run) echo gcc libc6-dev libvulkan1 mesa-vulkan-drivers
+      # The package's name follows its version, and the workers can do without it.
+      if is_debian_12; then echo libmimalloc2.0; else apt-cache pkgnames libmimalloc 2>/dev/null | grep -x 'libmimalloc[0-9.]*' || true; fi ;;
     shaders) echo glslang-tools ;;
     test) packages_for run; packages_for shaders; echo spirv-tools git gdb binutils python3-mako chromium bsdutils meson ninja-build pkg-config util-linux xz-utils ;;
     drivers) packages_for run; packages_for shaders

@@ -100,6 +100,12 @@ impl Repository {
             .is_ok_and(|root| is_below(files::resolved(&root)))
     }
 
+    /// Whether `HEAD` has `file`, which lies in the folder that the repository was opened from.
+    pub fn has_committed(&self, file: &Path) -> bool {
+        let name = format!("HEAD:./{}", files::name_of(file));
+        self.git(&["cat-file", "-e", &name]).is_ok()
+    }
+
     /// It may be bare, or have something else checked out.
     pub fn is_mesa(&self) -> bool {
         is_in_mesa(&files::resolved(&self.folder))

@@ -63,6 +63,11 @@ pub fn find_files(source: &CorpusSource, notices: &NoticeLog) -> Result<FoundFil
         None => find_below(&source.paths, source, notices)?,
     };
     if found.shaders.len() + found.programs.len() + found.others.len() + found.games.len() == 0 {
+        if let Some(origin) = source.origin.as_ref().filter(|_| source.mirror.is_some()) {
+            bail!(
+                "{origin} has no shaders at the paths that were named, so there is nothing to compare; if they have moved, name a folder that holds both places"
+            );
+        }
         match found.passed_over.note() {
             Some(note) => bail!("no pipelines were found; shaderstat {note}"),
             None => bail!("no pipelines were found; name a capture, a shader or a folder of them"),

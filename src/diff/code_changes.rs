@@ -8,7 +8,8 @@ use super::{Comparison, Pair};
 use crate::model::listing::{CodeChange, Effect, OpcodeCount};
 
 /// These space and time other instructions, and so come and go with any change.
-const PADDING: [&str; 7] = [
+const PADDING: [&str; 8] = [
+    "NOP",
     "nop",
     "s_clause",
     "s_delay_alu",

@@ -103,6 +103,17 @@ impl<'a> Comparison<'a> {
         problems
     }
 
+    /// The head's index of each app that it cannot read, unless the base cannot read it either.
+    pub fn newly_unreadable(&self) -> impl Iterator<Item = usize> {
+        self.apps().iter().filter_map(|app| {
+            let unreadable_in = |side| {
+                let index = app.index_in(side)?;
+                self.run(side).is_unreadable(index).then_some(index)
+            };
+            unreadable_in(WhichRun::Head).filter(|_| unreadable_in(WhichRun::Base).is_none())
+        })
+    }
+
     /// The problems of one run that the other is known not to have.
     pub fn problems_only_in(&self, side: WhichRun) -> Vec<(usize, &'a str)> {
         // A format without failures, such as a CSV, does not record problems either.

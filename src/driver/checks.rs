@@ -55,6 +55,13 @@ impl Launch {
         }
     }
 
+    /// Whether the driver has assertions, and has not been told to leave out NIR's validation.
+    pub(super) fn validates(&self) -> bool {
+        let flags = self.environment.get(OsStr::new(SIGN_OF_ASSERTIONS));
+        self.strings.has(SIGN_OF_ASSERTIONS)
+            && !flags.is_some_and(|flags| flags.to_string_lossy().contains("novalidate"))
+    }
+
     /// Has malloc give other addresses in another order, and memory with other leftovers. Each
     /// `layout` differs from the others and from the usual one.
     pub fn other_heap(&self, layout: usize) -> Variables {

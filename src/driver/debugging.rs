@@ -20,6 +20,8 @@ pub struct DebugLaunch {
 impl Launch {
     /// Switches from the run's copy of the driver to the original, since a profile outlives the copy.
     pub fn for_debugger(&self) -> Result<DebugLaunch> {
+        // The shim is still preloaded from its copy.
+        self.copies.make()?;
         self.write_manifest(&self.driver.library)?;
         let gl = match &self.gl {
             Some(gl) => Some(

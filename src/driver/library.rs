@@ -201,7 +201,7 @@ fn libraries_at(path: &Path) -> Result<Vec<PathBuf>> {
     };
     ensure!(
         !libraries.is_empty(),
-        "{} holds no Vulkan driver (libvulkan_*.so); build it first. {KINDS}",
+        "{} holds no Vulkan driver (libvulkan_*.so); build it first, or name a folder of shaders with --base-shaders. {KINDS}",
         path.display()
     );
     Ok(libraries)

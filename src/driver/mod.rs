@@ -1,6 +1,7 @@
 //! Finding a driver, launching workers on it, and the table of vendors.
 
 mod advice;
+mod allocator;
 mod binary;
 mod candidates;
 mod checks;
@@ -23,6 +24,7 @@ mod variables;
 mod vendors;
 
 pub use advice::unknown_options;
+pub use allocator::Allocator;
 pub use candidates::{Candidate, candidates};
 pub use checks::Variables;
 pub use device::{DeviceChoice, RealGpu, may_find_device};

@@ -1,14 +1,16 @@
 //! Having a driver compile for a GPU that the machine lacks, through a drm-shim or RADV's null device.
 
 use std::ffi::OsStr;
-use std::fs;
-use std::path::Path;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::binary::Strings;
 use super::gpu::{AMD_RENAMES, Gpu, amd_families, other_vendors};
 use super::launch::{Launch, is_dynamic_linker};
+use super::own_copy::in_real_folder;
 use super::vendors::VIVANTE;
 use crate::model::Api;
 use crate::process::no_room;
@@ -81,10 +83,17 @@ impl Launch {
         Ok(())
     }
 
+    /// Spaces and colons separate preloaded libraries, so the shim's own path may not do.
+    pub(super) fn shim_link(&self) -> PathBuf {
+        self.scratch.path().join("shim.so")
+    }
+
     fn preload(&mut self, shim: &Path) -> Result<()> {
-        // Spaces and colons separate preloaded libraries, so the shim's own path may not do.
-        let copy = self.scratch.path().join("shim.so");
-        fs::copy(shim, &copy).with_context(|| no_room(self.scratch.path()))?;
+        let copies =
+            Arc::get_mut(&mut self.copies).expect("a launch is shared only once it is made");
+        let copy = copies.add(&in_real_folder(shim)?)?;
+        let link = self.shim_link();
+        symlink(copy, &link).with_context(|| no_room(self.scratch.path()))?;
         match self
             .wrapper
             .iter()
@@ -93,9 +102,9 @@ impl Launch {
             // Programs earlier in the wrapper may not be able to load a shim made for another libc.
             Some(linker) => {
                 self.wrapper.insert(linker + 1, "--preload".into());
-                self.wrapper.insert(linker + 2, copy.into());
+                self.wrapper.insert(linker + 2, link.into());
             }
-            None => self.prepend("LD_PRELOAD", &copy),
+            None => self.prepend("LD_PRELOAD", &link),
         }
         Ok(())
     }

@@ -9,7 +9,10 @@ use super::waiver::Subject;
 use super::{Examples, Limit, Remark, Rule, Violation, Waived};
 use crate::diff::{Statistic, WhichRun};
 use crate::model::Amount;
-use crate::model::catalogue::Figure;
+use crate::model::catalogue::{Figure, Role};
+
+/// Mesa 26 reports 0 for it, whatever a shader uses.
+const INTEL_SCRATCH: &str = "Scratch Memory Size";
 
 #[derive(Clone, Debug)]
 pub(super) struct Budget {
@@ -56,9 +59,19 @@ impl Judging<'_> {
             return;
         }
         let statistics = self.comparison.statistics_of_head();
+        let in_force = |statistic| budgets.iter().rfind(|budget| budget.is_for(statistic));
+        let on_scratch = statistics
+            .iter()
+            .find(|statistic| statistic.head.name() == INTEL_SCRATCH)
+            .and_then(in_force);
+        // Intel's spills go to scratch, so no scratch means no spills.
+        let on_spills = on_scratch.filter(|budget| budget.value == Some(Amount::ZERO));
         for statistic in &statistics {
-            let in_force = budgets.iter().rfind(|budget| budget.is_for(statistic));
-            if let Some(value) = in_force.and_then(|budget| budget.value) {
+            let implied = on_spills.filter(|_| statistic.role == Role::Spills);
+            if let Some(value) = in_force(statistic)
+                .or(implied)
+                .and_then(|budget| budget.value)
+            {
                 let excess = self.excess_over(statistic, value);
                 self.decide(Rule::Budget(statistic.name.to_owned()), excess);
             }

@@ -7,6 +7,7 @@ use super::judging::Judging;
 use super::waiver::Subject;
 use super::{Check, Examples, LossCause, Remark, Rule, Share, Violation, Waived};
 use crate::diff::{Comparison, FailedPipeline, Trend, WhichRun};
+use crate::model::Run;
 use crate::model::{Slowdown, TimeFinding, by_cause};
 
 /// One crash that does not recur may be the machine's doing.
@@ -137,7 +138,17 @@ impl Judging<'_> {
         let check = Check::UnreadableInput;
         let for_rule = self.waivers.for_rule(Subject::Check(check));
         let mut unwaived = Vec::new();
+        let origin = |run: &Run| {
+            run.provenance
+                .as_ref()
+                .map(|made| made.remarks.shaders.clone())
+        };
+        let has_own_sources = matches!([comparison.base, comparison.head].map(origin), [Some(base), Some(head)] if base != head);
         for (app, side, text) in comparison.unreadable() {
+            // A source that the head has mended or removed is as good as new, or as gone.
+            if has_own_sources && side == WhichRun::Base {
+                continue;
+            }
             match self.waivers.find_for_app(&for_rule, app) {
                 Some(waiver) => self.waivers.count(waiver, &Waived::Check(check)),
                 None => unwaived.push((app, side, text)),

@@ -19,6 +19,8 @@ pub(super) type SumCurves = BTreeMap<usize, Vec<SumPoint>>;
 pub(super) struct Moment<'a> {
     pub mark: usize,
     pub starts_segment: bool,
+    /// The mark at which this segment started.
+    pub segment_start: usize,
     pub base: &'a Run,
     pub head: &'a Run,
     /// Each of the head's columns, after its number on the page.
@@ -65,7 +67,7 @@ struct ColumnChanges {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Shift {
     all: Amount,
-    /// The change in the stable shaders that had a value just before, if any of them changed.
+    /// The change in the stable shaders that had a value earlier in the segment, if any of them changed.
     compared: Option<Amount>,
 }
 
@@ -153,6 +155,10 @@ impl AppCurves {
             let delta = value.unwrap_or(kept) - cell.value;
             let was_present = std::mem::replace(&mut cell.is_present, value.is_some());
             cell.value += delta;
+            let has_last_value = was_present || cell.absent_since > moment.segment_start;
+            if was_present && !cell.is_present {
+                cell.absent_since = moment.mark;
+            }
             let has_changed = delta != Amount::ZERO || was_present != cell.is_present;
             columns[column].has_changed |=
                 has_changed || (column == IS_UNSTABLE && moment.starts_segment);
@@ -163,7 +169,7 @@ impl AppCurves {
             }
             let shift = shifts.entry(column).or_default();
             shift.all += delta;
-            if is_compared && was_present && cell.is_present {
+            if is_compared && has_last_value && cell.is_present {
                 *shift.compared.get_or_insert_default() += delta;
             }
         }
@@ -215,6 +221,8 @@ struct CurveCell {
     /// A shader that fails keeps its last value, so that a crash never looks like a gain.
     value: Amount,
     is_present: bool,
+    /// The mark at which it last lost its value.
+    absent_since: usize,
     /// For a hash: those that the code has had.
     hashes: Box<[Amount]>,
 }

@@ -21,11 +21,15 @@ pub struct Curves {
     /// The apps by path.
     apps: BTreeMap<String, AppCurves>,
     sums: SumCurves,
+    segment_start: usize,
 }
 
 impl Curves {
     /// `base` and `head` have the pipelines that changed at `mark`.
     pub fn add(&mut self, mark: usize, starts_segment: bool, base: &Run, head: &Run) {
+        if starts_segment {
+            self.segment_start = mark;
+        }
         let columns = compared_columns(head)
             .into_iter()
             .map(|column| (self.column_of(head, column), column))
@@ -33,6 +37,7 @@ impl Curves {
         let moment = Moment {
             mark,
             starts_segment,
+            segment_start: self.segment_start,
             base,
             head,
             columns,

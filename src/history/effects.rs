@@ -1,7 +1,9 @@
 //! What each step did to each shader, with the steps that were undone taken out.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+
+use crate::model::Amount;
 
 /// One shader's change in one statistic. A year of Mesa has millions, so it is kept small.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -13,6 +15,15 @@ pub struct Moved {
 }
 
 impl Moved {
+    pub fn new(statistic: usize, shader: usize, worsening: Amount) -> Self {
+        let millionths = worsening.millionths();
+        Self {
+            statistic: statistic as u32,
+            shader: shader as u32,
+            worsening: millionths.clamp(i64::MIN.into(), i64::MAX.into()) as i64,
+        }
+    }
+
     fn undone(self) -> Self {
         Self {
             worsening: self.worsening.saturating_neg(),
@@ -30,9 +41,9 @@ pub struct Effect {
     /// It is sorted, and empty once the step is undone.
     moves: Vec<Moved>,
     /// Steps with this same effect. Each was taken for undone, where it may have been this one.
-    pub rivals: Vec<usize>,
-    /// The step that this one reverts by its subject. Only the difference of the two is left here.
-    pub reverts: Option<usize>,
+    rivals: Vec<usize>,
+    /// The step that reverts this one by its subject. Only what that did not take back is left here.
+    pub reverted_by: Option<usize>,
 }
 
 impl Effect {
@@ -41,27 +52,36 @@ impl Effect {
         &self.moves[end(statistic)..end(statistic + 1)]
     }
 
+    pub fn stands(&self) -> bool {
+        !self.moves.is_empty()
+    }
+
     /// Whether it moves every shader back by just what `earlier` moved it.
     fn undoes(&self, earlier: &Self) -> bool {
         // A large regression may well take back a small gain by chance, and must keep its cost.
         let is_telling = self.moves.len() == earlier.moves.len()
             || earlier.moves.iter().any(|moved| moved.worsening > 0);
         let is_undone = |moved: &Moved| self.moves.binary_search(&moved.undone()).is_ok();
-        !earlier.moves.is_empty() && earlier.moves.iter().all(is_undone) && is_telling
+        earlier.stands() && earlier.moves.iter().all(is_undone) && is_telling
     }
 
-    fn absorb(&mut self, earlier: &mut Self) {
-        self.moves.extend(std::mem::take(&mut earlier.moves));
-        self.moves.sort();
-        self.moves.dedup_by(|next, kept| {
-            let is_same_place = next.place() == kept.place();
-            if is_same_place {
-                kept.worsening = kept.worsening.saturating_add(next.worsening);
-            }
-            is_same_place
-        });
-        self.moves.retain(|moved| moved.worsening != 0);
-        self.moves.shrink_to_fit();
+    /// Takes out of both steps whatever this one moves back. Each keeps the rest of its own moves.
+    fn cancel_against(&mut self, earlier: &mut Self) {
+        for before in &mut earlier.moves {
+            let found = self
+                .moves
+                .binary_search_by_key(&before.place(), |moved| moved.place());
+            let Ok(index) = found else { continue };
+            let after = &mut self.moves[index];
+            let back = after.undone().worsening;
+            let taken = back.clamp(before.worsening.min(0), before.worsening.max(0));
+            before.worsening -= taken;
+            after.worsening = after.worsening.saturating_add(taken);
+        }
+        for effect in [self, earlier] {
+            effect.moves.retain(|moved| moved.worsening != 0);
+            effect.moves.shrink_to_fit();
+        }
     }
 }
 
@@ -81,13 +101,16 @@ impl Effects {
             moves,
             ..Effect::default()
         };
+        let index = self.steps.len();
         if let Some(named) = self.named_by(subject, &effect) {
-            effect.absorb(&mut self.steps[named]);
-            effect.reverts = Some(named);
+            effect.cancel_against(&mut self.steps[named]);
+            self.steps[named].reverted_by = Some(index);
+            if let Some(&first) = self.steps[named].moves.first() {
+                self.by_first_move.entry(first).or_default().push(named);
+            }
         }
         self.cancel_exact_opposites(&mut effect);
 
-        let index = self.steps.len();
         if let Some(&first) = effect.moves.first() {
             self.by_first_move.entry(first).or_default().push(index);
         }
@@ -96,10 +119,24 @@ impl Effects {
         self.steps.push(effect);
     }
 
+    /// The sets of steps that have one effect, of which some were undone and some stand. Nothing
+    /// tells which are which. Each set starts with a step that was taken to stand.
+    pub fn rivalries(&self) -> Vec<Vec<usize>> {
+        let mut by_undone: BTreeMap<&[usize], Vec<usize>> = BTreeMap::new();
+        for (index, effect) in self.steps.iter().enumerate() {
+            if effect.stands() && !effect.rivals.is_empty() {
+                by_undone.entry(&effect.rivals).or_default().push(index);
+            }
+        }
+        let sets = by_undone.into_iter();
+        sets.map(|(undone, standing)| [&standing[..], undone].concat())
+            .collect()
+    }
+
     /// The standing step that `subject` claims to revert. Subjects repeat, so the effect chooses.
     fn named_by(&self, subject: &str, effect: &Effect) -> Option<usize> {
         let namesakes = self.by_subject.get(reverted_subject(subject)?)?.iter();
-        let standing = namesakes.filter(|&&index| !self.steps[index].moves.is_empty());
+        let standing = namesakes.filter(|&&index| self.steps[index].stands());
         standing
             .copied()
             .max_by_key(|&index| effect.undoes(&self.steps[index]))
@@ -114,6 +151,7 @@ impl Effects {
             .collect();
         // A step may hold all the moves of a smaller one, so the largest is tried first.
         candidates.sort_by_key(|&index| Reverse((self.steps[index].moves.len(), index)));
+        candidates.dedup();
         for &index in &candidates {
             if !effect.undoes(&self.steps[index]) {
                 continue;
@@ -123,7 +161,7 @@ impl Effects {
                     self.steps[other].rivals.push(index);
                 }
             }
-            effect.absorb(&mut self.steps[index]);
+            effect.cancel_against(&mut self.steps[index]);
         }
     }
 }

@@ -1,14 +1,17 @@
 //! What the steps still cost today: the regressions that were never won back.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::iter::repeat;
 
 use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 
+use super::absent::{Absent, LastSeen};
 use super::effects::{Effects, Moved};
-use crate::diff::{Comparison, WhichRun};
+use super::remainder::{OpenLosses, Remainder};
+use crate::diff::{Change, Comparison, Statistic, WhichRun};
 use crate::formats::history::Point;
-use crate::model::{Amount, Hash, Run, catalogue};
+use crate::model::{Amount, Hash, Run, Shader, catalogue};
 use crate::report::history::{FAILURES, Loss};
 use crate::words::first_few;
 
@@ -24,13 +27,16 @@ pub struct Ledger {
     shaders: IndexSet<(usize, Hash, String)>,
     /// The step at which each pipeline of an app began to fail.
     failing: HashMap<(usize, Hash), usize>,
+    /// The step from which on each app cannot be read, as when its source has an error.
+    unreadable: HashMap<usize, usize>,
+    absent: Absent,
 }
 
 struct Step {
     mark: usize,
     commit: String,
     label: String,
-    doubt: Option<String>,
+    doubts: Vec<String>,
     /// The corpus's sums just before it, by statistic.
     sums: HashMap<usize, Amount>,
 }
@@ -38,45 +44,6 @@ struct Step {
 struct Measure {
     name: String,
     more_is_better: bool,
-}
-
-/// The bounds of what is left of a loss. They differ where a later gain may be another step's.
-#[derive(Clone, Copy, Default)]
-struct Remainder {
-    least: Amount,
-    most: Amount,
-}
-
-impl Remainder {
-    fn of(amount: Amount) -> Self {
-        Self {
-            least: amount,
-            most: amount,
-        }
-    }
-
-    fn add(&mut self, other: Self) {
-        self.least += other.least;
-        self.most += other.most;
-    }
-}
-
-/// One shader's losses in one statistic.
-#[derive(Clone, Default)]
-struct OpenLosses {
-    total: Amount,
-    by_step: Vec<(usize, Remainder)>,
-}
-
-impl OpenLosses {
-    fn win_back(&mut self, gain: Amount) {
-        self.total = (self.total - gain).max(Amount::ZERO);
-        for (_, left) in &mut self.by_step {
-            left.least = (left.least - gain).max(Amount::ZERO);
-            left.most = left.most.min(self.total);
-        }
-        self.by_step.retain(|(_, left)| left.most > Amount::ZERO);
-    }
 }
 
 pub struct Losses {
@@ -103,6 +70,29 @@ impl Ledger {
                 self.failing.remove(&(app, id.hash));
             }
         }
+        let still: HashSet<_> = (head.apps().iter().enumerate())
+            .filter(|&(index, _)| head.is_unreadable(index))
+            .map(|(_, app)| &app.path)
+            .collect();
+        self.unreadable
+            .retain(|&app, _| still.contains(&self.app_paths[app]));
+    }
+
+    /// The runs have the pipelines that changed at the start of a segment, which is no step.
+    pub fn start_segment(&mut self, base: &Run, head: &Run) {
+        self.absent.forget_values();
+        for shader in base.shaders() {
+            let number = self.shader_number(base, shader);
+            let last_seen = LastSeen {
+                until: String::new(),
+                values: Vec::new(),
+            };
+            self.absent.add(number, last_seen);
+        }
+        for shader in head.shaders() {
+            let number = self.shader_number(head, shader);
+            self.absent.take(number);
+        }
     }
 
     pub fn add_step(
@@ -111,58 +101,132 @@ impl Ledger {
         point: &Point,
         doubt: Option<String>,
         comparison: &Comparison,
+        sum_of_others: impl Fn(&str) -> Amount,
     ) {
-        let head = comparison.head;
         let mut sums = HashMap::new();
         let mut statistics = Vec::new();
         for (statistic, total) in comparison.totals() {
-            if statistic.is_counter() {
-                continue;
+            if !statistic.is_counter() {
+                let number = self.statistic_number(statistic);
+                sums.insert(number, total.all.before);
+                statistics.push((number, statistic));
             }
-            let entry = self
-                .statistics
-                .entry(catalogue::identity(statistic.head.name()));
-            sums.insert(entry.index(), total.all.before);
-            statistics.push((entry.index(), statistic));
-            entry.or_insert_with(|| Measure {
-                name: statistic.name.to_owned(),
-                more_is_better: statistic.more_is_better,
-            });
         }
-        let paths = head.apps().iter().map(|app| &app.path);
-        let apps: Vec<usize> = paths.map(|path| self.app_number(path)).collect();
-
+        for statistic in comparison.one_sided_statistics(WhichRun::Head) {
+            let sum = sum_of_others(statistic.head.name());
+            sums.insert(self.statistic_number(&statistic), sum);
+        }
         let mut moves = Vec::new();
         for pair in comparison.affected() {
-            let stage = head.numbered_stage(pair.head).into_owned();
-            let key = (apps[pair.head.app()], pair.head.hash, stage);
-            let (shader, _) = self.shaders.insert_full(key);
+            let shader = self.shader_number(comparison.head, pair.head);
             for &(number, statistic) in &statistics {
-                if let Some(change) = statistic.change(pair).filter(|change| change.differs()) {
-                    let millionths = statistic.worsening(change).millionths();
-                    moves.push(Moved {
-                        statistic: number as u32,
-                        shader: shader as u32,
-                        worsening: millionths.clamp(i64::MIN.into(), i64::MAX.into()) as i64,
-                    });
-                }
+                let change = statistic.change(pair).filter(|change| change.differs());
+                moves.extend(
+                    change.map(|change| Moved::new(number, shader, statistic.worsening(change))),
+                );
             }
         }
-        for failed in comparison.newly_failing() {
-            let index = comparison.apps()[failed.app].index_in(WhichRun::Head);
-            if let Some(index) = index {
-                self.failing
-                    .insert((apps[index], failed.id.hash), self.steps.len());
-            }
-        }
+        let mut doubts = Vec::from_iter(doubt);
+        doubts.extend(self.add_returns(comparison, &mut moves));
+        self.add_departures(comparison, point);
+        self.add_failures(comparison);
         self.effects.add(&point.subject, moves);
         self.steps.push(Step {
             mark,
             commit: point.commit.clone(),
             label: point.label(),
-            doubt,
+            doubts,
             sums,
         });
+    }
+
+    /// Compares the shaders that are back with what they were, and gives the doubt that this raises.
+    fn add_returns(&mut self, comparison: &Comparison, moves: &mut Vec<Moved>) -> Option<String> {
+        let statistics = self.statistics_in(comparison, WhichRun::Head);
+        let mut departures = IndexSet::new();
+        for (_, shader) in comparison.only_in(WhichRun::Head) {
+            let number = self.shader_number(comparison.head, shader);
+            let Some(last_seen) = self.absent.take(number) else {
+                continue;
+            };
+            for &(statistic, before) in last_seen.values.iter().filter(|_| !shader.unstable) {
+                let Some(described) = statistics.get(&statistic) else {
+                    continue;
+                };
+                let after = described.head.amount(shader).unwrap_or(before);
+                if after != before {
+                    let worsening = described.worsening(Change { before, after });
+                    moves.push(Moved::new(statistic, number, worsening));
+                    departures.insert(last_seen.until.clone());
+                }
+            }
+        }
+        let since = first_few(departures)?;
+        Some(format!(
+            "it brings back shaders that had failed or were missing, so any commit may be the cause from {since} on"
+        ))
+    }
+
+    fn add_departures(&mut self, comparison: &Comparison, point: &Point) {
+        let statistics = self.statistics_in(comparison, WhichRun::Base);
+        for (_, shader) in comparison.only_in(WhichRun::Base) {
+            let values = statistics
+                .iter()
+                .filter(|_| !shader.unstable)
+                .filter_map(|(&number, statistic)| Some((number, statistic.base.amount(shader)?)));
+            let last_seen = LastSeen {
+                until: point.short_id(),
+                values: values.collect(),
+            };
+            let number = self.shader_number(comparison.base, shader);
+            self.absent.add(number, last_seen);
+        }
+    }
+
+    fn add_failures(&mut self, comparison: &Comparison) {
+        let (head, step) = (comparison.head, self.steps.len());
+        for failed in comparison.newly_failing() {
+            if let Some(index) = comparison.apps()[failed.app].index_in(WhichRun::Head) {
+                let app = self.app_number(&head.apps()[index].path);
+                self.failing.insert((app, failed.id.hash), step);
+            }
+        }
+        for index in comparison.newly_unreadable() {
+            let app = self.app_number(&head.apps()[index].path);
+            self.unreadable.insert(app, step);
+        }
+    }
+
+    /// The statistics that help or hurt in one of the runs, by their numbers.
+    fn statistics_in<'a>(
+        &mut self,
+        comparison: &Comparison<'a>,
+        side: WhichRun,
+    ) -> HashMap<usize, Statistic<'a>> {
+        let shared = comparison.totals().map(|(statistic, _)| statistic.clone());
+        shared
+            .chain(comparison.one_sided_statistics(side))
+            .filter(|statistic| !statistic.is_counter())
+            .map(|statistic| (self.statistic_number(&statistic), statistic))
+            .collect()
+    }
+
+    fn statistic_number(&mut self, statistic: &Statistic) -> usize {
+        let entry = self
+            .statistics
+            .entry(catalogue::identity(statistic.head.name()));
+        let number = entry.index();
+        entry.or_insert_with(|| Measure {
+            name: statistic.name.to_owned(),
+            more_is_better: statistic.more_is_better,
+        });
+        number
+    }
+
+    fn shader_number(&mut self, run: &Run, shader: &Shader) -> usize {
+        let app = self.app_number(&run.apps()[shader.app()].path);
+        let stage = run.numbered_stage(shader).into_owned();
+        self.shaders.insert_full((app, shader.hash, stage)).0
     }
 
     fn app_number(&mut self, path: &str) -> usize {
@@ -174,15 +238,17 @@ impl Ledger {
 
     pub fn finish(&self) -> Losses {
         let mut failures = Remainders::new();
-        for (&(app, _), &step) in &self.failing {
+        let failing = self.failing.iter().map(|((app, _), step)| (app, step));
+        for (&app, &step) in failing.chain(&self.unreadable) {
             let of_step = failures.entry((step, app)).or_default();
             of_step.add(Remainder::of(Amount::whole(1)));
         }
+        let rivalries = self.effects.rivalries();
         let mut all = vec![(None, failures)];
         all.par_extend(
             (0..self.statistics.len())
                 .into_par_iter()
-                .map(|statistic| (Some(statistic), self.remainders(statistic))),
+                .map(|statistic| (Some(statistic), self.remainders(statistic, &rivalries))),
         );
 
         let mut of_corpus = Vec::new();
@@ -191,13 +257,13 @@ impl Ledger {
             let mut by_step: BTreeMap<usize, Remainder> = BTreeMap::new();
             for ((step, app), left) in remainders {
                 by_step.entry(step).or_default().add(left);
-                if let Some(loss) = self.loss(step, statistic, left) {
+                if let Some(loss) = self.loss(step, statistic, left, &rivalries) {
                     let path = self.app_paths[app].clone();
                     of_apps.entry(path).or_default().push(loss);
                 }
             }
             for (step, left) in by_step {
-                of_corpus.extend(self.loss(step, statistic, left));
+                of_corpus.extend(self.loss(step, statistic, left, &rivalries));
             }
         }
         of_corpus.sort_by(Loss::largest_first);
@@ -205,7 +271,7 @@ impl Ledger {
     }
 
     /// What is left of each step's losses, less its own gains.
-    fn remainders(&self, statistic: usize) -> Remainders {
+    fn remainders(&self, statistic: usize, rivalries: &[Vec<usize>]) -> Remainders {
         let mut remainders = Remainders::new();
         let mut book = |step, shader: usize, left| {
             let (app, ..) = self.shaders[shader];
@@ -217,8 +283,7 @@ impl Ledger {
                 let shader = moved.shader as usize;
                 let worsening = Amount::from_millionths(moved.worsening.into());
                 if worsening > Amount::ZERO {
-                    open[shader].total += worsening;
-                    open[shader].by_step.push((step, Remainder::of(worsening)));
+                    open[shader].add(step, worsening);
                 } else {
                     open[shader].win_back(-worsening);
                     book(step, shader, Remainder::of(worsening));
@@ -226,15 +291,44 @@ impl Ledger {
             }
         }
         for (shader, losses) in open.into_iter().enumerate() {
+            let has_left = self.has_left(shader);
             for (step, left) in losses.by_step {
-                book(step, shader, left);
+                book(
+                    step,
+                    shader,
+                    if has_left { left.out_of_sight() } else { left },
+                );
+            }
+        }
+        // Those that were taken for undone may be the ones that stand.
+        for rivals in rivalries {
+            let of_first = remainders.range((rivals[0], 0)..(rivals[0] + 1, 0));
+            let of_first: Vec<_> = of_first.map(|(&(_, app), &left)| (app, left)).collect();
+            for (&rival, &(app, left)) in
+                rivals.iter().flat_map(|rival| repeat(rival).zip(&of_first))
+            {
+                remainders.entry((rival, app)).or_insert(left);
             }
         }
         remainders
     }
 
+    /// A shader that fails has not left, and keeps what it cost.
+    fn has_left(&self, shader: usize) -> bool {
+        let (app, hash, _) = self.shaders[shader];
+        self.absent.has(shader)
+            && !self.failing.contains_key(&(app, hash))
+            && !self.unreadable.contains_key(&app)
+    }
+
     /// No `statistic` stands for the failures.
-    fn loss(&self, index: usize, statistic: Option<usize>, left: Remainder) -> Option<Loss> {
+    fn loss(
+        &self,
+        index: usize,
+        statistic: Option<usize>,
+        left: Remainder,
+        rivalries: &[Vec<usize>],
+    ) -> Option<Loss> {
         if left.most <= Amount::ZERO {
             return None;
         }
@@ -247,29 +341,38 @@ impl Ledger {
             amount: left.most,
             at_least: left.least.max(Amount::ZERO),
             percent: None,
-            doubts: step.doubt.iter().cloned().collect(),
+            doubts: step.doubts.clone(),
         };
         let Some(statistic) = statistic else {
             return Some(loss);
         };
-        let effect = &self.effects.steps[index];
-        let rivals = effect.rivals.iter().map(|&rival| &self.steps[rival].label);
-        if let Some(rivals) = first_few(rivals) {
+        if let Some(rivals) = rivalries.iter().find(|rivals| rivals.contains(&index)) {
+            let standing = rivals
+                .iter()
+                .filter(|&&rival| self.effects.steps[rival].stands());
+            let others = rivals.iter().filter(|&&rival| rival != index);
+            let others = first_few(others.map(|&rival| &self.steps[rival].label));
             loss.at_least = Amount::ZERO;
             loss.doubts.push(format!(
-                "it cannot be told whether this step was undone or one with the same effect: {rivals}"
+                "it has the same effect as {}; the loss remains for {} of these {}, and nothing tells which",
+                others.unwrap_or_default(),
+                standing.count(),
+                rivals.len()
             ));
-        } else if loss.at_least != loss.amount {
+        } else if left.shares_gains {
             loss.doubts.push(
                 "it cannot be told whether later gains won back this step's loss or another's"
                     .to_owned(),
             );
         }
-        if let Some(reverted) = effect.reverts {
-            loss.doubts.push(format!(
-                "it reverts {}, and this is what the two leave, which steps between them may have caused",
-                self.steps[reverted].label
-            ));
+        if left.is_out_of_sight {
+            loss.doubts
+                .push("shaders that it hurt have since been removed or renamed".to_owned());
+        }
+        if let Some(revert) = self.effects.steps[index].reverted_by {
+            let revert = &self.steps[revert].label;
+            loss.doubts
+                .push(format!("this is what {revert} did not take back"));
         }
         let sum = step
             .sums

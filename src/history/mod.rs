@@ -1,9 +1,11 @@
 //! Finds every commit that changed a shader, keeps what it did, and sums that up.
 
+mod absent;
 mod app_curves;
 mod curves;
 mod effects;
 mod losses;
+mod remainder;
 mod source;
 mod steps;
 #[cfg(test)]

@@ -158,7 +158,9 @@ impl Walk<'_> {
             self.rows.push(row_of(point, mark.segment));
         }
         let starts_segment = earlier.is_none() || segment.is_some();
-        if !starts_segment {
+        if segment.is_some() {
+            self.ledger.start_segment(&base, &head);
+        } else if !starts_segment {
             let doubt = doubt(track.has_gap(earlier, index), &stepped_over);
             mark.step = self.add_step(point, &base, &head, whole_base, doubt)?;
         }
@@ -181,15 +183,14 @@ impl Walk<'_> {
         doubt: Option<String>,
     ) -> Result<Option<StepReport>> {
         let mut comparison = Comparison::new(base, head, &Filter::default())?;
-        comparison.add_unchanged(self.sums.shaders, |name| {
-            self.sums.by_column.get(name).copied().unwrap_or_default()
-        });
+        let sum_of = |name: &str| self.sums.by_column.get(name).copied().unwrap_or_default();
+        comparison.add_unchanged(self.sums.shaders, sum_of);
         let figures = Figures::of(&comparison);
         if figures.shows_nothing() {
             return Ok(None);
         }
         self.ledger
-            .add_step(self.marks.len(), point, doubt.clone(), &comparison);
+            .add_step(self.marks.len(), point, doubt.clone(), &comparison, sum_of);
         let mut step = match &whole_base {
             Some(whole_base) => StepReport::new(&report(Comparison::new(
                 whole_base,

@@ -292,9 +292,21 @@ fn a_regression_keeps_its_cost_where_it_takes_back_a_small_gain_by_chance() {
 }
 
 #[test]
+fn what_a_revert_does_not_take_back_stays_with_the_reverted_step() {
+    let subjects = ["A", "B", "Revert \"A\""].map(String::from);
+    assert_eq!(
+        never_won_back(&[[4, 6, 0], [3, 0, 0], [-4, 0, 2]], &subjects),
+        [between(1, 6, 6), certain(2, 3), certain(3, 2)]
+    );
+}
+
+#[test]
 fn what_cannot_be_told_is_a_range_unless_the_subject_tells() {
     let twins = [[4, 0, 0], [4, 0, 0], [-4, 0, 0]];
-    assert_eq!(never_won_back(&twins, &[]), [between(1, 0, 4)]);
+    assert_eq!(
+        never_won_back(&twins, &[]),
+        [between(1, 0, 4), between(2, 0, 4)]
+    );
     let subjects = ["A", "B", "Revert \"A\""].map(String::from);
     assert_eq!(never_won_back(&twins, &subjects), [certain(2, 4)]);
     assert_eq!(

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 
 use super::LiveSide;
 use super::listing::StandIn;
@@ -23,8 +23,18 @@ pub fn changes(base: &[String], head: &[String]) -> Vec<OpcodeCount> {
 pub fn add_opcodes([base_side, head_side]: [LiveSide; 2], report: &mut Report) -> Result<()> {
     let in_base = affected_stages(base_side.engine, WhichRun::Base, &report.comparison);
     let in_head = affected_stages(head_side.engine, WhichRun::Head, &report.comparison);
-    let mut base = count_on(base_side, &in_base, Choice::Last)?;
-    let mut head = count_on(head_side, &in_head, Choice::Last)?;
+    let counted = count_on(base_side, &in_base, Choice::Last)
+        .and_then(|base| Ok((base, count_on(head_side, &in_head, Choice::Last)?)));
+    let (mut base, mut head) = match counted {
+        // The rest of the report stands, and so do those of the other GPUs.
+        Err(error) if error.is::<NoCode>() => {
+            let notice = Notice::warning(format_args!("--opcodes is left out: {error}"));
+            head_side.engine.events().tell(&notice);
+            report.add_told_notice(&notice);
+            return Ok(());
+        }
+        other => other?,
+    };
     let stand_ins: BTreeSet<_> = base.stand_ins.union(&head.stand_ins).copied().collect();
     let mut stand_in = stand_ins.last().copied().flatten();
     // Listings of different forms spell opcodes differently, so all take the one form that they share.
@@ -55,6 +65,11 @@ enum Choice {
     Last,
     EarlyIr,
 }
+
+/// The key of a shader that has no listing.
+#[derive(Debug, thiserror::Error)]
+#[error("the driver offers no code of {0}")]
+struct NoCode(String);
 
 /// The opcodes of one side's affected shaders.
 #[derive(Default)]
@@ -116,9 +131,7 @@ fn count_on(
                     Choice::Last => own.find(|listing| listing.is_final),
                     Choice::EarlyIr => own.find(|listing| listing.name == ACO_IR),
                 };
-                let listing = listing.with_context(|| {
-                    format!("the driver offers no code of {key}/{stage}; run without --opcodes")
-                })?;
+                let listing = listing.ok_or_else(|| NoCode(format!("{key}/{stage}")))?;
                 let text = listing.text.text()?;
                 let stand_in = match listing.name.as_str() {
                     ACO_IR => Some(StandIn::EarlyIr),

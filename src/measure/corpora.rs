@@ -151,7 +151,7 @@ impl<'a> Corpora<'a> {
         };
         let mut source = self
             .request
-            .corpus_for(side, &self.tables_in(mirror.as_ref())?)?;
+            .corpus_for(side, &self.tables_in(mirror.as_ref(), tree.is_some())?)?;
         source.mirror = mirror;
         if let Some(tree) = tree {
             source.origin = Some(FileSource::Revision(tree.commit.short_id().to_owned()));
@@ -160,10 +160,14 @@ impl<'a> Corpora<'a> {
     }
 
     /// A commit may change a constant or a define in the settings, so each side has its own tables.
-    fn tables_in(&self, mirror: Option<&Mirror>) -> Result<Vec<ShaderTable>> {
+    /// Settings that git does not track serve every revision.
+    fn tables_in(&self, mirror: Option<&Mirror>, is_revision: bool) -> Result<Vec<ShaderTable>> {
         let settings = &self.request.settings;
-        match mirror.and_then(|mirror| mirror.copy_of(&settings.file())) {
+        let own = settings.file();
+        let is_tracked = || Repository::around(&own).is_ok_and(|found| found.has_committed(&own));
+        match mirror.and_then(|mirror| mirror.copy_of(&own)) {
             Some(file) if file.is_file() => settings.shader_tables_in(&file),
+            Some(_) if is_revision && is_tracked() => Ok(Vec::new()),
             _ => Ok(settings.shader_tables.clone()),
         }
     }

@@ -20,6 +20,7 @@ use super::Exposure;
 use super::exposure::AskedVariables;
 use super::frames::Symbols;
 use crate::backend::log;
+use crate::driver::Allocator;
 use crate::driver::GlSetup;
 use crate::model::{Failure, FailureKind, Limits};
 use crate::process::{self, Cancel, ChildGroup, no_room};
@@ -93,6 +94,7 @@ impl Worker {
     /// Starts `command` and waits until it has loaded its driver.
     pub(super) fn start(
         mut command: Command,
+        allocator: Option<&Allocator>,
         setup: &Setup,
         limits: Limits,
         symbols: Arc<Symbols>,
@@ -102,6 +104,9 @@ impl Worker {
         let log = tempfile::tempfile().with_context(|| no_room(&std::env::temp_dir()))?;
         let ledger =
             WorkerLedger::new_in(&setup.scratch).with_context(|| no_room(&setup.scratch))?;
+        if let Some(allocator) = allocator {
+            allocator.preload_in(&mut command);
+        }
         command
             .arg(crate::worker::COMMAND)
             .stdin(OwnedFd::from(far_end));
@@ -146,12 +151,15 @@ impl Worker {
         // A worker that is already gone is noticed by the read.
         let _ = protocol::send(worker.socket.get_ref(), &(setup, worker.ledger.path()));
         let cause = match worker.receive(Some(START_TIMEOUT), &Cancel::default()) {
-            Ok(Reply::Started(Ok(greeting))) => {
+            Ok(Reply::Started(Ok(mut greeting))) => {
                 worker.first_libraries = greeting
                     .libraries
                     .iter()
                     .map(|library| library.path.clone())
                     .collect();
+                if let Some(allocator) = allocator {
+                    allocator.remove_from(&mut greeting);
+                }
                 Arc::make_mut(&mut worker.exposure).environment =
                     greeting.environment.clone().into();
                 worker.exposure();

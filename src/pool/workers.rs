@@ -14,7 +14,7 @@ use super::worker::Worker;
 use crate::corpus::program::FRAMEBUFFER_FETCH;
 use crate::digest::Digest;
 use crate::driver::spirv_opt::Optimizer;
-use crate::driver::{Launch, Variables};
+use crate::driver::{Allocator, Launch, Variables};
 use crate::files::FileStamp;
 use crate::model::listing::{Count, Counted};
 use crate::model::{Failure, FailureKind, Limits};
@@ -263,13 +263,23 @@ fn start_one(
 ) -> Result<(Worker, Greeting)> {
     let program =
         env::current_exe().context("cannot find the shaderstat binary to start workers from")?;
-    match Worker::start(
-        launch.command(&program),
-        setup,
-        limits,
-        symbols.clone(),
-        asked.clone(),
-    ) {
+    let start = |allocator: Option<&Allocator>| {
+        let command = launch.command(&program);
+        Worker::start(
+            command,
+            allocator,
+            setup,
+            limits,
+            symbols.clone(),
+            asked.clone(),
+        )
+    };
+    let started = match launch.faster_allocator() {
+        // A prefix may bring a libc that is too old for the system's allocator.
+        Some(allocator) => start(Some(&allocator)).or_else(|_| start(None)),
+        None => start(None),
+    };
+    match started {
         Ok(started) => Ok(started),
         Err(error) if is_shortage(&error) => Err(error),
         Err(error) => Err(start_failure(launch, &error).into()),

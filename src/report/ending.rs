@@ -5,7 +5,8 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::html::{Featured, worst_shaders};
+use super::by_shader::ShaderTable;
+use super::html::worst_shaders;
 use super::text::{NOTATION, write_lists_and_tables};
 use super::{Format, Report, blocks, failures, findings, ignored, section};
 use crate::files::shell_line;
@@ -29,6 +30,16 @@ pub fn write(reports: &[Report], targets: Option<String>, out: &mut dyn Write) -
         write_summary(report, &mut summaries)?;
     }
     summaries.extend(targets.unwrap_or_default().bytes());
+    if let Some(table) = ShaderTable::of(reports, usize::MAX) {
+        summaries.truncate(summaries.trim_ascii_end().len());
+        writeln!(summaries, "\n")?;
+        table.write_text(reports[0].options.palette, &mut summaries)?;
+    }
+    let failing_first = reports.iter().filter(|report| report.fails_gate());
+    if let Some(line) = failing_first.chain(reports).find_map(next_command) {
+        summaries.truncate(summaries.trim_ascii_end().len());
+        writeln!(summaries, "\n\n{line}")?;
+    }
     Ok(writeln!(
         out,
         "{}",
@@ -73,21 +84,15 @@ fn write_summary(report: &Report, out: &mut dyn Write) -> Result<()> {
         }
         writeln!(out)?;
     }
-    let mut last_lines = Vec::new();
     if let Some(verdict) = &report.verdict {
-        verdict.write_text(palette, &mut last_lines)?;
-    }
-    if let Some(line) = next_command(report, worst.first()) {
-        writeln!(last_lines, "{line}")?;
-    }
-    if !last_lines.is_empty() {
-        writeln!(out, "{}", String::from_utf8(last_lines)?)?;
+        verdict.write_text(palette, out)?;
+        writeln!(out)?;
     }
     Ok(())
 }
 
 /// A failure matters more than any figure, but a verdict gives the command for it already.
-fn next_command(report: &Report, worst: Option<&Featured>) -> Option<String> {
+fn next_command(report: &Report) -> Option<String> {
     let comparison = &report.comparison;
     if let Some(failed) = comparison.newly_failing().first() {
         let command = failed
@@ -98,7 +103,7 @@ fn next_command(report: &Report, worst: Option<&Featured>) -> Option<String> {
         let command = command.filter(|_| report.verdict.is_none())?;
         return Some(format!("To debug the failure: {}", one_line(command)));
     }
-    let (purpose, key) = match worst {
+    let (purpose, key) = match worst_shaders(comparison).first() {
         Some(shader) => ("the worst shader", shader.key.clone()),
         None => (
             "a changed shader",

@@ -151,11 +151,11 @@ impl History {
         self.summary.target()
     }
 
-    /// Such as `1 step in 41 commits, found with 8 of them`.
+    /// Such as `1 step in 41 commits, of which 8 had to be compiled`.
     pub fn outcome(&self) -> String {
         let steps = self.marks.iter().filter(|mark| mark.step.is_some()).count();
         format!(
-            "{} in {}, found with {} of them",
+            "{} in {}, of which {} had to be compiled",
             counted(steps, "step"),
             counted(self.commits, "commit"),
             self.built

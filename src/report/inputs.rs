@@ -53,7 +53,13 @@ pub fn unexplained(comparison: &Comparison) -> Vec<Notice> {
              but shaders differ in {apps}"
         ));
     }
-    if !inputs.unknown.is_empty() {
+    // A history of shaders has one driver at all its commits.
+    let revisions = [comparison.base, comparison.head].map(|run| {
+        run.provenance
+            .as_ref()
+            .and_then(|made| made.revision.as_ref())
+    });
+    if !inputs.unknown.is_empty() && revisions[0] == revisions[1] {
         facts.push(
             "both sides are the same driver with the same options, so either the shaders changed \
              or the compiler is not deterministic"

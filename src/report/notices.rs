@@ -466,8 +466,17 @@ fn surprising_count(comparison: &Comparison) -> Option<Notice> {
         });
     }
     let unhashed = comparison.statistics_only();
-    if unhashed == 0 || !comparison.filter.statistics.is_empty() {
+    if !comparison.filter.statistics.is_empty() {
         return None;
+    }
+    if unhashed == 0 {
+        let (_, head) = provenances(comparison)?;
+        let is_adreno = ["turnip", "freedreno"].contains(&head.driver.as_str());
+        return is_adreno.then(|| {
+            Notice::note(
+                "before the A750, Adreno keeps most constants beside the code, where a change in them alone goes unseen",
+            )
+        });
     }
     let which = if comparison.sees_code() {
         format!(" of {}", counted(unhashed, "shader"))

@@ -97,6 +97,12 @@ pub struct Figures {
     pub not_tried: usize,
     /// Shaders that one side lacks.
     pub unmatched: usize,
+    /// Those of them that only the head has.
+    #[serde(skip)]
+    pub added: usize,
+    /// The inputs that only the base can read.
+    #[serde(skip)]
+    pub newly_unreadable: usize,
     /// How the first newly failing pipeline failed.
     pub first_failure: Option<String>,
     statistics: Vec<StatisticSum>,
@@ -149,6 +155,8 @@ impl Figures {
             fixed: comparison.fixed().len(),
             not_tried: comparison.failures_with(Trend::NotTried).len(),
             unmatched: lost + gained,
+            added: gained,
+            newly_unreadable: comparison.newly_unreadable().count(),
             first_failure: newly_failing
                 .first()
                 .map(|failed| describe_failure(comparison, failed)),
@@ -171,7 +179,13 @@ impl Figures {
 
     pub fn shows_nothing(&self) -> bool {
         let changed = self.affected + self.unaffected_with_other_code;
-        changed + self.newly_failing + self.fixed + self.not_tried + self.unmatched == 0
+        changed
+            + self.newly_unreadable
+            + self.newly_failing
+            + self.fixed
+            + self.not_tried
+            + self.unmatched
+            == 0
     }
 }
 

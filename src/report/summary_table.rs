@@ -139,8 +139,18 @@ impl Row {
         if figures.not_tried > 0 {
             remarks.push(format!("{} not tried", figures.not_tried));
         }
-        if figures.unmatched > 0 && figures.newly_failing + figures.fixed + figures.not_tried == 0 {
-            remarks.push(format!("{} on one side only", figures.unmatched));
+        if figures.newly_unreadable > 0 {
+            remarks.push(format!("{} newly unreadable", figures.newly_unreadable));
+        }
+        let explained =
+            figures.newly_failing + figures.newly_unreadable + figures.fixed + figures.not_tried;
+        for (count, fate) in [
+            (figures.added, "new"),
+            (figures.unmatched - figures.added, "gone"),
+        ] {
+            if count > 0 && explained == 0 {
+                remarks.push(format!("{count} {fate}"));
+            }
         }
         remarks.join("; ")
     }

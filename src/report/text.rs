@@ -19,19 +19,18 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> Result<()> {
         .unwrap_or_default();
     let targets = table_of_targets(reports, palette);
     if reports.iter().any(Report::ends_with_summary) {
-        ending::write(reports, targets, out)?;
-    } else {
-        if let Some(table) = targets {
-            writeln!(out, "{table}")?;
+        return ending::write(reports, targets, out);
+    }
+    if let Some(table) = targets {
+        writeln!(out, "{table}")?;
+    }
+    for (index, report) in reports.iter().enumerate() {
+        if reports.len() > 1 {
+            writeln!(out, "{}", palette.heading(report.heading()))?;
         }
-        for (index, report) in reports.iter().enumerate() {
-            if reports.len() > 1 {
-                writeln!(out, "{}", palette.heading(report.heading()))?;
-            }
-            write_one(report, out)?;
-            if report.verdict.is_some() && index + 1 < reports.len() {
-                writeln!(out)?;
-            }
+        write_one(report, out)?;
+        if report.verdict.is_some() && index + 1 < reports.len() {
+            writeln!(out)?;
         }
     }
     // It comes last, so that it stays on the screen.

@@ -24,6 +24,8 @@ pub struct ShaderGroup {
 #[derive(Debug)]
 pub struct GroupMember {
     pub file: ShaderFile,
+    /// The path by which the user knows the file, which is the same on every side.
+    pub original: PathBuf,
     pub options: ShaderOptions,
     /// The folders above the file's own, up to the one that was named, nearest first.
     pub above: Vec<PathBuf>,
@@ -100,6 +102,7 @@ pub fn groups(
                 let fallback = fallbacks.remove(&file.path).filter(|_| variant.is_none());
                 members.push(GroupMember {
                     file: file.clone(),
+                    original: corpus.original_of(&file.path),
                     options,
                     above: folders_above(&file.path, &named_paths),
                     compiler_folder: compiler_folder.to_owned(),

@@ -13,7 +13,7 @@ use crate::cache::Cache;
 use crate::events::{NoticeLog, Progress};
 use crate::files::{self, name_of};
 use crate::meter::Meter;
-use crate::model::{Notice, Remarks};
+use crate::model::{FileSource, Notice, Remarks};
 use crate::passed_over::{PassedOver, Unread};
 use crate::words::first_few;
 
@@ -83,6 +83,8 @@ impl<'a> Maker<'a> {
         self.note_unset_workgroups(&built);
         self.warn_of_unused_options(&built);
         self.note_unused_tables(&made);
+        self.warn_of_unused_settings(&made);
+        self.warn_of_borrowed_files(&built, &compilers);
         Ok(made)
     }
 
@@ -207,6 +209,64 @@ impl<'a> Maker<'a> {
             )));
         }
         self.unused_options = unused;
+    }
+
+    fn warn_of_unused_settings(&self, made: &[(ShaderGroup, BuiltGroup)]) {
+        // The shader that has a use for them may be one that failed, or that was not named.
+        let is_whole_corpus = self.corpus.paths.iter().all(|path| path.is_dir());
+        if !is_whole_corpus || made.iter().any(|(_, built)| !built.problems.is_empty()) {
+            return;
+        }
+        let (mut given, mut used) = (BTreeSet::new(), BTreeSet::new());
+        let constant = |id| format!("constant {id}");
+        for (group, built) in made {
+            for member in &group.members {
+                given.extend(member.options.defines.keys().cloned());
+                given.extend(member.options.specs.keys().copied().map(constant));
+            }
+            used.extend(built.used_defines.iter().cloned());
+            used.extend(built.used_specs.iter().copied().map(constant));
+        }
+        let typed = &self.corpus.shaders;
+        used.extend(typed.defines.keys().cloned());
+        used.extend(typed.specs.keys().copied().map(constant));
+        if let Some(names) = first_few(given.difference(&used)) {
+            self.notices.add(Notice::warning(format_args!(
+                "the [[shaders]] tables set these, but none of their shaders has a use for them: {names}"
+            )));
+        }
+    }
+
+    /// What a revision or a folder lacks is read where the user has it, and so is the same on both sides.
+    fn warn_of_borrowed_files(&self, built: &[&BuiltGroup], compilers: &Compilers) {
+        let Some((mirror, origin)) = self.corpus.mirror.as_ref().zip(self.corpus.origin.as_ref())
+        else {
+            return;
+        };
+        let included = built.iter().flat_map(|group| &group.included);
+        let scripts = compilers.scripts();
+        let borrowed: BTreeSet<_> = included
+            .filter(|file| !file.starts_with("/usr"))
+            .chain(scripts.filter(|file| file.starts_with(&mirror.original)))
+            .filter(|file| !file.starts_with(&mirror.copy))
+            .map(|file| files::argument(file))
+            .collect();
+        if let Some(borrowed) = first_few(borrowed) {
+            let (place, advice) = match origin {
+                FileSource::Path(_) => (
+                    "the other folder",
+                    "name a folder that has the whole project",
+                ),
+                _ => (
+                    "a revision",
+                    "commit them, or save a run of each side after its own build",
+                ),
+            };
+            let notice = Notice::warning(format_args!(
+                "the shaders of {place} are compiled with these files as they are now, so a change in them is not seen: {borrowed}"
+            ));
+            self.notices.add(notice.with_advice(advice));
+        }
     }
 
     fn note_unused_tables(&self, made: &[(ShaderGroup, BuiltGroup)]) {

@@ -65,7 +65,7 @@ pub(super) fn is_for_vulkan(path: &Path) -> bool {
                 .any(|start| line.starts_with(start))
         })
     };
-    let mut start = Vec::new();
+    let mut start = Vec::with_capacity(QUICK_LOOK as usize);
     let read = File::open(path).and_then(|file| file.take(QUICK_LOOK).read_to_end(&mut start));
     if read.is_err() || requires_opengl(&String::from_utf8_lossy(&start)) {
         return false;

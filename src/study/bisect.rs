@@ -22,6 +22,8 @@ struct AgainstStart<'a> {
     plan: Plan,
     /// The plan for the pipelines in which the two ends differ, which is enough to guide the search.
     narrowed: Option<Plan>,
+    /// Whether every source compiles at the end, so that an error on the way is not what is sought.
+    steps_over_errors: bool,
 }
 
 pub fn bisect<'a>(measurer: &'a Measurer, policy: &'a Policy) -> Result<Bisection<'a>> {
@@ -40,10 +42,12 @@ pub fn bisect<'a>(measurer: &'a Measurer, policy: &'a Policy) -> Result<Bisectio
         start,
         plan,
         narrowed: None,
+        steps_over_errors: false,
     });
     let last = bisector
         .first_usable((0..range.commits.len()).rev(), None)?
         .context("no commit of the range builds and starts; the lines above show why")?;
+    bisector.probe.steps_over_errors = !last.state.verdict.breaks(Check::UnreadableInput);
     // These rules are broken by pipelines whose statistics need not differ, so the search needs all.
     let needs_all = [
         Check::NewFlakiness,
@@ -115,8 +119,8 @@ impl AgainstStart<'_> {
     /// Limits are on the totals of the whole corpus, so the start's results stand in for the rest.
     fn narrow_to(&mut self, failing: &Run) -> Result<()> {
         let differing = differing_pipelines(&self.start.run, failing)?;
-        let narrowed = self.narrowed.insert(self.plan.narrowed(&differing));
-        let count = counted(narrowed.view.picks.pipelines.len(), "pipeline");
+        self.narrowed = Some(self.plan.narrowed(&differing));
+        let count = counted(differing.len(), "pipeline");
         self.measurer.events().step(format_args!(
             "the search compiles only the {count} in which the two ends differ"
         ));
@@ -146,6 +150,9 @@ impl Probe for AgainstStart<'_> {
             Err(why) => return Ok(Err(why)),
         };
         let verdict = judge(self.policy, &self.start.run, &run)?;
+        if self.steps_over_errors && verdict.breaks(Check::UnreadableInput) {
+            return Ok(Err(Unusable::DoesNotBuild));
+        }
         let outcome = if verdict.passed() { "passes" } else { "fails" };
         self.measurer
             .events()

@@ -139,6 +139,49 @@ fn concurrent_runs_share_it() {
 }
 
 #[test]
+fn a_cached_answer_starts_no_driver_on_a_shim_either() {
+    let sandbox = Sandbox::with_shaders(1);
+    sandbox.write("logs/keep", "");
+    let workers = || std::fs::read_dir(sandbox.path("logs")).unwrap().count() - 1;
+    let driver = crate::support::mesa26();
+    let logging = "--env LD_DEBUG=files --env LD_DEBUG_OUTPUT=logs/worker";
+    crate::support::wait_until(|| {
+        let before = workers();
+        let line = format!("run shaders {driver} --gpu navi21 {logging} -o run.jsonl");
+        sandbox.run(&line).exits(0);
+        workers() == before
+    });
+    assert!(workers() > 0);
+}
+
+#[test]
+fn the_faster_allocator_stays_away_when_the_heap_is_of_interest_and_changes_no_result() {
+    let sandbox = Sandbox::with_shaders(3);
+    let uses_mimalloc = |name: &str, options: &str| {
+        sandbox.write(&format!("{name}/keep"), "");
+        let logging = format!("--env LD_DEBUG=files --env LD_DEBUG_OUTPUT={name}/worker");
+        let line = format!("run shaders --gpu navi21 --no-cache {logging} {options} -o {name}.csv");
+        sandbox.run(&line).exits(0);
+        let mut logs = std::fs::read_dir(sandbox.path(name)).unwrap().flatten();
+        logs.any(|log| {
+            std::fs::read_to_string(log.path())
+                .unwrap()
+                .contains("libmimalloc")
+        })
+    };
+    assert!(uses_mimalloc("plain", ""));
+    assert!(!uses_mimalloc("checked", "--env MALLOC_PERTURB_=7"));
+    assert!(!uses_mimalloc("preloaded", "--env LD_PRELOAD=libm.so.6"));
+    assert!(!uses_mimalloc("wrapped", "--wrapper env"));
+    let report = sandbox.run("report plain.csv checked.csv").exits(0);
+    assert!(
+        report.stdout.contains("Totals from 0 "),
+        "{}",
+        report.stdout
+    );
+}
+
+#[test]
 fn a_cached_answer_starts_no_driver_until_a_file_or_a_variable_changes() {
     let sandbox = Sandbox::with_shaders(1);
     let radv = std::fs::read(crate::support::system_radv()).unwrap();

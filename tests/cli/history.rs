@@ -49,7 +49,7 @@ fn forty_commits_with_one_step_take_few_builds_and_later_calls_only_the_new() {
     let first = project
         .history("")
         .exits(0)
-        .prints("navi21: 1 step in 41 commits, found with 8 of them")
+        .prints("navi21: 1 step in 41 commits, of which 8 had to be compiled")
         .prints(&format!("{} {subject} ", &step[..11]))
         .says(&format!("{}: 2 pipelines:", &step[..11]));
     assert_eq!(project.builds(), 8);
@@ -300,13 +300,13 @@ fn the_first_format_opens_whole_however_git_checks_it_out() {
     let sandbox = with_store();
     let whole = sandbox.run("history --store store").exits(0).stdout;
     insta::assert_snapshot!(whole, @"
-    a630, gl: 1 step in 2 commits, found with 2 of them (aaaa1000000..aaaa2000000)
+    a630, gl: 1 step in 2 commits, of which 2 had to be compiled (aaaa1000000..aaaa2000000)
     Commit (a630, gl)                Affected  Instrs
     aaaa2000000 ir3: fold constants         1  -5.71%
 
     Never won back: nothing
 
-    navi21: 3 steps in 7 commits, found with 5 of them (aaaa1000000..aaaa8000000)
+    navi21: 3 steps in 7 commits, of which 5 had to be compiled (aaaa1000000..aaaa8000000)
     Commit (navi21)                                                        Affected  MaxWaves  Instrs   VGPRs  SpillVGPRs
     aaaa3000000 aco: <img src=x onerror=alert(1)> </script> schedule less         3    -4.55%  +4.76%  +9.09%           .
     aaaa4000000 nir: a commit that does not build                                 -         -       -       -           -  does not build

@@ -110,6 +110,43 @@ fn series_bisect_and_history_follow_the_shaders() {
 }
 
 #[test]
+fn a_history_follows_a_shader_through_an_error_and_out_of_the_corpus() {
+    let sandbox = repository();
+    let losses = || {
+        let line = "history main..topic shaders --gpu navi21 --store store --format json";
+        let found = report(sandbox.run(line))["never_won_back"].take();
+        let rows = found
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|row| ["Instrs", "Failures"].contains(&row["statistic"].as_str().unwrap()));
+        let rows = rows.map(|row| {
+            let subject = row["label"].as_str().unwrap().split_once(' ').unwrap().1;
+            let sureness = if row["at_least"] == 0 {
+                "maybe"
+            } else {
+                "surely"
+            };
+            format!(
+                "{subject}: {} {sureness}",
+                row["statistic"].as_str().unwrap()
+            )
+        });
+        rows.collect::<Vec<_>>()
+    };
+    commit(&sandbox, "typo", "shaders/weight.glsl", "oops");
+    assert_eq!(losses(), ["typo: Failures surely"]);
+    commit(&sandbox, "mend", "shaders/weight.glsl", COSTLY);
+    assert_eq!(losses(), ["mend: Instrs surely"]);
+    sandbox.git(".", "rm --quiet shaders/blur.comp");
+    commit(&sandbox, "remove", "notes", "");
+    assert_eq!(losses(), ["mend: Instrs maybe"]);
+    sandbox.write("shaders/blur.comp", BLUR);
+    commit(&sandbox, "restore", "shaders/weight.glsl", CHEAP);
+    assert_eq!(losses(), [""; 0]);
+}
+
+#[test]
 fn a_watch_gives_the_table_after_every_save() {
     let sandbox = repository();
     let mut command = sandbox.command(&format!(
@@ -178,6 +215,97 @@ fn a_compiler_is_a_side_and_runs_again_only_when_it_or_its_input_changes() {
     let broken =
         sandbox.run("compare shaders --gpu navi21 --gate --head-compiler 'true {in} {out}'");
     assert_ne!(broken.says("made no SPIR-V").status, Some(0));
+}
+
+#[test]
+fn what_a_script_reads_by_a_pattern_is_never_stale_and_no_define_is_dropped() {
+    let sandbox = repository();
+    sandbox.write_script(
+        "front",
+        "cat shaders/*.glsl >/dev/null\nexec glslangValidator -V $(cat flags/*) \"$1\" -o \"$2\"",
+    );
+    let include = "#extension GL_GOOGLE_include_directive : require\n/* tuned */ #include";
+    sandbox.write("shaders/blur.comp", BLUR.replace("#include", include));
+    commit(&sandbox, "script", "flags/taps", "-DTAPS=4");
+    let compare = |compiler: &str| {
+        let sides = "--base rev:HEAD --head worktree --format json";
+        sandbox.run(&format!(
+            "compare shaders --gpu navi21 {sides} --compiler {compiler}"
+        ))
+    };
+    let (script, plain) = (
+        "'./front {in} {out}'",
+        "'glslangValidator -V {in} -o {out}'",
+    );
+    assert_eq!(report(compare(script))["affected"], 0);
+    sandbox.write("flags/taps", "-DTAPS=9");
+    assert_eq!(report(compare(script))["affected"], 1);
+    assert_eq!(report(compare(plain))["affected"], 0);
+    sandbox.write("shaders/weight.glsl", COSTLY);
+    assert_eq!(report(compare(plain))["affected"], 1);
+
+    let inline = |rest: &str| {
+        let compiler = format!("\"sh -c 'glslangValidator -V {{in}} -o {{out}} {rest}'\"");
+        sandbox.run(&format!(
+            "compare shaders --gpu navi21 --gate --head-define TAPS=9 --compiler {compiler}"
+        ))
+    };
+    inline("").exits(1).says("would not get -DTAPS");
+    inline("$@").exits(1).prints("Totals from 1 ");
+}
+
+#[test]
+fn a_revision_has_only_its_own_tables_and_tells_of_files_that_it_lacks() {
+    let sandbox = repository();
+    let table = "[[shaders]]\nfiles = 'shaders/*.comp'\ndefines = { TAPS = 9, TPAS = 1 }\n";
+    sandbox.write("shaderstat.toml", table);
+    let compare = || {
+        sandbox.run(&format!(
+            "compare shaders --gpu navi21 {EDIT} --format json"
+        ))
+    };
+    assert_eq!(
+        report(compare().says("a use for them: TPAS"))["affected"],
+        0
+    );
+    commit(&sandbox, "tune", "shaderstat.toml", table);
+    assert_eq!(report(compare())["affected"], 1);
+
+    sandbox.git(".", "rm --quiet shaders/weight.glsl");
+    commit(&sandbox, "generate", ".gitignore", "build");
+    sandbox.write("build/weight.glsl", CHEAP);
+    sandbox
+        .run("compare shaders -I build --gpu navi21 --base rev:HEAD --head worktree")
+        .says("is not seen: build/weight.glsl");
+}
+
+#[test]
+fn a_typo_is_not_blamed_once_it_is_mended_and_its_mending_passes() {
+    let sandbox = repository();
+    commit(&sandbox, "typo", "shaders/s0.comp", "#version 450\noops");
+    commit(&sandbox, "notes", "notes", "");
+    commit(&sandbox, "mend", "shaders/s0.comp", &small_shader(0));
+    sandbox
+        .run("compare shaders --gpu navi21 --base rev:HEAD~ --head rev:HEAD --gate")
+        .exits(0);
+    let guilty = commit(&sandbox, "worse", "shaders/weight.glsl", COSTLY);
+    sandbox
+        .run("bisect main..topic shaders --gpu navi21 --max Instrs=0")
+        .prints(&format!("{guilty} against"));
+}
+
+#[test]
+fn no_scratch_means_no_spills_on_intel_which_reports_no_scratch() {
+    link_intel_shim();
+    let sandbox = repository();
+    let array = "float a[2000]; for (int i = 0; i < 2000; i++) a[i] = values[i]; sum = a[index];";
+    sandbox.write(
+        "shaders/new.comp",
+        BLUR.replace("values[index] =", &format!("{array} values[index] =")),
+    );
+    let line = format!("compare shaders {EDIT} --gpu dg2 {} --gate", mesa26());
+    sandbox.run(&line).exits(0);
+    sandbox.run(&format!("{line} --budget Scratch=0")).exits(1);
 }
 
 #[test]

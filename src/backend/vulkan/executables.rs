@@ -1,5 +1,7 @@
 //! Reads a compiled pipeline's statistics, listings and hashes of code.
 
+use std::collections::BTreeSet;
+
 use ash::vk::{self, PipelineExecutableStatisticFormatKHR as Format};
 
 use super::code_hash::CodeSource;
@@ -68,7 +70,10 @@ pub unsafe fn read(
             hash = feedback.shaders.hash(layout, stages, earlier, &executable);
         }
         // NVK, for one, caches no shader that has a listing.
-        if hash.is_none() && code_source != CodeSource::None && feedback.has_listings {
+        if code_source == CodeSource::Listing && feedback.has_listings {
+            // SAFETY: as above.
+            hash = hash_with_constants(&unsafe { read_listings(device, &which, 0) }?);
+        } else if hash.is_none() && code_source != CodeSource::None && feedback.has_listings {
             // SAFETY: as above.
             hash = unsafe { read_hash(device, &which, &executable) }?;
         }
@@ -112,6 +117,21 @@ unsafe fn read_statistics(
 fn hash_of_assembly(listings: &[Listing]) -> Option<CodeHash> {
     let assembly = listings.iter().rfind(|listing| listing.is_assembly())?;
     Some(CodeHash::of(CodeForm::Listing, [&assembly.text]))
+}
+
+/// V3DV and PanVK load constants from beside the code, and only their NIR shows the values.
+fn hash_with_constants(listings: &[Listing]) -> Option<CodeHash> {
+    let assembly = listings.iter().rfind(|listing| listing.is_assembly())?;
+    let lines = listings.iter().flat_map(|listing| listing.text.lines());
+    let values = lines.filter_map(|line| Some(line.split_once("= load_const (")?.1));
+    // How NIR spells a value after its digits depends on how it is used.
+    let constants: BTreeSet<&str> = values
+        .flat_map(|text| text.split(['=', ')', '/']).next())
+        .flat_map(|digits| digits.split(','))
+        .map(str::trim)
+        .collect();
+    let parts = constants.into_iter().chain([assembly.text.as_str()]);
+    Some(CodeHash::of(CodeForm::Listing, parts))
 }
 
 /// ANV disassembles the shader anew for each call, so this guesses the sizes and makes one call.
@@ -192,4 +212,23 @@ unsafe fn fill_listings(
         }
     }
     Ok(listings)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_constant_beside_the_code_counts_but_not_how_nir_numbers_or_spells_it() {
+        let hash = |nir: &str| {
+            let listings = [("NIR (CS)", nir), ("QPU (CS)", "nop ; nop ; ldunif")];
+            hash_with_constants(
+                &listings.map(|(name, text)| Listing::new(0, name, text.to_owned())),
+            )
+        };
+        let one = hash("32 %25 = load_const (0x3f800000 = 1.000000)");
+        assert!(one.is_some());
+        assert_eq!(one, hash("32 %3 = load_const (0x3f800000)"));
+        assert_ne!(one, hash("32 %25 = load_const (0x3f800001 = 1.000000)"));
+    }
 }

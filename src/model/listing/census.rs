@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::effect::{Effect, effects_in};
+use super::effect::{Effect, amount_written, effects_in};
 use super::opcode::{opcode, operations};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -21,6 +21,8 @@ type Counts = BTreeMap<String, usize>;
 pub struct Census {
     opcodes: Counts,
     effects: BTreeMap<Effect, Counts>,
+    /// What the effects write, such as bytes, where their instructions tell.
+    amounts: BTreeMap<Effect, Counts>,
 }
 
 /// What has become of one shader's code.
@@ -51,6 +53,10 @@ impl Census {
                 for (effect, name) in effects_in(operation) {
                     let counts = self.effects.entry(effect).or_default();
                     *counts.entry(name.to_owned()).or_default() += times;
+                    if let Some((unit, amount)) = amount_written(effect, operation) {
+                        let amounts = self.amounts.entry(effect).or_default();
+                        *amounts.entry(unit.to_owned()).or_default() += amount * times;
+                    }
                 }
             }
         }
@@ -64,11 +70,17 @@ impl Census {
     pub fn change_to(&self, head: &Self) -> CodeChange {
         let none = Counts::new();
         let mut lost = BTreeMap::new();
-        for (&effect, before) in &self.effects {
-            let after = head.effects.get(&effect).unwrap_or(&none);
-            // One opcode in place of another that does the same is no loss.
-            if after.values().sum::<usize>() < before.values().sum() {
-                lost.insert(effect, differences(before, after));
+        // Where instructions have gone, those are named rather than what they wrote.
+        for (own, others) in [
+            (&self.amounts, &head.amounts),
+            (&self.effects, &head.effects),
+        ] {
+            for (&effect, before) in own {
+                let after = others.get(&effect).unwrap_or(&none);
+                // One opcode in place of another that does the same is no loss.
+                if after.values().sum::<usize>() < before.values().sum() {
+                    lost.insert(effect, differences(before, after));
+                }
             }
         }
         CodeChange {
@@ -142,6 +154,15 @@ mod tests {
         assert_eq!(
             losses(&["buffer_store_b32 v0"], &["global_store_b32 v0"]),
             0
+        );
+        assert_eq!(
+            losses(&["buffer_store_b128 v0"], &["buffer_store_b96 v0"]),
+            4
+        );
+        assert_eq!(losses(&["ds_store_2addr_b32 v0"], &["ds_store_b64 v0"]), 0);
+        assert_eq!(
+            losses(&["exp pos0 v0, v1, v2, v3"], &["exp pos0 v0, v1, v2, off"]),
+            1
         );
         assert_eq!(losses(&["buffer_store_b32 v0", "s_barrier"], &[both]), 2);
     }

@@ -38,7 +38,7 @@ pub fn lines(listing: &str, cleaning: Cleaning) -> Vec<String> {
             && let Some(last) = lines.last()
         {
             lines.extend(vec![last.clone(); count]);
-        } else if !line.trim().is_empty() {
+        } else if !line.trim().is_empty() && !is_r300_leftover(&line) {
             lines.push(tidied(&line));
         }
     }
@@ -59,6 +59,11 @@ pub fn lines(listing: &str, cleaning: Cleaning) -> Vec<String> {
 pub fn text(listing: &str) -> String {
     let lines = lines(listing, Cleaning::Code);
     lines.iter().flat_map(|line| [line, "\n"]).collect()
+}
+
+/// r300 prints where a constant came from out of memory that it has not set.
+fn is_r300_leftover(line: &str) -> bool {
+    line.starts_with("CONST[") && line.contains("{CONST[")
 }
 
 /// The count in the line with which ACO folds a run of equal instructions.

@@ -33,7 +33,7 @@ impl Effect {
 const OPCODES: [(Effect, &str); 5] = [
     (
         Effect::Atomic,
-        r"atomic|^(su)?atom|^(su)?red\b|^a(cmp)?xchg|^ds_(add|r?sub|inc|dec|min|max|and|or|xor|mskor|cmpst|wrxchg|storexchg|append|consume|pk_add)",
+        r"atomic|^(su)?atom|^(su)?red\b|^a?(cmp)?xchg|^a(add|and|or|xor|min|max)\b|^ds_(add|r?sub|inc|dec|min|max|and|or|xor|mskor|cmpst|wrxchg|storexchg|append|consume|pk_add)",
     ),
     (
         Effect::Barrier,
@@ -45,7 +45,7 @@ const OPCODES: [(Effect, &str); 5] = [
     ),
     (
         Effect::Store,
-        r"store|^ds_write|^image_write|^(su)?st\b|^st(g|l|lw|p|ib|gb)\b|^st_(cvt|\d)|^mem_rat",
+        r"store|^ds_write|^image_write|^(su)?st\b|^st(g|l|lw|p|ib|gb)\b|^st_(cvt|image|\d)|^mem_rat|^imgw|^smp_write",
     ),
     (
         Effect::Wait,
@@ -95,18 +95,62 @@ pub(super) fn effects_in(line: &str) -> Vec<(Effect, &str)> {
     if ["s_waitcnt_depctr", "s_wait_alu"].contains(&name) {
         effects.extend(waits_for_memory(line).then_some((Effect::Wait, name)));
     } else if let Some(index) = OF_OPCODE.matches(name).iter().next() {
-        // One `s_waitcnt` may wait for several counters.
-        let times = line.matches("cnt(").count().max(1);
-        effects.extend(std::iter::repeat_n((OPCODES[index].0, name), times));
+        let effect = OPCODES[index].0;
+        let times = if name.starts_with("s_wait") {
+            counters_waited_for(line)
+        } else {
+            1
+        };
+        effects.extend(std::iter::repeat_n((effect, name), times));
+    } else if line.contains(" tmud,") {
+        // Broadcom's stores and atomics are plain instructions that write their data to this register.
+        effects.push((Effect::Store, "tmud"));
     }
     effects
+}
+
+/// One `s_waitcnt` may name several counters. A counter at its maximum is not waited for, and LLVM
+/// names all three only if that is so for each.
+fn counters_waited_for(line: &str) -> usize {
+    if line.contains("expcnt(7)") || line.ends_with(" 0x3f") || line.ends_with("imm:63") {
+        return 0;
+    }
+    line.matches("cnt(").count().max(1) - line.matches("cnt(63)").count()
+}
+
+/// How much one of AMD's stores or exports writes, and the name of that amount.
+pub(super) fn amount_written(effect: Effect, line: &str) -> Option<(&'static str, usize)> {
+    let name = opcode(line)?;
+    match effect {
+        Effect::Export if name == "exp" => {
+            let unused = line.split([' ', ',']).filter(|&word| word == "off").count();
+            let has_channels = line.matches(',').count() >= 3;
+            has_channels.then(|| ("exported channels", 4_usize.saturating_sub(unused)))
+        }
+        Effect::Store if !name.starts_with("scratch_") => {
+            let bytes = name.split('_').find_map(|part| match part {
+                "byte" => Some(1),
+                "short" => Some(2),
+                "dword" => Some(4),
+                _ => match part.strip_prefix("dwordx") {
+                    Some(dwords) => Some(dwords.parse::<usize>().ok()? * 4),
+                    None => Some(part.strip_prefix('b')?.parse::<usize>().ok()? / 8),
+                },
+            })?;
+            let is_double = name.contains("_2addr") || name.contains("write2");
+            Some(("stored bytes", if is_double { 2 * bytes } else { bytes }))
+        }
+        _ => None,
+    }
 }
 
 /// Of AMD's dependency counters, only `vm_vsrc` is about memory, and a barrier may rest on it. The waits
 /// between ALU instructions come and go with every change.
 fn waits_for_memory(line: &str) -> bool {
     const VM_VSRC: u16 = 0b1_1100;
-    let mask = line.rsplit_once("0x").and_then(|(_, digits)| u16::from_str_radix(digits.trim(), 16).ok());
+    let mask = line
+        .rsplit_once("0x")
+        .and_then(|(_, digits)| u16::from_str_radix(digits.trim(), 16).ok());
     line.contains("vm_vsrc") || mask.is_some_and(|mask| mask & VM_VSRC != VM_VSRC)
 }
 
@@ -123,6 +167,16 @@ mod tests {
             ("exp mrt0 v0, v1, off, off done", &[Export]),
             ("v_exp_f32_e32 v0, v1", &[]),
             ("s_wait_loadcnt 0x0", &[Wait]),
+            ("s_wait_loadcnt 0x3f", &[]),
+            ("s_waitcnt vmcnt(63) expcnt(7) lgkmcnt(63)", &[]),
+            ("s_waitcnt vmcnt(15) expcnt(7) lgkmcnt(15)", &[]),
+            ("s_waitcnt vmcnt(15) lgkmcnt(0)", &[Wait, Wait]),
+            ("mov tmud, r3", &[Store]),
+            ("add tmua, rf3, rf5", &[]),
+            ("ST_IMAGE.s32 AL0.yyyy, 0.x, AL0.u32.z", &[Store]),
+            ("AADD.32 R0.~~~~, AL1.u64.x + AL0.u32.x, AL0.y", &[Atomic]),
+            ("imgw r4_r5_r6_r7, ts1, ^r2, 0, 2d", &[Store]),
+            ("@smp_write_pco (%58, %52, %54) (range=7)", &[Store]),
             ("s_waitcnt_depctr 0xfff", &[]),
             ("s_waitcnt_depctr 0xffe3", &[Wait]),
             ("s_waitcnt_depctr vm_vsrc(0)", &[Wait]),

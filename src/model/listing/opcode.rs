@@ -22,7 +22,7 @@ pub fn opcode(line: &str) -> Option<&str> {
     if let Some(found) = IN_CAPITALS.captures(code) {
         return Some(found.get(1)?.as_str()).filter(|name| !is_label(name));
     }
-    if code.starts_with([';', '}']) || code.ends_with([':', '{']) || code.starts_with("decl_") {
+    if code.starts_with([';', '}']) || code.ends_with([':', '{']) || is_declaration(code) {
         return None;
     }
     let operation = match code.split_once(" = ") {
@@ -40,6 +40,13 @@ pub fn opcode(line: &str) -> Option<&str> {
     let is_name =
         name.starts_with(|first: char| first.is_ascii_lowercase()) || name.starts_with("Op");
     (is_name && !is_directive && !is_data).then_some(name)
+}
+
+/// NIR's variables, Midgard's constants, and the header of a Bifrost clause.
+fn is_declaration(code: &str) -> bool {
+    ["decl_", "uconstants ", "fconstants ", "ds("]
+        .iter()
+        .any(|start| code.starts_with(start))
 }
 
 /// ACO's blocks, and the lines that frame Intel's, are in capitals too.
@@ -127,6 +134,8 @@ mod tests {
             "/* logical preds: BB6, */",
             "be800000 3f800000",
             "ray queries: 0",
+            "uconstants 0x7, 0x1C, 0xC, 0x0",
+            "ds(0) nbb r_uncond ncph",
             "decl_var ubo UBO ubo (~0, 0, 2)",
             "con block b3: // preds: b1",
             "if %40 {",

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::{Report, ShownChange};
 use crate::diff::{Change, Comparison, Statistic};
+use crate::model::Amount;
 use crate::model::catalogue::Role;
 
 const GROUP_SIZE: usize = 8;
@@ -119,44 +120,58 @@ pub fn worst_shaders(comparison: &Comparison) -> Vec<Featured> {
     extremes(comparison, false)
 }
 
-/// The statistics take turns to name their most changed shader that is not yet listed, so that a
-/// small count that doubles easily does not crowd out the rest. Spills go first.
+/// Spills and the statistics that tell of speed take turns to name their most changed shader. The
+/// others come last, since a small count that doubles easily would crowd out the rest.
 fn extremes(comparison: &Comparison, is_helped: bool) -> Vec<Featured> {
-    let (spills, others): (Vec<_>, Vec<_>) = comparison
-        .statistics()
-        .iter()
-        .filter(|statistic| !statistic.is_counter())
-        .partition(|statistic| statistic.role == Role::Spills);
-    let mut queues = Vec::new();
-    for statistic in spills.into_iter().chain(others) {
-        queues.push(most_changed(comparison, statistic, is_helped).into_iter());
-    }
-    let mut listed: Vec<Featured> = Vec::new();
+    let ranked = |is_wanted: fn(Role) -> bool| {
+        let all = comparison.statistics().iter();
+        let wanted: Vec<_> = all.filter(|statistic| is_wanted(statistic.role)).collect();
+        most_changed(comparison, &wanted, is_helped)
+    };
+    let mut spills = ranked(|role| role == Role::Spills).into_iter();
+    let mut speed = ranked(tells_of_speed).into_iter();
+    let mut candidates = Vec::new();
     for _ in 0..GROUP_SIZE {
-        for queue in &mut queues {
-            let is_new = |shader: &Featured| listed.iter().all(|other| other.key != shader.key);
-            if let Some(shader) = queue.find(is_new) {
-                listed.push(shader);
-            }
-        }
+        candidates.extend(spills.next());
+        candidates.extend(speed.next());
     }
-    listed.truncate(GROUP_SIZE);
-    listed
+    candidates.extend(ranked(|role| role != Role::Counter));
+    let mut keys = HashSet::new();
+    candidates.retain(|shader| keys.insert(shader.key.clone()));
+    candidates.truncate(GROUP_SIZE);
+    candidates
 }
 
-fn most_changed(comparison: &Comparison, statistic: &Statistic, is_helped: bool) -> Vec<Featured> {
-    let mut changes: Vec<_> = comparison
-        .changes_in(statistic)
-        .filter(|&(_, change)| statistic.is_helped_by(change) == is_helped)
-        .collect();
-    changes.sort_by_cached_key(|(_, change)| {
-        // Floats that are not negative sort as their bits do.
-        Reverse((change.percent().abs().to_bits(), change.delta().abs()))
-    });
+fn tells_of_speed(role: Role) -> bool {
+    matches!(
+        role,
+        Role::Instructions | Role::Cycles | Role::Occupancy | Role::Threads | Role::Scratch
+    )
+}
+
+/// The shaders that changed most in any of `statistics`, each with its largest change.
+fn most_changed(
+    comparison: &Comparison,
+    statistics: &[&Statistic],
+    is_helped: bool,
+) -> Vec<Featured> {
+    let mut changes = Vec::new();
+    for pair in comparison.affected() {
+        let own = statistics
+            .iter()
+            .filter_map(|&statistic| Some((statistic, statistic.change(pair)?)))
+            .filter(|&(statistic, change)| {
+                change.differs() && statistic.is_helped_by(change) == is_helped
+            });
+        // Of equal changes, that of the first statistic is named.
+        let largest = own.min_by_key(|&(_, change)| Reverse(size_of_change(change).0));
+        changes.extend(largest.map(|(statistic, change)| (pair, statistic, change)));
+    }
+    changes.sort_by_cached_key(|&(.., change)| Reverse(size_of_change(change)));
     changes
         .into_iter()
         .take(GROUP_SIZE)
-        .map(|(pair, change)| Featured {
+        .map(|(pair, statistic, change)| Featured {
             key: comparison.key(pair),
             reason: Some(FeaturedChange {
                 statistic: statistic.name.to_owned(),
@@ -164,4 +179,9 @@ fn most_changed(comparison: &Comparison, statistic: &Statistic, is_helped: bool)
             }),
         })
         .collect()
+}
+
+fn size_of_change(change: Change) -> (u64, Amount) {
+    // Floats that are not negative sort as their bits do.
+    (change.percent().abs().to_bits(), change.delta().abs())
 }

@@ -19,7 +19,7 @@ use sha2::{Digest, Sha256};
 
 pub use code::{ShaderCode, UnifiedDiff};
 pub use featured::keys_to_illustrate;
-pub(super) use featured::{Featured, FeaturedGroup, groups as featured_groups, worst_shaders};
+pub(super) use featured::{FeaturedGroup, groups as featured_groups, worst_shaders};
 pub use history::write_history;
 pub use rows::packed;
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use crate::digest::Digest;
-use crate::files::{self, name_of};
+use crate::files;
 use crate::shaders::group::GroupMember;
 use crate::shaders::language::Language;
 use crate::shaders::read_file;
@@ -39,7 +39,7 @@ impl Inputs {
             texts: Vec::new(),
             included: BTreeSet::new(),
             used_defines: Vec::new(),
-            digest: Digest::of([name_of(source)]),
+            digest: Digest::of([member.original.as_os_str().as_encoded_bytes()]),
             is_complete: member.file.language != Some(Language::Unknown),
         };
         let mut waiting = vec![source.clone()];
@@ -51,7 +51,11 @@ impl Inputs {
             let bytes = read_file(&file)?;
             inputs.digest = Digest::of([inputs.digest.as_ref(), &bytes]);
             let text = String::from_utf8_lossy(&bytes).into_owned();
-            for wanted in text.lines().filter_map(wanted_by) {
+            let statements = text.lines().flat_map(|line| line.split_inclusive(';'));
+            for wanted in statements
+                .flat_map(|part| part.split("*/"))
+                .filter_map(wanted_by)
+            {
                 // Compilers differ in where they look first, so every file that fits counts.
                 let found = candidates(wanted, &file, &folders);
                 inputs.is_complete &= !found.is_empty();

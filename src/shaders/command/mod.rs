@@ -1,6 +1,7 @@
 //! Any front end: a command that turns one source into SPIR-V.
 
 mod inputs;
+mod shell;
 mod tools;
 
 use std::collections::{BTreeSet, HashMap};
@@ -38,6 +39,8 @@ pub struct Compiler {
     tools: Tools,
     /// Stands for the command and for all that it runs.
     digest: Digest,
+    /// Whether it is a shell's script that does not look at what is added to the command.
+    drops_options: bool,
 }
 
 impl Compilers {
@@ -60,6 +63,10 @@ impl Compilers {
     /// GLSL has none, unless the user names one.
     pub fn for_member(&self, member: &GroupMember) -> Option<&Compiler> {
         self.0.get(&stated_for(member)?)
+    }
+
+    pub fn scripts(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.values().flat_map(|compiler| &compiler.tools.scripts)
     }
 
     /// Such as `naga (build 1a2b3c4d)`.
@@ -109,7 +116,14 @@ impl Compiler {
             .with_context(|| format!("there is no program {name}; install it, or give its path"))?;
         words[0] = std::path::absolute(program)?.display().to_string();
         let tools = Tools::named_by(&words, &folder, cache);
+        let drops_options = shell_script(&words, &folder)
+            .is_some_and(|script| !shell::takes_further_arguments(&script));
+        if is_inline_script(&words) && words.len() == 3 {
+            // The shell takes the first word after its script for `$0`.
+            words.push(words[0].clone());
+        }
         Ok(Self {
+            drops_options,
             digest: Digest::of([Digest::of(&typed), tools.digest]),
             words,
             folder,
@@ -142,6 +156,12 @@ impl Compiler {
     }
 
     pub fn compile(&self, member: &GroupMember, inputs: &Inputs, cache: &Cache) -> Result<Vec<u8>> {
+        if let Some(name) = inputs.used_defines.first() {
+            ensure!(
+                !self.drops_options,
+                "the compiler's script would not get -D{name}, which is added to its command; have it pass \"$@\" on"
+            );
+        }
         let options = self.options(member, inputs);
         // Debug information holds the path of the source.
         let is_known = inputs.is_complete && self.tools.is_complete && !member.has_lines;
@@ -167,7 +187,7 @@ impl Compiler {
             options.extend(defines.map(|(name, value)| format!("-D{name}={value}")));
         }
         for (id, value) in self.overrides(member, inputs) {
-            options.push(format!("--override={id}={value}"));
+            options.extend(["--override".to_owned(), format!("{id}={value}")]);
         }
         if member.has_lines {
             let flag = match self.name().as_str() {
@@ -240,12 +260,39 @@ impl Compiler {
     }
 }
 
-/// `word`, with a path in it leading to this side's copy of the file, if it has one.
-fn on_this_side(word: &str, stated_in: &Path, corpus: &CorpusSource) -> String {
-    let (option, path) = tools::split_option(word);
-    let original = stated_in.join(path);
-    if corpus.mirror.is_none() || !path.contains('/') || !original.exists() {
-        return word.to_owned();
+fn is_inline_script(words: &[String]) -> bool {
+    let takes_text = |option: &String| option.starts_with('-') && option.ends_with('c');
+    shell::is_shell(&name_of(Path::new(&words[0]))) && words.get(1).is_some_and(takes_text)
+}
+
+/// The text of the shell's script that `words` run, if they run one.
+fn shell_script(words: &[String], folder: &Path) -> Option<String> {
+    if is_inline_script(words) {
+        return words.get(2).cloned();
     }
-    format!("{option}{}", corpus.copy_or_original(&original).display())
+    if shell::is_shell(&name_of(Path::new(&words[0]))) {
+        return tools::script_text(&folder.join(words.get(1)?));
+    }
+    let text = tools::script_text(Path::new(&words[0]))?;
+    let interpreter = text.lines().next()?;
+    interpreter
+        .split([' ', '/'])
+        .any(shell::is_shell)
+        .then_some(text)
+}
+
+/// `word`, with the paths in it leading to this side's copies of the files, where it has them.
+fn on_this_side(word: &str, stated_in: &Path, corpus: &CorpusSource) -> String {
+    let copy_in = |word: &str| {
+        let (option, path) = tools::split_option(word);
+        let original = stated_in.join(path);
+        let is_path = corpus.mirror.is_some() && path.contains('/') && original.exists();
+        is_path.then(|| format!("{option}{}", corpus.copy_or_original(&original).display()))
+    };
+    // A script for `sh -c` is one word.
+    let in_script = |word: &str| match copy_in(word) {
+        Some(copy) if word.contains(&*stated_in.to_string_lossy()) => files::shell_line([copy]),
+        _ => word.to_owned(),
+    };
+    copy_in(word).unwrap_or_else(|| word.split(' ').map(in_script).collect::<Vec<_>>().join(" "))
 }

@@ -1,13 +1,14 @@
 //! The programs, libraries and files that a compiler's command names, also through its scripts.
 //!
 //! The command is not interpreted. Every word that could name a file is taken for one, since a file
-//! too many costs only a compile.
+//! too many costs only a compile. Nothing is kept of a script that works out a name as it runs.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
+use super::shell;
 use crate::cache::{Cache, Topic};
 use crate::digest::Digest;
 use crate::files::{self, FileStamp};
@@ -26,6 +27,7 @@ pub(super) struct Tools {
     pub folders: Vec<PathBuf>,
     /// Whether the digest holds all that the command runs.
     pub is_complete: bool,
+    pub scripts: Vec<PathBuf>,
 }
 
 struct Search<'a> {
@@ -34,6 +36,7 @@ struct Search<'a> {
     seen: BTreeSet<PathBuf>,
     digests: Vec<Digest>,
     folders: Vec<PathBuf>,
+    scripts: Vec<PathBuf>,
     is_complete: bool,
 }
 
@@ -46,6 +49,7 @@ impl Tools {
             seen: BTreeSet::new(),
             digests: Vec::new(),
             folders: Vec::new(),
+            scripts: Vec::new(),
             is_complete: true,
         };
         for word in words {
@@ -58,6 +62,7 @@ impl Tools {
             digest: Digest::of(search.digests),
             folders: search.folders,
             is_complete: search.is_complete,
+            scripts: search.scripts,
         }
     }
 }
@@ -83,6 +88,8 @@ impl Search<'_> {
         {
             return;
         }
+        // A file of further options may name others.
+        self.is_complete &= name == "@" || !name.starts_with('@');
         self.is_complete &= !BUILD_TOOLS.contains(&files::name_of(name.as_ref()).as_str());
         // A script names its neighbours as in `$(dirname "$0")/other.sh`.
         for path in [
@@ -109,6 +116,8 @@ impl Search<'_> {
         }
         if let Some(text) = script_text(&file) {
             self.digests.push(Digest::of([&text]));
+            self.is_complete &= !files::has_suffix(&file, "py");
+            self.scripts.push(file.clone());
             return self.read_script(&text, &file.with_file_name(""));
         }
         // slangc and dxc are small programs in front of large libraries.
@@ -123,10 +132,8 @@ impl Search<'_> {
 
     fn read_script(&mut self, text: &str, beside: &Path) {
         // A module of Python's is found by a search that is not followed here.
-        self.is_complete &= !text.contains("import ");
-        let lines = text
-            .lines()
-            .filter(|line| !line.trim_start().starts_with('#'));
+        self.is_complete &= shell::names_all_files(text) && !text.contains("import ");
+        let lines = shell::commands(text);
         let mut is_written = false;
         for word in lines
             .flat_map(|line| line.split_inclusive(|letter| " \t\"'`;&|()<>=,}".contains(letter)))
@@ -145,9 +152,7 @@ impl Search<'_> {
         let Some(rest) = word.strip_prefix('$') else {
             return word.to_owned();
         };
-        let rest = rest.trim_start_matches('{');
-        let end = rest.find(|letter: char| !letter.is_alphanumeric() && letter != '_');
-        let (name, rest) = rest.split_at(end.unwrap_or(rest.len()));
+        let (name, rest) = shell::variable_at(rest);
         let value = env::var(name).unwrap_or_default();
         self.digests.push(Digest::of([&value]));
         value + rest.trim_start_matches(":-")
@@ -176,7 +181,7 @@ fn topic(name: &str, file: &Path) -> Option<Topic> {
     Topic::new(name, vec![FileStamp::of(file.to_owned()).ok()?])
 }
 
-fn script_text(file: &Path) -> Option<String> {
+pub(super) fn script_text(file: &Path) -> Option<String> {
     if fs::metadata(file).ok()?.len() > MAX_SCRIPT_SIZE {
         return None;
     }

@@ -205,7 +205,9 @@ impl BundleObjects<'_> {
         let made = self.compile_in(both.get(), object, info, CodeSource::None)?;
         if !made.is_hit {
             self.store.twins.count_waste();
-        } else if !have_same_statistics(&made.compiled, compiled) {
+        } else if !have_same_statistics(&made.compiled, compiled)
+            && self.is_repeatable(object, info, compiled)?
+        {
             self.store.false_hit = Some(FalseHit {
                 twin,
                 fields: differences
@@ -216,6 +218,18 @@ impl BundleObjects<'_> {
             });
         }
         Ok(())
+    }
+
+    /// A compiler that differs from itself also differs from its cache, which is then not to blame.
+    fn is_repeatable(
+        &mut self,
+        object: &Object,
+        info: &mut Value,
+        compiled: &Compiled,
+    ) -> Checked<bool> {
+        let empty = pipeline::new_cache(&self.store.device, &[])?;
+        let again = self.compile_in(empty.get(), object, info, self.store.code_source)?;
+        Ok(have_same_statistics(&again.compiled, compiled))
     }
 
     /// `cache` must be one of this device's, and alive.

@@ -151,13 +151,13 @@ impl Twins {
     }
 }
 
-/// A field of fixed-function state is checked the first time that it is seen, the second, the fourth and so on.
+/// A field of fixed-function state is checked the first time that it is seen, the 8th, the 64th and so on.
 fn is_trusted_field(sightings: &mut HashMap<String, Option<u32>>, field: &str) -> bool {
     let Some(count) = sightings.entry(field.to_owned()).or_insert(Some(0)) else {
         return false;
     };
     *count += 1;
-    !count.is_power_of_two()
+    8_u32.pow(count.ilog(8)) != *count
 }
 
 fn have_same_code(one: &Compiled, other: &Compiled) -> bool {

@@ -133,9 +133,11 @@ class Charts {
     const { store } = this;
     const cards = steps ? [stepsCard(store, span, steps)] : [];
     const still = [];
+    const isStepWithin = (mark) => store.marks[mark].step && isWithin(span, mark);
     for (const statistic of store.statistics.filter(({ column }) => sums[column])) {
       const curve = sums[statistic.column];
-      if (curve.some(([mark], index) => index > 0 && store.marks[mark].step && isWithin(span, mark))) {
+      if (curve.some(([mark, sum], index) => index > 0 && sum !== curve[index - 1][1] && isStepWithin(mark))
+        || curve.some(([mark, , compared]) => Number.isFinite(compared) && isStepWithin(mark))) {
         cards.push(statisticCard(store, span, statistic, curve));
       } else {
         still.push(`${statistic.name} ${curve.findLast(([mark]) => mark <= span.last)?.[1] ?? "none"}`);

@@ -1,0 +1,81 @@
+//! A faster `malloc` for the workers. Compilers spend a sixth of their time in glibc's.
+//!
+//! It is preloaded, since one that is linked in would displace a sanitizer's. It has no say in any
+//! result, so it is kept out of what identifies a side.
+
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+use std::process::Command;
+
+use rustix::process::{Resource, getrlimit};
+
+use super::Launch;
+use super::library::{SYSTEM_PREFIX, library_folders};
+use crate::worker::protocol::Greeting;
+
+const LIBRARIES: [&str; 2] = ["libmimalloc.so.3", "libmimalloc.so.2"];
+const PRELOAD: &str = "LD_PRELOAD";
+
+pub struct Allocator {
+    library: PathBuf,
+    /// What `LD_PRELOAD` is without it.
+    other_preloads: Option<OsString>,
+}
+
+impl Launch {
+    /// Gives `None` if the system has none, or if the heap may be what someone is looking at.
+    pub fn faster_allocator(&self) -> Option<Allocator> {
+        let other_preloads = self.environment.get(OsStr::new(PRELOAD)).cloned();
+        let preloads_more_than_shim = other_preloads
+            .as_ref()
+            .is_some_and(|list| *list != self.shim_link());
+        // mimalloc reserves addresses that it does not use.
+        let has_address_limit = [Resource::As, Resource::Data]
+            .into_iter()
+            .any(|kind| getrlimit(kind).current.is_some());
+        // glibc notices a block that is freed twice, which is a part of validating.
+        if self.validates()
+            || self.has_users_wrapper
+            || preloads_more_than_shim
+            || has_address_limit
+            || self.environment.keys().any(|name| is_about_heap(name))
+        {
+            return None;
+        }
+        let folders = library_folders(SYSTEM_PREFIX);
+        let mut places = LIBRARIES
+            .iter()
+            .flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
+        Some(Allocator {
+            library: places.find_map(|place| place.canonicalize().ok())?,
+            other_preloads,
+        })
+    }
+}
+
+fn is_about_heap(variable: &OsStr) -> bool {
+    let name = variable.to_string_lossy();
+    name == "GLIBC_TUNABLES" || name.starts_with("MALLOC_") || name.ends_with("SAN_OPTIONS")
+}
+
+impl Allocator {
+    pub fn preload_in(&self, command: &mut Command) {
+        let mut list = self.library.clone().into_os_string();
+        if let Some(others) = &self.other_preloads {
+            list.push(":");
+            list.push(others);
+        }
+        command.env(PRELOAD, list);
+    }
+
+    /// Makes `greeting` that of a worker without it.
+    pub fn remove_from(&self, greeting: &mut Greeting) {
+        greeting
+            .libraries
+            .retain(|library| library.path != self.library);
+        match self.other_preloads.clone() {
+            Some(others) => greeting.environment.insert(PRELOAD.into(), others),
+            None => greeting.environment.remove(OsStr::new(PRELOAD)),
+        };
+    }
+}
