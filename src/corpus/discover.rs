@@ -1,6 +1,6 @@
 //! Walking the given paths for captures, loose shaders and OpenGL programs.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -114,8 +114,17 @@ fn find_below(paths: &[PathBuf], source: &CorpusSource, notices: &NoticeLog) -> 
         passed_over: search.passed_over,
         ..FoundFiles::default()
     };
+    let mut real_folders = HashMap::new();
     for file in search.files {
-        if !seen.insert(resolved(&file)) {
+        // Resolving takes a system call for each part of a path, so a folder is resolved once.
+        let real = match file.file_name().filter(|_| !file.is_symlink()) {
+            Some(name) => real_folders
+                .entry(file.with_file_name("."))
+                .or_insert_with_key(|folder: &PathBuf| resolved(folder))
+                .join(name),
+            None => resolved(&file),
+        };
+        if !seen.insert(real) {
             continue;
         }
         match ShaderFile::of(&file) {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -72,14 +72,18 @@ pub fn is_program(path: &Path) -> bool {
 
 /// Reads a program, and turns any kind of line end into `\n`.
 pub(super) fn read_text(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| {
-            decoded(file)
-                .take((MAX_MIB << 20) + 1)
-                .read_to_end(&mut bytes)
-        })
-        .context("it cannot be read (check its permissions)")?;
+    let read = || -> io::Result<Vec<u8>> {
+        let file = File::open(path)?;
+        let limit = (MAX_MIB << 20) + 1;
+        // With room for all of it, a program takes one read, and a corpus has tens of thousands.
+        let size = file.metadata()?.len().min(limit) as usize;
+        let mut bytes = Vec::with_capacity(size + 1);
+        decoded(BufReader::with_capacity(size + 1, file))
+            .take(limit)
+            .read_to_end(&mut bytes)?;
+        Ok(bytes)
+    };
+    let bytes = read().context("it cannot be read (check its permissions)")?;
     ensure!(
         bytes.len() as u64 <= MAX_MIB << 20,
         "it is over the limit of {MAX_MIB} MiB for a program"

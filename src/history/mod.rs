@@ -4,6 +4,7 @@ mod absent;
 mod app_curves;
 mod curves;
 mod effects;
+mod ledger;
 mod losses;
 mod remainder;
 mod source;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use super::curves::Curves;
-use super::losses::Ledger;
+use super::ledger::Ledger;
 use crate::diff::{Comparison, Filter};
 use crate::formats::history::{Break, Point, Replay, Track};
 use crate::model::{Amount, Api, InputKind, Notice, Run};

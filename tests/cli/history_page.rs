@@ -77,7 +77,7 @@ fn charts_and_steps(browser: &mut Browser) {
     browser.evaluate("go({of: ''})");
     browser.follow_own_link();
     browser.wait_for_text("dialog h2", "schedule less");
-    browser.click("dialog .featured button");
+    browser.click("dialog .featured li:nth-child(2) button");
     browser.wait_for_text(".scope", "The values of sea/0000000000000001/fs.");
     assert_eq!(dots(browser, "Instrs"), "worse 400 → 440; better 440 → 430");
     browser.wait_for_text(".its-code", "where you ran shaderstat history");

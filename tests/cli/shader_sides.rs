@@ -114,8 +114,8 @@ fn a_history_follows_a_shader_through_an_error_and_out_of_the_corpus() {
     let sandbox = repository();
     let losses = || {
         let line = "history main..topic shaders --gpu navi21 --store store --format json";
-        let found = report(sandbox.run(line))["never_won_back"].take();
-        let rows = found
+        let found: Value = serde_json::from_str(&sandbox.run(line).exits(0).stdout).unwrap();
+        let rows = found["summaries"][0]["never_won_back"]
             .as_array()
             .unwrap()
             .iter()
