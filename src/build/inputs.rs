@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::git::Repository;
-use super::named_inputs::script_text;
 use super::submodule::Submodule;
 use super::worktree::is_never_source;
 use crate::digest::Digest;
 use crate::driver::is_meson_build;
+use crate::files::script_text;
 use crate::files::{self, cache_folder};
 
 /// The name of the record, in a kept driver's folder and beside a work tree.

@@ -4,9 +4,9 @@
 //! input too many costs only a build.
 
 use std::collections::BTreeSet;
+use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::{env, fs};
 
 use regex::{Captures, Regex};
 
@@ -14,8 +14,6 @@ use super::inputs::BuildInput;
 use crate::driver::is_harmless;
 use crate::files;
 
-const SCRIPT_SUFFIXES: [&str; 4] = ["sh", "bash", "py", "mk"];
-const MAX_SCRIPT_SIZE: u64 = 1 << 18;
 /// The system's programs are left out, so that an upgrade of the system does not cost every kept driver.
 const SYSTEM_PROGRAMS: [&str; 4] = ["/usr/bin", "/usr/sbin", "/bin", "/sbin"];
 /// The files in these folders differ from one read to the next.
@@ -126,7 +124,7 @@ impl InputSearch {
         if !file.starts_with(self.tree.parent().unwrap_or(&self.tree)) {
             self.inputs.insert(BuildInput::File(file.clone()));
         }
-        if let Some(text) = script_text(&file) {
+        if let Some(text) = files::script_text(&file) {
             self.read_text(&text, &file.with_file_name(""));
         }
     }
@@ -136,18 +134,6 @@ fn is_system_program(path: &Path) -> bool {
     SYSTEM_PROGRAMS
         .iter()
         .any(|folder| path.starts_with(folder))
-}
-
-/// Returns `None` unless `file` is a script.
-pub(super) fn script_text(file: &Path) -> Option<String> {
-    if fs::metadata(file).ok()?.len() > MAX_SCRIPT_SIZE {
-        return None;
-    }
-    let text = fs::read_to_string(file).ok()?;
-    let has_suffix = SCRIPT_SUFFIXES
-        .iter()
-        .any(|suffix| files::has_suffix(file, suffix));
-    (has_suffix || text.starts_with("#!")).then_some(text)
 }
 
 #[cfg(test)]

@@ -40,3 +40,17 @@ fn quote(word: &str) -> String {
         .expect("only NUL can fail, and it is allowed")
         .into_owned()
 }
+
+/// Returns `None` unless `file` is a script.
+pub fn script_text(file: &Path) -> Option<String> {
+    const SUFFIXES: [&str; 4] = ["sh", "bash", "py", "mk"];
+    const MAX_SIZE: u64 = 1 << 18;
+    if std::fs::metadata(file).ok()?.len() > MAX_SIZE {
+        return None;
+    }
+    let text = std::fs::read_to_string(file).ok()?;
+    let has_suffix = SUFFIXES
+        .iter()
+        .any(|suffix| super::has_suffix(file, suffix));
+    (has_suffix || text.starts_with("#!")).then_some(text)
+}

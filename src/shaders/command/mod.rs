@@ -271,9 +271,9 @@ fn shell_script(words: &[String], folder: &Path) -> Option<String> {
         return words.get(2).cloned();
     }
     if shell::is_shell(&name_of(Path::new(&words[0]))) {
-        return tools::script_text(&folder.join(words.get(1)?));
+        return files::script_text(&folder.join(words.get(1)?));
     }
-    let text = tools::script_text(Path::new(&words[0]))?;
+    let text = files::script_text(Path::new(&words[0]))?;
     let interpreter = text.lines().next()?;
     interpreter
         .split([' ', '/'])

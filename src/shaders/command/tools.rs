@@ -4,17 +4,15 @@
 //! too many costs only a compile. Nothing is kept of a script that works out a name as it runs.
 
 use std::collections::BTreeSet;
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, fs};
 
 use super::shell;
 use crate::cache::{Cache, Topic};
 use crate::digest::Digest;
 use crate::files::{self, FileStamp};
 
-const MAX_SCRIPT_SIZE: u64 = 1 << 18;
-const SCRIPT_SUFFIXES: [&str; 3] = ["sh", "bash", "py"];
 /// These run code that their command line does not name.
 const BUILD_TOOLS: [&str; 14] = [
     "bazel", "cargo", "cmake", "deno", "docker", "dotnet", "go", "make", "ninja", "node", "npm",
@@ -114,7 +112,7 @@ impl Search<'_> {
         if !file.is_file() || !self.seen.insert(file.clone()) {
             return;
         }
-        if let Some(text) = script_text(&file) {
+        if let Some(text) = files::script_text(&file) {
             self.digests.push(Digest::of([&text]));
             self.is_complete &= !files::has_suffix(&file, "py");
             self.scripts.push(file.clone());
@@ -179,15 +177,4 @@ impl Search<'_> {
 
 fn topic(name: &str, file: &Path) -> Option<Topic> {
     Topic::new(name, vec![FileStamp::of(file.to_owned()).ok()?])
-}
-
-pub(super) fn script_text(file: &Path) -> Option<String> {
-    if fs::metadata(file).ok()?.len() > MAX_SCRIPT_SIZE {
-        return None;
-    }
-    let text = fs::read_to_string(file).ok()?;
-    let has_suffix = SCRIPT_SUFFIXES
-        .iter()
-        .any(|suffix| files::has_suffix(file, suffix));
-    (has_suffix || text.starts_with("#!")).then_some(text)
 }
