@@ -23,7 +23,7 @@ gate() {
 }
 
 study_uncounted_registers() {
-  plant $ACO/aco_register_allocation.cpp 's/get_vgpr_alloc(program, ctx.max_used_vgpr + 1)/get_vgpr_alloc(program, ctx.max_used_vgpr)/'
+  plant $ACO/aco_register_allocation.cpp 's/get_vgpr_alloc(program, ctx.max_used_vgpr + 1)/get_vgpr_alloc(program, ctx.max_used_vgpr >> 1)/'
   gate registers 1 corpus/lighting corpus/materials "${LOOSE[@]}"
   check "the validator's error is quoted" says 'crashed: .*out-of-bounds register'
   check "one bug makes one group" test "$(grep --count '^    [^ ]*: crashed' "$out")" = 1

@@ -9,9 +9,9 @@ use std::process::Command;
 
 use rustix::process::{Resource, getrlimit};
 
-use super::Launch;
 use super::library::{SYSTEM_PREFIX, library_folders};
-use crate::worker::protocol::Greeting;
+use super::{Environment, Launch};
+use crate::files::FileStamp;
 
 const LIBRARIES: [&str; 2] = ["libmimalloc.so.3", "libmimalloc.so.2"];
 const PRELOAD: &str = "LD_PRELOAD";
@@ -26,9 +26,6 @@ impl Launch {
     /// Gives `None` if the system has none, or if the heap may be what someone is looking at.
     pub fn faster_allocator(&self) -> Option<Allocator> {
         let other_preloads = self.environment.get(OsStr::new(PRELOAD)).cloned();
-        let preloads_more_than_shim = other_preloads
-            .as_ref()
-            .is_some_and(|list| *list != self.shim_link());
         // mimalloc reserves addresses that it does not use.
         let has_address_limit = [Resource::As, Resource::Data]
             .into_iter()
@@ -36,7 +33,7 @@ impl Launch {
         // glibc notices a block that is freed twice, which is a part of validating.
         if self.validates()
             || self.has_users_wrapper
-            || preloads_more_than_shim
+            || self.has_users_preloads()
             || has_address_limit
             || self.environment.keys().any(|name| is_about_heap(name))
         {
@@ -68,14 +65,12 @@ impl Allocator {
         command.env(PRELOAD, list);
     }
 
-    /// Makes `greeting` that of a worker without it.
-    pub fn remove_from(&self, greeting: &mut Greeting) {
-        greeting
-            .libraries
-            .retain(|library| library.path != self.library);
+    /// Leaves what a worker would have found without it.
+    pub fn remove_from(&self, libraries: &mut Vec<FileStamp>, environment: &mut Environment) {
+        libraries.retain(|library| library.path != self.library);
         match self.other_preloads.clone() {
-            Some(others) => greeting.environment.insert(PRELOAD.into(), others),
-            None => greeting.environment.remove(OsStr::new(PRELOAD)),
+            Some(others) => environment.insert(PRELOAD.into(), others),
+            None => environment.remove(OsStr::new(PRELOAD)),
         };
     }
 }

@@ -55,11 +55,18 @@ impl Launch {
         }
     }
 
-    /// Whether the driver has assertions, and has not been told to leave out NIR's validation.
+    /// Whether the user's own variables turn some of the driver's validation off.
+    pub fn is_told_not_to_validate(&self) -> bool {
+        let is_set = |(name, flags): &Switch| {
+            let own = self.environment.get(OsStr::new(name));
+            let own = own.map(|own| own.to_string_lossy()).unwrap_or_default();
+            self.strings.has(name) && own.split([',', ' ']).any(|flag| flags.contains(&flag))
+        };
+        self.strings.has(SIGN_OF_ASSERTIONS) && NO_VALIDATION.iter().any(is_set)
+    }
+
     pub(super) fn validates(&self) -> bool {
-        let flags = self.environment.get(OsStr::new(SIGN_OF_ASSERTIONS));
-        self.strings.has(SIGN_OF_ASSERTIONS)
-            && !flags.is_some_and(|flags| flags.to_string_lossy().contains("novalidate"))
+        self.strings.has(SIGN_OF_ASSERTIONS) && !self.is_told_not_to_validate()
     }
 
     /// Has malloc give other addresses in another order, and memory with other leftovers. Each

@@ -84,8 +84,13 @@ impl Launch {
     }
 
     /// Spaces and colons separate preloaded libraries, so the shim's own path may not do.
-    pub(super) fn shim_link(&self) -> PathBuf {
+    fn shim_link(&self) -> PathBuf {
         self.scratch.path().join("shim.so")
+    }
+
+    pub fn has_users_preloads(&self) -> bool {
+        let list = self.environment.get(OsStr::new("LD_PRELOAD"));
+        list.is_some_and(|list| !list.is_empty() && *list != self.shim_link())
     }
 
     fn preload(&mut self, shim: &Path) -> Result<()> {

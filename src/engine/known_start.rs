@@ -38,7 +38,7 @@ impl KnownStart {
     /// Gives `None` if the start may go another way each time. Call it before the driver is read.
     pub fn topic(launch: &Launch, options: &WorkOptions) -> Option<Topic> {
         let gpu = launch.gpu.as_ref()?;
-        if launch.has_users_wrapper || options.verbose {
+        if launch.has_users_wrapper || launch.has_users_preloads() || options.verbose {
             return None;
         }
         let mut stamps = vec![FileStamp::of(launch.driver.library.clone()).ok()?];
@@ -134,7 +134,8 @@ fn variables(launch: &Launch) -> Digest {
     let mut parts = Vec::new();
     for (name, value) in launch.environment() {
         let name = name.to_string_lossy();
-        if !is_harmless(&name) {
+        // Elsewhere the loaded libraries stand for the linker's variables, but here none is loaded.
+        if !is_harmless(&name) || name.starts_with("LD_") {
             parts.push(format!(
                 "{name}={}",
                 value.to_string_lossy().replace(&*scratch, "")

@@ -25,8 +25,11 @@ impl StartedSide {
     }
 
     /// The side under `validation`. Its results are the same, so its options stay as they are.
-    pub fn validating(self, validation: Validation) -> Self {
+    pub fn validating(mut self, validation: Validation) -> Self {
         if validation.is_all() {
+            if self.workers.launch.is_told_not_to_validate() {
+                self.provenance.validation = Validation::None;
+            }
             return self;
         }
         let variables = self.workers.launch.no_validation();

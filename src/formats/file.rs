@@ -58,6 +58,13 @@ pub fn warning_on_saving(run: &Run, path: &Path) -> Option<Notice> {
     if run.flaky().next().is_some() {
         dropped.push("has flaky pipelines".to_owned());
     }
+    if run
+        .provenance
+        .as_ref()
+        .is_some_and(|made| !made.validation.is_all())
+    {
+        dropped.push("was not wholly validated".to_owned());
+    }
     (!dropped.is_empty()).then(|| {
         Notice::warning(format_args!(
             "the run {}, which a CSV or a log cannot say, so {} will be judged as whole and steady",

@@ -56,6 +56,10 @@ impl Ledger {
                 self.failing.remove(&(app, id.hash));
             }
         }
+        // Where nothing has changed, the runs have no apps either.
+        if head.apps().is_empty() {
+            return;
+        }
         let still: HashSet<_> = (head.apps().iter().enumerate())
             .filter(|&(index, _)| head.is_unreadable(index))
             .map(|(_, app)| &app.path)

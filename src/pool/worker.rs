@@ -158,7 +158,7 @@ impl Worker {
                     .map(|library| library.path.clone())
                     .collect();
                 if let Some(allocator) = allocator {
-                    allocator.remove_from(&mut greeting);
+                    allocator.remove_from(&mut greeting.libraries, &mut greeting.environment);
                 }
                 Arc::make_mut(&mut worker.exposure).environment =
                     greeting.environment.clone().into();

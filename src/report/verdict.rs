@@ -463,7 +463,9 @@ fn note(remark: &Remark) -> Notice {
             }
         }
         Remark::Unvalidated(validation) => {
-            format!("the head's driver checked less of its own work, under --validate {validation}")
+            format!(
+                "the head's driver checked less of its own work, as under --validate {validation}"
+            )
         }
         Remark::CoverageUnknown => {
             "not judged: min-coverage, which needs two sides that are built from source".to_owned()

@@ -205,6 +205,9 @@ fn a_cached_answer_starts_no_driver_until_a_file_or_a_variable_changes() {
     assert!(run("--no-cache") > 0);
     assert_eq!(sandbox.read("run.jsonl"), cached);
     assert!(run("--env RADV_DEBUG=nocache") > 0);
+    assert!(run("--env LD_PRELOAD=libresolv.so.2") > 0);
+    sandbox.write("libraries/keep", "");
+    assert!(run("--env LD_LIBRARY_PATH=libraries") > 0);
     sandbox.write("shaders/new.comp", crate::support::small_shader(9));
     assert!(run("") > 0);
     assert_eq!(run(""), 0);

@@ -136,7 +136,10 @@ fn any_two_points(browser: &mut Browser) {
         ".result .notice",
         "3 shaders that changed where a new segment starts",
     );
-    browser.wait_for_text(".result .notice + .notice", "may be the doing of 1 commit");
+    browser.wait_for_text(
+        ".result .notice:has(+ .pair)",
+        "may be the doing of 1 commit",
+    );
     browser.click(".rows tbody .key");
     browser.follow_own_link();
     browser.wait_for_text("dialog .statistics", "430");

@@ -166,6 +166,11 @@ fn a_validated_result_serves_any_request_and_no_other_passes_for_one() {
         .run("gate all.jsonl none.jsonl")
         .exits(0)
         .prints("under --validate none");
+    run("--env NIR_DEBUG=novalidate -o own.jsonl");
+    sandbox
+        .run("gate all.jsonl own.jsonl")
+        .prints("under --validate none");
+    run("--validate none -o none.csv").says("not wholly validated");
     sandbox
         .run("gate none.jsonl all.jsonl")
         .exits(0)

@@ -44,8 +44,8 @@ impl Replay {
         let mut touched = [self.snapshot.without_pipelines(), Snapshot::default()];
         self.advance(track, index, Some(&mut touched))?;
         let [old, mut new] = touched;
-        for path in self.snapshot.apps.keys() {
-            new.apps.entry(path.clone()).or_default();
+        for (path, app) in &self.snapshot.apps {
+            new.apps.entry(path.clone()).or_default().is_unreadable = app.is_unreadable;
         }
         Ok(Some([old, new]))
     }

@@ -202,10 +202,14 @@ impl Snapshot {
     }
 
     pub(super) fn without_pipelines(&self) -> Self {
+        let emptied = |app: &AppResults| AppResults {
+            is_unreadable: app.is_unreadable,
+            ..AppResults::default()
+        };
         let apps = self
             .apps
-            .keys()
-            .map(|path| (path.clone(), AppResults::default()));
+            .iter()
+            .map(|(path, app)| (path.clone(), emptied(app)));
         Self {
             apps: apps.collect(),
         }
