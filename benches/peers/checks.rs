@@ -2,9 +2,9 @@
 
 use std::{env, fs};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
-use crate::measure::{median_of, seconds};
+use crate::measure::{in_turn, median_of, seconds};
 use crate::{Bench, generate, judge};
 
 impl Bench {
@@ -50,15 +50,12 @@ impl Bench {
         };
         let demos = self.shared.join("fossils/sascha-willems");
         let apps = self.shared.join("fossils/apps");
-        let release = median_of(3, || {
-            seconds(
-                self.run(&demos, "mesa26", "checks.csv")
-                    .arg(&apps)
-                    .arg("--no-cache"),
-            )
-        })?;
+        let on_release = || {
+            let mut command = self.run(&demos, "mesa26", "checks.csv");
+            seconds(command.arg(&apps).arg("--no-cache")).map(Some)
+        };
         for validation in ["all", "none"] {
-            let time = median_of(3, || {
+            let on_build = || {
                 let mut command = self.run(&demos, "mesa22", "checks.csv");
                 command
                     .arg(&apps)
@@ -72,7 +69,9 @@ impl Bench {
                     None => command.env_remove("SHADERSTAT_CACHE_DIR"),
                 };
                 seconds(&mut command)
-            })?;
+            };
+            let (time, release) = in_turn(7, on_build, on_release)?;
+            let release = release.context("the release build was not timed")?;
             let factor = time / release;
             let figure = format!(
                 "--validate {validation}: {time:.2} s, {factor:.2} times a release build's {release:.2} s"

@@ -23,7 +23,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use archive_format::{Archive, vary_fixed_function};
-use measure::{median_of, seconds};
+use measure::{in_turn, median_of, seconds};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_shaderstat");
 const CORES: &str = "2";
@@ -140,7 +140,7 @@ impl Bench {
     }
 
     /// One process for each archive, as shader-db's loop starts them.
-    fn fossilize(&self, corpus: &Path, mesa: &str, runs: usize) -> Result<Option<f64>> {
+    fn fossilize(&self, corpus: &Path, mesa: &str) -> Result<Option<f64>> {
         let Some(peer) = env::var_os("FOSSILIZE_REPLAY") else {
             return Ok(None);
         };
@@ -172,17 +172,15 @@ impl Bench {
                 ("NODEVICE_SELECT", "1"),
             ]))
         };
-        median_of(runs, || archives.iter().map(replay).sum()).map(Some)
+        archives.iter().map(replay).sum::<Result<_>>().map(Some)
     }
 
     fn small(&self) -> Result<()> {
         let corpus = self.shared.join("fossils/sascha-willems");
         for mesa in ["mesa22", "mesa25"] {
             // The peer goes first, so that RADV's file of built-in shaders is always there.
-            let peer = self.fossilize(&corpus, mesa, 3)?;
-            let ours = median_of(5, || {
-                seconds(self.run(&corpus, mesa, "small.csv").arg("--no-cache"))
-            })?;
+            let run = || seconds(self.run(&corpus, mesa, "small.csv").arg("--no-cache"));
+            let (ours, peer) = in_turn(5, run, || self.fossilize(&corpus, mesa))?;
             against_peer(
                 &format!("sascha-willems, {mesa}, no cache"),
                 ours,
@@ -193,16 +191,24 @@ impl Bench {
         Ok(())
     }
 
-    /// The first run fills an empty cache, which can only cost it time.
     fn heavy(&self) -> Result<()> {
         let corpus = self.shared.join("fossils/heavy");
-        let run = || seconds(&mut self.run(&corpus, "mesa25", "heavy.csv"));
-        let cold = run()?;
+        let mut cache = tempfile::tempdir()?;
+        let run = |cache: &Path| {
+            let mut command = self.run(&corpus, "mesa25", "heavy.csv");
+            seconds(command.env("SHADERSTAT_CACHE_DIR", cache))
+        };
+        let mut last_time = 0.0;
+        let with_empty_cache = || {
+            cache = tempfile::tempdir()?;
+            last_time = run(cache.path())?;
+            Ok(last_time)
+        };
+        let (cold, peer) = in_turn(3, with_empty_cache, || self.fossilize(&corpus, "mesa25"))?;
         let floor = driver_seconds(&self.file("heavy.csv"))? / CORES.parse::<f64>()?;
-        let cached = median_of(5, run)?;
-        let peer = self.fossilize(&corpus, "mesa25", 1)?;
+        let cached = median_of(5, || run(cache.path()))?;
         against_peer("heavy, Mesa 25, nothing cached", cold, peer, 1.1);
-        let excess = (cold / floor - 1.0) * 100.0;
+        let excess = (last_time / floor - 1.0) * 100.0;
         judge(
             format!("the driver's time over the cores: {floor:.2} s, exceeded by {excess:.1}%"),
             "3%",
@@ -219,14 +225,12 @@ impl Bench {
         let mut archive = Archive::parse(&fs::read(self.shared.join("fossils/apps/gtk4.foz"))?);
         archive.multiply(32, vary_fixed_function);
         fs::write(corpus.join("twins.foz"), archive.to_bytes())?;
-        let peer = self.fossilize(&corpus, "mesa25", 3)?;
-        let ours = median_of(3, || {
+        let run = || {
             let empty = tempfile::tempdir()?;
-            seconds(
-                self.run(&corpus, "mesa25", "twins.csv")
-                    .env("SHADERSTAT_CACHE_DIR", empty.path()),
-            )
-        })?;
+            let mut command = self.run(&corpus, "mesa25", "twins.csv");
+            seconds(command.env("SHADERSTAT_CACHE_DIR", empty.path()))
+        };
+        let (ours, peer) = in_turn(7, run, || self.fossilize(&corpus, "mesa25"))?;
         against_peer(
             "32 variants of each pipeline of gtk4, empty cache",
             ours,

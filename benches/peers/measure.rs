@@ -34,9 +34,24 @@ pub fn seconds(command: &mut Command) -> Result<f64> {
 }
 
 pub fn median_of(runs: usize, mut measure: impl FnMut() -> Result<f64>) -> Result<f64> {
-    let mut values = (0..runs).map(|_| measure()).collect::<Result<Vec<_>>>()?;
-    values.sort_by(f64::total_cmp);
-    Ok(values[runs / 2])
+    Ok(in_turn(runs, &mut measure, || Ok(None))?.0)
+}
+
+/// The median times of two programs that run in turn, so that both meet the machine in the same state.
+/// `peer` gives `None` if there is none.
+pub fn in_turn(
+    runs: usize,
+    mut ours: impl FnMut() -> Result<f64>,
+    mut peer: impl FnMut() -> Result<Option<f64>>,
+) -> Result<(f64, Option<f64>)> {
+    let (mut own_times, mut peers_times) = (Vec::new(), Vec::new());
+    for _ in 0..runs {
+        peers_times.extend(peer()?);
+        own_times.push(ours()?);
+    }
+    own_times.sort_by(f64::total_cmp);
+    peers_times.sort_by(f64::total_cmp);
+    Ok((own_times[runs / 2], peers_times.get(runs / 2).copied()))
 }
 
 /// The run of median time, with its peak resident memory as GNU time gives it.

@@ -7,7 +7,7 @@ use std::{env, fs};
 use anyhow::{Result, ensure};
 use walkdir::WalkDir;
 
-use crate::measure::{self, median_of, seconds};
+use crate::measure::{self, in_turn, median_of, seconds};
 use crate::{BINARY, Bench, CORES, against_peer};
 
 const LOGGED_SHADERS: usize = 100_000;
@@ -36,28 +36,17 @@ impl Bench {
                 [format!("# {copy}\n").into_bytes(), fs::read(program)?].concat(),
             )?;
         }
-        self.gl_run_on(&corpus, programs.len(), 3)?;
-        self.gl_run_on(&tenfold, 10 * programs.len(), 1)
+        self.gl_run_on(&corpus, programs.len(), 7)?;
+        self.gl_run_on(&tenfold, 10 * programs.len(), 3)
     }
 
     fn gl_run_on(&self, corpus: &Path, programs: usize, runs: usize) -> Result<()> {
         let run = || self.run(corpus, "mesa26", "gl.txt");
-        let cold = median_of(runs, || {
-            seconds(run().env("SHADERSTAT_CACHE_DIR", tempfile::tempdir()?.path()))
-        })?;
+        let with_empty_cache =
+            || seconds(run().env("SHADERSTAT_CACHE_DIR", tempfile::tempdir()?.path()));
+        let (cold, peer) = in_turn(runs, with_empty_cache, || self.shader_db_run(corpus))?;
         seconds(&mut run())?;
         let cached = median_of(5, || seconds(&mut run()))?;
-        let peer = env::var_os("SHADER_DB_RUN").map(|program| {
-            median_of(runs, || {
-                let mut command = Command::new(self.shared.join("tools/with-driver"));
-                command
-                    .arg(&self.drivers)
-                    .args(["mesa26", "navi21"])
-                    .arg(&program);
-                seconds(command.arg(format!("-j{CORES}")).arg(corpus))
-            })
-        });
-        let peer = peer.transpose()?;
         against_peer(
             &format!("{programs} programs on radeonsi, empty cache"),
             cold,
@@ -66,6 +55,15 @@ impl Bench {
         );
         against_peer("the same again, cached", cached, peer, 100.0);
         Ok(())
+    }
+
+    fn shader_db_run(&self, corpus: &Path) -> Result<Option<f64>> {
+        let Some(program) = env::var_os("SHADER_DB_RUN") else {
+            return Ok(None);
+        };
+        let mut command = Command::new(self.shared.join("tools/with-driver"));
+        command.arg(&self.drivers).args(["mesa26", "navi21"]);
+        seconds(command.arg(program).arg(format!("-j{CORES}")).arg(corpus)).map(Some)
     }
 
     /// Two real logs, repeated under other folders.

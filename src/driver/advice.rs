@@ -37,7 +37,7 @@ pub fn unknown_options(options: &BTreeMap<String, String>, strings: &Strings) ->
         if is_foreign || (name.starts_with("NAK_") && strings.contains(name)) {
             continue;
         }
-        if !strings.has(name) {
+        if !strings.has_variable(name) {
             let next_step = if name.starts_with("NIR_") {
                 "only builds with assertions read it".to_owned()
             } else {

@@ -1,4 +1,4 @@
-//! A faster `malloc` for the workers. Compilers spend a sixth of their time in glibc's.
+//! A faster `malloc` for the workers. Compilers spend up to a sixth of their time in glibc's.
 //!
 //! It is preloaded, since one that is linked in would displace a sanitizer's. It has no say in any
 //! result, so it is kept out of what identifies a side.
@@ -15,6 +15,10 @@ use crate::files::FileStamp;
 
 const LIBRARIES: [&str; 2] = ["libmimalloc.so.3", "libmimalloc.so.2"];
 const PRELOAD: &str = "LD_PRELOAD";
+/// How long mimalloc keeps free pages, under its old name and its new one. By default it gives them
+/// back so soon that a long compile spends all of the gain on fetching them again.
+const DELAYS: [&str; 2] = ["MIMALLOC_DECOMMIT_DELAY", "MIMALLOC_PURGE_DELAY"];
+const DELAY_IN_MILLISECONDS: &str = "2000";
 
 pub struct Allocator {
     library: PathBuf,
@@ -52,7 +56,7 @@ impl Launch {
 
 fn is_about_heap(variable: &OsStr) -> bool {
     let name = variable.to_string_lossy();
-    name == "GLIBC_TUNABLES" || name.starts_with("MALLOC_") || name.ends_with("SAN_OPTIONS")
+    name == "GLIBC_TUNABLES" || name.contains("MALLOC_") || name.ends_with("SAN_OPTIONS")
 }
 
 impl Allocator {
@@ -63,11 +67,15 @@ impl Allocator {
             list.push(others);
         }
         command.env(PRELOAD, list);
+        command.envs(DELAYS.map(|name| (name, DELAY_IN_MILLISECONDS)));
     }
 
     /// Leaves what a worker would have found without it.
     pub fn remove_from(&self, libraries: &mut Vec<FileStamp>, environment: &mut Environment) {
         libraries.retain(|library| library.path != self.library);
+        for name in DELAYS {
+            environment.remove(OsStr::new(name));
+        }
         match self.other_preloads.clone() {
             Some(others) => environment.insert(PRELOAD.into(), others),
             None => environment.remove(OsStr::new(PRELOAD)),

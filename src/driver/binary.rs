@@ -50,6 +50,17 @@ impl Strings {
         self.contains(&format!("{text}\0"))
     }
 
+    /// Only a build with assertions has `NIR_DEBUG` and its flags. A flag is looked for, since any
+    /// Gallium library with r600 has a name that ends in the variable's.
+    pub fn has_assertions(&self) -> bool {
+        self.has("print_vs")
+    }
+
+    /// Whether the library has a variable of just this name.
+    pub fn has_variable(&self, name: &str) -> bool {
+        self.has(name) && (name != "NIR_DEBUG" || self.has_assertions())
+    }
+
     /// Whether the library may read a variable of this name. Only a worker can tell if it does.
     pub fn may_name_variable(&self, name: &str) -> bool {
         // A short name occurs by chance in any binary, so it must be a whole string.

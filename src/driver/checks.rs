@@ -37,8 +37,6 @@ const NO_VALIDATION: [Switch; 5] = [
     ("PCO_DEBUG", &["val_skip"]),
 ];
 
-/// Only a build with assertions reads this.
-const SIGN_OF_ASSERTIONS: &str = "NIR_DEBUG";
 const TUNABLES: &str = "GLIBC_TUNABLES";
 
 impl Launch {
@@ -48,7 +46,7 @@ impl Launch {
 
     /// It is empty for a driver without assertions, which validates nothing as it is.
     pub fn no_validation(&self) -> Variables {
-        if self.strings.has(SIGN_OF_ASSERTIONS) {
+        if self.strings.has_assertions() {
             self.switched(&NO_VALIDATION)
         } else {
             Variables::new()
@@ -60,13 +58,14 @@ impl Launch {
         let is_set = |(name, flags): &Switch| {
             let own = self.environment.get(OsStr::new(name));
             let own = own.map(|own| own.to_string_lossy()).unwrap_or_default();
-            self.strings.has(name) && own.split([',', ' ']).any(|flag| flags.contains(&flag))
+            self.strings.has_variable(name)
+                && own.split([',', ' ']).any(|flag| flags.contains(&flag))
         };
-        self.strings.has(SIGN_OF_ASSERTIONS) && NO_VALIDATION.iter().any(is_set)
+        self.strings.has_assertions() && NO_VALIDATION.iter().any(is_set)
     }
 
     pub(super) fn validates(&self) -> bool {
-        self.strings.has(SIGN_OF_ASSERTIONS) && !self.is_told_not_to_validate()
+        self.strings.has_assertions() && !self.is_told_not_to_validate()
     }
 
     /// Has malloc give other addresses in another order, and memory with other leftovers. Each
@@ -105,7 +104,7 @@ impl Launch {
         for (name, flags) in switches {
             let mut flags = flags.to_vec();
             flags.retain(|flag| self.strings.has(flag));
-            if self.strings.has(name) && !flags.is_empty() {
+            if self.strings.has_variable(name) && !flags.is_empty() {
                 variables.insert(name.to_string(), self.added_to(name, ',', &flags.join(",")));
             }
         }

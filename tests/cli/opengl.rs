@@ -252,6 +252,21 @@ fn one_command_gives_both_blocks_and_zink_has_the_vulkan_drivers_figures() {
 }
 
 #[test]
+fn a_release_build_with_r600_is_not_taken_for_one_with_assertions() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shaders/p.shader_test", program(1));
+    let line = format!("run shaders {} --gpu navi21 -o run.jsonl", mesa26());
+    sandbox
+        .run(&format!("{line} --validate none"))
+        .exits(0)
+        .omits("validating none");
+    sandbox
+        .run(&format!("{line} --env NIR_DEBUG=print"))
+        .exits(0)
+        .says("only builds with assertions read it");
+}
+
+#[test]
 fn the_projects_own_programs_compile() {
     let driver = mesa26();
     let line = format!(

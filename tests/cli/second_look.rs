@@ -135,12 +135,17 @@ fn a_much_slower_compiler_breaks_a_rule_once_and_for_all() {
         .omits("compile-time:");
 }
 
-/// A copy of the installed RADV that names `NIR_DEBUG` in place of another variable, as a build with assertions does.
+/// A copy of the installed RADV that has `NIR_DEBUG` and a flag of it, as a build with assertions does.
 fn with_assertions(sandbox: &Sandbox) -> &'static str {
     let radv = std::fs::read(crate::support::system_radv()).unwrap();
     let mut copy = radv.clone();
-    for place in memchr::memmem::find_iter(&radv, "RADV_TEX_ANISO\0") {
-        copy[place..place + 10].copy_from_slice(b"NIR_DEBUG\0");
+    for (old, new) in [
+        ("RADV_TEX_ANISO\0", "NIR_DEBUG\0"),
+        ("RADV_FORCE_VRS\0", "print_vs\0"),
+    ] {
+        for place in memchr::memmem::find_iter(&radv, old) {
+            copy[place..place + new.len()].copy_from_slice(new.as_bytes());
+        }
     }
     sandbox.write("build/libvulkan_radeon.so", copy);
     "--driver build"

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use anyhow::Result;
+use serde::Serialize;
 
 use crate::digest::Digest;
 use crate::engine::StartedSide;
@@ -23,6 +24,8 @@ const MOST_ROUNDS: usize = 7;
 /// Each of the two groups that are measured takes about this share of the head's time, or else these seconds.
 const SHARE_OF_GROUP: f64 = 0.01;
 const SECONDS_OF_GROUP: f64 = 0.5;
+/// Without a verdict, groups of these seconds go first, so that a drift of the machine costs a quick turn little.
+const SECONDS_OF_FIRST_GROUP: f64 = 0.05;
 /// A group has at least this many pipelines, whatever they take.
 const LEAST_IN_GROUP: usize = 3;
 
@@ -30,6 +33,7 @@ const LEAST_IN_GROUP: usize = 3;
 type Timed = (usize, CpuSeconds);
 
 /// What to measure again.
+#[derive(Serialize)]
 struct Suspects {
     /// The pipelines that seem to have lost most.
     leaders: Vec<Timed>,
@@ -52,24 +56,14 @@ pub(super) fn judge(base: &Measured, head: &mut Measured, has_verdict: bool) -> 
     if recorded.is_empty() {
         return Ok(());
     }
-    let finding = match Suspects::among(&recorded) {
-        Some(suspects) => {
-            let cache = &head.view.engine.options().cache;
-            // No other two runs have the same times to the nanosecond.
-            let key = Digest::of([b"compile time".to_vec(), postcard::to_stdvec(&recorded)?]);
-            match cache
-                .listing(key)
-                .and_then(|bytes| postcard::from_bytes(&bytes).ok())
-            {
-                Some(finding) => finding,
-                None => {
-                    let finding = suspects.measure(&head.view, [base_side, head_side])?;
-                    cache.keep_listings(&[(key, postcard::to_stdvec(&finding)?)]);
-                    finding
-                }
-            }
-        }
-        None => TimeFinding::WithinLimits,
+    let sides = [base_side, head_side];
+    let find = |seconds: f64| measure_again(&recorded, seconds, &head.view, sides);
+    let is_cleared =
+        !has_verdict && matches!(find(SECONDS_OF_FIRST_GROUP)?, TimeFinding::WithinLimits);
+    let finding = if is_cleared {
+        TimeFinding::WithinLimits
+    } else {
+        find(SECONDS_OF_GROUP)?
     };
     if let TimeFinding::Slower(slowdown) = &finding
         && !has_verdict
@@ -82,6 +76,28 @@ pub(super) fn judge(base: &Measured, head: &mut Measured, has_verdict: bool) -> 
     }
     head.run.second_look.compile_time = finding;
     Ok(())
+}
+
+/// What new times make of the suspects among `recorded`, in groups of at least `seconds`. It is cached.
+fn measure_again(
+    recorded: &[Timed],
+    seconds: f64,
+    view: &CorpusView,
+    sides: [&StartedSide; 2],
+) -> Result<TimeFinding> {
+    let Some(suspects) = Suspects::among(recorded, seconds) else {
+        return Ok(TimeFinding::WithinLimits);
+    };
+    let cache = &view.engine.options().cache;
+    // No other two runs have the same times to the nanosecond.
+    let key = Digest::of([postcard::to_stdvec(&("compile time", &suspects))?]);
+    let kept = cache.listing(key);
+    if let Some(finding) = kept.and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
+        return Ok(finding);
+    }
+    let finding = suspects.measure(view, sides)?;
+    cache.keep_listings(&[(key, postcard::to_stdvec(&finding)?)]);
+    Ok(finding)
 }
 
 fn recorded_times(base: &Measured, head: &Measured) -> Vec<Timed> {
@@ -125,7 +141,7 @@ fn first_within(budget: f64, times: &[Timed]) -> Vec<Timed> {
 }
 
 impl Suspects {
-    fn among(recorded: &[Timed]) -> Option<Self> {
+    fn among(recorded: &[Timed], least_seconds: f64) -> Option<Self> {
         let total = sum(recorded);
         let is_total_in_doubt = total.with_head_times(DOUBT).is_over_limit_of_total();
         let is_in_doubt = |seconds: CpuSeconds| {
@@ -139,7 +155,7 @@ impl Suspects {
             let by_doubt = is_in_doubt(*other).cmp(&is_in_doubt(*one));
             by_doubt.then(other.loss().total_cmp(&one.loss()))
         });
-        let budget = (total.head * SHARE_OF_GROUP).max(SECONDS_OF_GROUP);
+        let budget = (total.head * SHARE_OF_GROUP).max(least_seconds);
         let leaders = first_within(budget, &by_loss);
         let is_leader: HashMap<_, _> = leaders.iter().copied().collect();
         let mut others = recorded.to_vec();
@@ -251,7 +267,7 @@ mod tests {
             recorded_factor in 1.2..4.0_f64,
             true_factor in 0.5..3.0_f64,
         ) {
-            let suspects = Suspects::among(&timed(&base, |_, time| time * recorded_factor)).unwrap();
+            let suspects = Suspects::among(&timed(&base, |_, time| time * recorded_factor), SECONDS_OF_GROUP).unwrap();
             let measured = timed(&base, |_, time| time * true_factor).into_iter().collect();
             let total = suspects.total(&measured);
             prop_assert!((total.factor() - true_factor).abs() < 1e-9);
@@ -263,10 +279,10 @@ mod tests {
             base in prop::collection::vec(0.001..0.4_f64, 1..2000),
             slow in any::<prop::sample::Index>(),
         ) {
-            prop_assert!(Suspects::among(&timed(&base, |_, time| time)).is_none());
+            prop_assert!(Suspects::among(&timed(&base, |_, time| time), SECONDS_OF_GROUP).is_none());
             let slow = slow.index(base.len());
             let recorded = timed(&base, |index, time| if index == slow { time + 1.0 } else { time });
-            prop_assert_eq!(Suspects::among(&recorded).unwrap().leaders[0].0, slow);
+            prop_assert_eq!(Suspects::among(&recorded, SECONDS_OF_GROUP).unwrap().leaders[0].0, slow);
         }
     }
 }
