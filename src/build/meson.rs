@@ -15,7 +15,7 @@ use crate::files;
 /// Assertions stay on: they catch what a change breaks, and `NIR_SKIP` needs them. LLVM in the
 /// draw module serves only to run shaders on the CPU.
 const OPTIONS: &str =
-    "-Dbuildtype=plain -Doptimization=1 -Db_ndebug=false -Dplatforms= -Ddraw-use-llvm=false";
+    "-Dbuildtype=plain -Doptimization=2 -Db_ndebug=false -Dplatforms= -Ddraw-use-llvm=false";
 const WITHOUT_GL: &str =
     "-Dopengl=false -Dgles1=disabled -Dgles2=disabled -Degl=disabled -Dgbm=disabled -Dglx=disabled";
 const WITH_GL: &str =
