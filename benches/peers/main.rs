@@ -102,6 +102,15 @@ fn against_peer(what: &str, ours: f64, peer: Option<f64>, factor: f64) {
     }
 }
 
+fn archives_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut archives: Vec<_> = fs::read_dir(folder)?
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
+    archives.retain(|path| path.extension().is_some_and(|end| end == "foz"));
+    Ok(archives)
+}
+
 impl Bench {
     fn file(&self, name: &str) -> PathBuf {
         self.scratch.path().join(name)
@@ -144,11 +153,7 @@ impl Bench {
         let Some(peer) = env::var_os("FOSSILIZE_REPLAY") else {
             return Ok(None);
         };
-        let mut archives: Vec<_> = fs::read_dir(corpus)?
-            .flatten()
-            .map(|entry| entry.path())
-            .collect();
-        archives.retain(|path| path.extension().is_some_and(|end| end == "foz"));
+        let archives = archives_in(corpus)?;
         let root = self.prefix(mesa).unwrap_or("/usr".into());
         let libraries = root.join("lib/x86_64-linux-gnu");
         let manifest = serde_json::json!({
@@ -218,25 +223,32 @@ impl Bench {
         Ok(())
     }
 
-    /// One capture with 32 variants of each pipeline's state, as games have them.
+    /// Captures with 32 variants of each pipeline's state, as games have them.
     fn twins(&self) -> Result<()> {
-        let corpus = self.file("twins");
+        let mut samples = archives_in(&self.shared.join("fossils/sascha-willems"))?;
+        // That capture is cut short, which the parser of the tests does not allow for.
+        samples.retain(|path| !path.to_string_lossy().contains("/texture3d."));
+        self.twins_of("sascha-willems", &samples)?;
+        self.twins_of("gtk4", &[self.shared.join("fossils/apps/gtk4.foz")])
+    }
+
+    fn twins_of(&self, name: &str, captures: &[PathBuf]) -> Result<()> {
+        let corpus = self.file(name);
         fs::create_dir_all(&corpus)?;
-        let mut archive = Archive::parse(&fs::read(self.shared.join("fossils/apps/gtk4.foz"))?);
-        archive.multiply(32, vary_fixed_function);
-        fs::write(corpus.join("twins.foz"), archive.to_bytes())?;
+        for capture in captures {
+            let mut archive = Archive::parse(&fs::read(capture)?);
+            archive.multiply(32, vary_fixed_function);
+            let file_name = capture.file_name().unwrap_or_default();
+            fs::write(corpus.join(file_name), archive.to_bytes())?;
+        }
         let run = || {
             let empty = tempfile::tempdir()?;
             let mut command = self.run(&corpus, "mesa25", "twins.csv");
             seconds(command.env("SHADERSTAT_CACHE_DIR", empty.path()))
         };
         let (ours, peer) = in_turn(7, run, || self.fossilize(&corpus, "mesa25"))?;
-        against_peer(
-            "32 variants of each pipeline of gtk4, empty cache",
-            ours,
-            peer,
-            1.5,
-        );
+        let what = format!("32 variants of each pipeline of {name}, empty cache");
+        against_peer(&what, ours, peer, 1.5);
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 //! It is preloaded, since one that is linked in would displace a sanitizer's. It has no say in any
 //! result, so it is kept out of what identifies a side.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -22,14 +22,14 @@ const DELAY_IN_MILLISECONDS: &str = "2000";
 
 pub struct Allocator {
     library: PathBuf,
-    /// What `LD_PRELOAD` is without it.
-    other_preloads: Option<OsString>,
 }
 
 impl Launch {
     /// Gives `None` if the system has none, or if the heap may be what someone is looking at.
     pub fn faster_allocator(&self) -> Option<Allocator> {
-        let other_preloads = self.environment.get(OsStr::new(PRELOAD)).cloned();
+        // A shim's `mmap` allocates before it can map, and mimalloc maps before it can allocate.
+        let has_preloads =
+            self.shim.is_some() || self.environment.contains_key(OsStr::new(PRELOAD));
         // mimalloc reserves addresses that it does not use.
         let has_address_limit = [Resource::As, Resource::Data]
             .into_iter()
@@ -37,7 +37,7 @@ impl Launch {
         // glibc notices a block that is freed twice, which is a part of validating.
         if self.validates()
             || self.has_users_wrapper
-            || self.has_users_preloads()
+            || has_preloads
             || has_address_limit
             || self.environment.keys().any(|name| is_about_heap(name))
         {
@@ -49,7 +49,6 @@ impl Launch {
             .flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
         Some(Allocator {
             library: places.find_map(|place| place.canonicalize().ok())?,
-            other_preloads,
         })
     }
 }
@@ -61,24 +60,15 @@ fn is_about_heap(variable: &OsStr) -> bool {
 
 impl Allocator {
     pub fn preload_in(&self, command: &mut Command) {
-        let mut list = self.library.clone().into_os_string();
-        if let Some(others) = &self.other_preloads {
-            list.push(":");
-            list.push(others);
-        }
-        command.env(PRELOAD, list);
+        command.env(PRELOAD, &self.library);
         command.envs(DELAYS.map(|name| (name, DELAY_IN_MILLISECONDS)));
     }
 
     /// Leaves what a worker would have found without it.
     pub fn remove_from(&self, libraries: &mut Vec<FileStamp>, environment: &mut Environment) {
         libraries.retain(|library| library.path != self.library);
-        for name in DELAYS {
+        for name in DELAYS.into_iter().chain([PRELOAD]) {
             environment.remove(OsStr::new(name));
         }
-        match self.other_preloads.clone() {
-            Some(others) => environment.insert(PRELOAD.into(), others),
-            None => environment.remove(OsStr::new(PRELOAD)),
-        };
     }
 }

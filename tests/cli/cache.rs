@@ -152,6 +152,14 @@ fn a_cached_answer_starts_no_driver_on_a_shim_either() {
         workers() == before
     });
     assert!(workers() > 0);
+    // mimalloc would crash a worker on a shim as it starts.
+    for log in std::fs::read_dir(sandbox.path("logs")).unwrap().flatten() {
+        assert!(
+            !std::fs::read_to_string(log.path())
+                .unwrap()
+                .contains("libmimalloc")
+        );
+    }
 }
 
 #[test]
