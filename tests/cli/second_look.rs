@@ -105,7 +105,7 @@ fn without_a_verdict_the_look_is_at_a_stated_sample() {
 #[test]
 fn a_much_slower_compiler_breaks_a_rule_once_and_for_all() {
     let sandbox = Sandbox::new();
-    let steps = "value = sin(value) * values[index++] + 0.5;".repeat(2500);
+    let steps = "values[index] = value; value = sin(value) * values[index += 3];".repeat(800);
     sandbox.write(
         "shaders/long.comp",
         format!(
@@ -113,7 +113,7 @@ fn a_much_slower_compiler_breaks_a_rule_once_and_for_all() {
              void main() {{ uint index = gl_GlobalInvocationID.x; float value = 1.0; {steps} values[0] = value; }}"
         ),
     );
-    // RADV's other compiler takes many times as long.
+    // RADV's other compiler takes several times as long on these stores, which no load on the machine hides.
     let line = "compare shaders --gpu navi21 --head-env RADV_DEBUG=llvm --gate";
     let first = sandbox
         .run(line)
