@@ -34,7 +34,12 @@ pub fn seconds(command: &mut Command) -> Result<f64> {
 }
 
 pub fn median_of(runs: usize, mut measure: impl FnMut() -> Result<f64>) -> Result<f64> {
-    Ok(in_turn(runs, &mut measure, || Ok(None))?.0)
+    Ok(median((0..runs).map(|_| measure()).collect::<Result<_>>()?))
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
 }
 
 /// The median times of two programs that run in turn, so that both meet the machine in the same state.
@@ -49,9 +54,8 @@ pub fn in_turn(
         peers_times.extend(peer()?);
         own_times.push(ours()?);
     }
-    own_times.sort_by(f64::total_cmp);
-    peers_times.sort_by(f64::total_cmp);
-    Ok((own_times[runs / 2], peers_times.get(runs / 2).copied()))
+    let peers = (!peers_times.is_empty()).then(|| median(peers_times));
+    Ok((median(own_times), peers))
 }
 
 /// The run of median time, with its peak resident memory as GNU time gives it.

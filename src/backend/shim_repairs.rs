@@ -1,6 +1,7 @@
 //! Lets two drivers of Mesa 26.1 start on drm-shim, by defining functions of libdrm in the program itself.
 
 use std::ffi::{CStr, c_char, c_int, c_ulong, c_void};
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{mem, slice};
 
@@ -95,18 +96,22 @@ unsafe extern "C" fn drmCommandWriteRead(
     data: *mut c_void,
     size: c_ulong,
 ) -> c_int {
+    // Other drivers' commands pass through here too, so the function is looked up once.
+    static REAL: LazyLock<Option<Command>> = LazyLock::new(|| {
+        let real = real_function(c"drmCommandWriteRead");
+        // SAFETY: that is its type in xf86drm.h, and null becomes `None`. Its library stays loaded,
+        // since `real_function` never closes it.
+        unsafe { mem::transmute::<*mut c_void, Option<Command>>(real) }
+    });
     if IS_FOR_ETNAVIV.load(Ordering::Relaxed) && command == ETNAVIV_GET_PARAM {
         // SAFETY: `drm_etnaviv_param` starts with the number of the core.
         if unsafe { *data.cast::<u32>() } >= ETNAVIV_MAX_CORES {
             return -libc::ENXIO;
         }
     }
-    // SAFETY: that is its type in xf86drm.h, null becomes `None`, and the arguments are the caller's.
-    unsafe {
-        let real = real_function(c"drmCommandWriteRead");
-        match mem::transmute::<*mut c_void, Option<Command>>(real) {
-            Some(real) => real(file, command, data, size),
-            None => -libc::ENOSYS,
-        }
+    match *REAL {
+        // SAFETY: the arguments are the caller's.
+        Some(real) => unsafe { real(file, command, data, size) },
+        None => -libc::ENOSYS,
     }
 }

@@ -13,8 +13,7 @@ use super::submodule::Submodule;
 use super::worktree::is_never_source;
 use crate::digest::Digest;
 use crate::driver::is_meson_build;
-use crate::files::script_text;
-use crate::files::{self, cache_folder};
+use crate::files::{self, cache_folder, script_text};
 
 /// The name of the record, in a kept driver's folder and beside a work tree.
 const RECORD: &str = "inputs.json";

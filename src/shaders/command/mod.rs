@@ -116,9 +116,9 @@ impl Compiler {
             .with_context(|| format!("there is no program {name}; install it, or give its path"))?;
         words[0] = std::path::absolute(program)?.display().to_string();
         let tools = Tools::named_by(&words, &folder, cache);
-        let drops_options = shell_script(&words, &folder)
+        let drops_options = shell::script_run_by(&words, &folder)
             .is_some_and(|script| !shell::takes_further_arguments(&script));
-        if is_inline_script(&words) && words.len() == 3 {
+        if shell::is_inline_script(&words) && words.len() == 3 {
             // The shell takes the first word after its script for `$0`.
             words.push(words[0].clone());
         }
@@ -258,27 +258,6 @@ impl Compiler {
         }
         read_file(&output)
     }
-}
-
-fn is_inline_script(words: &[String]) -> bool {
-    let takes_text = |option: &String| option.starts_with('-') && option.ends_with('c');
-    shell::is_shell(&name_of(Path::new(&words[0]))) && words.get(1).is_some_and(takes_text)
-}
-
-/// The text of the shell's script that `words` run, if they run one.
-fn shell_script(words: &[String], folder: &Path) -> Option<String> {
-    if is_inline_script(words) {
-        return words.get(2).cloned();
-    }
-    if shell::is_shell(&name_of(Path::new(&words[0]))) {
-        return files::script_text(&folder.join(words.get(1)?));
-    }
-    let text = files::script_text(Path::new(&words[0]))?;
-    let interpreter = text.lines().next()?;
-    interpreter
-        .split([' ', '/'])
-        .any(shell::is_shell)
-        .then_some(text)
 }
 
 /// `word`, with the paths in it leading to this side's copies of the files, where it has them.

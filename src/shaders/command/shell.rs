@@ -1,9 +1,12 @@
 //! What can be told of a shell script without running it.
 
 use std::env;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
+
+use crate::files;
 
 const SHELLS: [&str; 5] = ["sh", "bash", "dash", "ksh", "zsh"];
 /// After these, a word may name a file that no other word shows.
@@ -11,8 +14,31 @@ const OPAQUE_WORDS: [&str; 9] = [
     ".", "source", "cd", "pushd", "eval", "find", "xargs", "read", "for",
 ];
 
-pub fn is_shell(program: &str) -> bool {
-    SHELLS.contains(&program)
+fn is_shell(program: &str) -> bool {
+    SHELLS.contains(&files::name_of(Path::new(program)).as_str())
+}
+
+/// `line` is the first of a script, such as `#!/usr/bin/env bash`.
+fn names_shell(line: &str) -> bool {
+    line.split([' ', '/']).any(is_shell)
+}
+
+/// Whether `words` start as `sh -c` does.
+pub fn is_inline_script(words: &[String]) -> bool {
+    let takes_text = |option: &String| option.starts_with('-') && option.ends_with('c');
+    is_shell(&words[0]) && words.get(1).is_some_and(takes_text)
+}
+
+/// The text of the shell's script that `words` run in `folder`, if they run one.
+pub fn script_run_by(words: &[String], folder: &Path) -> Option<String> {
+    if is_inline_script(words) {
+        return words.get(2).cloned();
+    }
+    if is_shell(&words[0]) {
+        return files::script_text(&folder.join(words.get(1)?));
+    }
+    let text = files::script_text(Path::new(&words[0]))?;
+    names_shell(text.lines().next()?).then_some(text)
 }
 
 /// The lines that are no comments.
@@ -32,7 +58,7 @@ pub fn names_all_files(script: &str) -> bool {
         .lines()
         .next()
         .and_then(|line| line.strip_prefix("#!"));
-    if interpreter.is_some_and(|line| !line.split([' ', '/']).any(is_shell)) {
+    if interpreter.is_some_and(|line| !names_shell(line)) {
         return false;
     }
     commands(script).all(|line| {
